@@ -10,6 +10,6 @@ if find_spec("metricscope") is None:
         "Metricscope is not installed. In the project's folder, run:\n\n    pip install -e ."
     ).servable(title="Metricscope")
 else:
-    from metricscope_app.page import make_page
+    from metricscope_app.pages.page import make_page
 
     make_page().servable(title="Metricscope")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metricscope.geometry.blocks import blocks
+from metricscope.support.blocks import blocks
 
 
 def labelled_vectors(n_items: int, n: int, n_classes: int, dtype=np.float64, seed: int = 0):

@@ -16,8 +16,8 @@ from benchmarks.accuracy.ablations import geometries, joint, p_sweep
 from benchmarks.accuracy.defaults import defaults
 from benchmarks.accuracy.papers import eeg, lfw, spd, subspaces, viper
 from benchmarks.accuracy.results import SETS, Results
-from metricscope.experiment.job import Outcome
-from metricscope.experiment.journal import Journal
+from metricscope.experiment.batch.job import Outcome
+from metricscope.experiment.batch.journal import Journal
 from metricscope.learners import catalogue
 
 TABLES = {

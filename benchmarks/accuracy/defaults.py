@@ -1,4 +1,4 @@
-"""Whether the defaults win: never below the unlearned distance, and level with the best."""
+"""Whether the defaults win: never below the plain distance, and level with the best."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from benchmarks.accuracy.markdown import (
 from benchmarks.accuracy.papers import OURS, baselines, field
 from benchmarks.accuracy.results import RECENTRED_EEG, Entry, Results
 from metricscope.evaluation.report import SCORE_TITLES
-from metricscope.experiment.noise import FEWEST_SPLITS, describe_test, gap
+from metricscope.experiment.batch.significance import FEWEST_SPLITS, describe_test, gap
 
 _LEVEL_SHARE = 0.8
 _AHEAD, _LEVEL, _BEHIND, _UNKNOWN = "ahead", "within noise", "**behind**", "not run"
@@ -27,7 +27,7 @@ def defaults(results: Results) -> str:
         runs, score = field(results, name), results.case(name).score
         methods = [method for method in OURS if method in runs]
         ours = better_validated(*(runs[method] for method in methods))
-        plain = results.of(name, replace(Entry.of(methods[0]), unlearned=True))
+        plain = results.of(name, replace(Entry.of(methods[0]), plain=True))
         harm_rows.append([name, *_against(ours, plain, "auc"), *_against(ours, plain, "rank1")])
         rivals = baselines(runs)
         best = best_of(rivals, score)
@@ -43,9 +43,9 @@ def defaults(results: Results) -> str:
         "The default is DRML or kDRML, whichever validates better on each split; on SPD matrices "
         f"it is set-to-set. {LEGEND} A gap is within noise by {describe_test(FEWEST_SPLITS)}; "
         f"with fewer than {FEWEST_SPLITS} splits, by {describe_test(1)}.",
-        table(["Data", "AUC", "Unlearned", "Gap", "Rank-1", "Unlearned", "Gap"], harm_rows),
+        table(["Data", "AUC", "Plain", "Gap", "Rank-1", "Plain", "Gap"], harm_rows),
         _verdict(
-            "Never below the unlearned distance beyond noise, in AUC or rank-1",
+            "Never below the plain distance beyond noise, in AUC or rank-1",
             [_worst(row[3], row[6]) for row in harm_rows],
             1.0,
         ),

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from metricscope.evaluation.report import SCORE_TITLES
-from metricscope.experiment.job import Outcome
-from metricscope.experiment.noise import gap
+from metricscope.experiment.batch.job import Outcome
+from metricscope.experiment.batch.significance import gap
 from metricscope.learners import catalogue
 
 Runs = Sequence[Outcome] | None

@@ -17,7 +17,7 @@ from benchmarks.accuracy.markdown import (
 )
 from benchmarks.accuracy.results import RECENTRED_EEG, Entry, Results
 from metricscope.evaluation.report import SCORE_TITLES
-from metricscope.experiment.compare import RECENTRED
+from metricscope.experiment.batch.compare import RECENTRED
 from metricscope.learners import catalogue
 
 OURS = ("drml", "kdrml", "set-to-set")
@@ -26,7 +26,7 @@ _VERIFICATION = ("verification", "auc", "eer")
 
 def field(results: Results, name: str) -> dict[str, Runs]:
     """The runs of the methods made for a data set's kind, each tuned as `compare` tunes it."""
-    kind = results.case(name).material.dataset.kind
+    kind = results.case(name).prepared.dataset.kind
     return {
         method: results.of(name, Entry.of(method))
         for method, entry in catalogue.methods(kind).items()

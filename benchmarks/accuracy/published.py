@@ -54,7 +54,7 @@ ILIDS = {
     "kdrml": "39.2, 65.5, 77.6, 89.5",
 }
 
-#: DRML's Table 5: accuracy, AUC, EER. Its unlearned baseline stands beside Euclidean.
+#: DRML's Table 5: accuracy, AUC, EER. Its plain baseline stands beside Euclidean.
 YOUTUBE_FACES = {
     "euclidean": "65.4, 0.698, 0.360",
     "nca": "63.3, 0.794, 0.284",

@@ -7,12 +7,12 @@ from typing import Any
 
 from benchmarks.datasets import BENCHMARKS
 from metricscope.data.samples import SAMPLES, load_sample
-from metricscope.experiment.batch import Batch
-from metricscope.experiment.compare import headline_score
-from metricscope.experiment.entrants import applicable, entrants
-from metricscope.experiment.job import Job, Outcome
-from metricscope.experiment.journal import Journal
-from metricscope.experiment.material import Material, study_of
+from metricscope.experiment.batch.compare import headline_score
+from metricscope.experiment.batch.entrants import applicable, entrants
+from metricscope.experiment.batch.job import Job, Outcome
+from metricscope.experiment.batch.journal import Journal
+from metricscope.experiment.batch.prepared import PreparedData, study_of
+from metricscope.experiment.batch.schedule import Batch
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
 
@@ -28,7 +28,7 @@ class Entry:
 
     method: str
     learner: Learner
-    unlearned: bool = False
+    plain: bool = False
 
     @classmethod
     def of(cls, method: str, tune: bool = True, **settings: Any) -> "Entry":
@@ -43,14 +43,14 @@ class Entry:
 
     def job(self, seed: int) -> Job:
         """No table shows times, so jobs share their PCA and kernels."""
-        return Job(self.method, self.learner, seed, unlearned=self.unlearned, shares=True)
+        return Job(self.method, self.learner, seed, plain=self.plain, shares=True)
 
 
 @dataclass(frozen=True)
 class Case:
     """A data set, described, with its distinct splits and the methods that apply to it."""
 
-    material: Material
+    prepared: PreparedData
     seeds: list[int]
     methods: list[str]
     score: str
@@ -85,9 +85,9 @@ class Results:
                 data = BENCHMARKS["eeg" if recentre else name](self._folder)
             share = _TEST_SHARES.get(name, 0.25)
             spec, study = study_of(data, test_share=share, recentre=recentre, seed=self._seeds[0])
-            material = Material.of(spec, study)
+            prepared = PreparedData.of(spec, study)
             self._cases[name] = Case(
-                material, material.seeds(self._seeds), applicable(study), headline_score(study)
+                prepared, prepared.seeds(self._seeds), applicable(study), headline_score(study)
             )
         return self._cases[name]
 
@@ -97,7 +97,7 @@ class Results:
         if entry.method not in case.methods:
             return None
         for job in map(entry.job, case.seeds):
-            key = job.key(case.material)
+            key = job.key(case.prepared)
             if key in self._journal.outcomes:
                 found.append(replace(self._journal.outcomes[key], name=entry.method))
             else:
@@ -109,4 +109,4 @@ class Results:
         for by_set in self._missing.values():
             for name, jobs in by_set.items():
                 chosen = [job for job in jobs.values() if not methods or job.name in methods]
-                yield name, Batch(self.case(name).material, chosen).resume(self._journal)
+                yield name, Batch(self.case(name).prepared, chosen).resume(self._journal)

@@ -17,16 +17,16 @@ from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalys
 
 from benchmarks.measure import Row, against, timed
 from benchmarks.synthetic import labelled_vectors
+from harness import baseline_oracles as plain
 from metricscope.data.pairs import Pairs, sample_pairs
-from metricscope.learners.gmml import GMML
-from metricscope.learners.itml import ITML
-from metricscope.learners.kissme import KISSME
-from metricscope.learners.ldml import LDML
-from metricscope.learners.lfda import LFDA
-from metricscope.learners.lmnn import LMNN
-from metricscope.learners.nca import NCA
+from metricscope.learners.baselines.vector.gmml import GMML
+from metricscope.learners.baselines.vector.itml import ITML
+from metricscope.learners.baselines.vector.kissme import KISSME
+from metricscope.learners.baselines.vector.ldml import LDML
+from metricscope.learners.baselines.vector.lfda import LFDA
+from metricscope.learners.baselines.vector.lmnn import LMNN
+from metricscope.learners.baselines.vector.nca import NCA
 from metricscope.learners.vector import VectorLearner
-from tests.learners import baseline_oracles as plain
 
 #: (items, features, classes)
 ITERATIVE_SHAPES = ((1500, 50, 10), (800, 20, 4))
@@ -125,8 +125,10 @@ def _ldml(c: Contest) -> Row:
 
         def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
             change = flat[1:].reshape(n, n)
-            value, in_L, in_b = plain.ldml_cost(np.eye(n) + change, flat[0], deltas, same)
-            return value + weight * np.sum(change**2), np.append(in_b, in_L + 2 * weight * change)
+            value, grad_L, grad_b = plain.ldml_cost(np.eye(n) + change, flat[0], deltas, same)
+            return value + weight * np.sum(change**2), np.append(
+                grad_b, grad_L + 2 * weight * change
+            )
 
         options = {"maxiter": 25}
         return optimize.minimize(

@@ -13,9 +13,9 @@ from playwright.sync_api import expect
 
 import metricscope as ms
 from benchmarks.measure import Row, timed_with_memory
+from harness.browser import METRICSCOPE_SERVE, Screen, chromium, serving
+from harness.lab import running_cell
 from metricscope.data.samples import SAMPLES, load_sample
-from tests.browser.harness import METRICSCOPE_SERVE, Screen, chromium, serving
-from tests.browser.lab import running_cell
 
 _SECONDS_OF_PLAY = 2
 # The page acknowledges each frame that it draws. This notes when, and when a control last changed.

@@ -11,8 +11,8 @@ from benchmarks.synthetic import labelled_vectors
 from metricscope.data.pairs import sample_pairs
 from metricscope.evaluation.protocols import Split
 from metricscope.evaluation.report import evaluate
+from metricscope.evaluation.supervision import Supervision
 from metricscope.evaluation.task import make_task
-from metricscope.evaluation.truth import Truth
 from metricscope.learners.metric import ItemDistances, VectorMetric
 
 
@@ -38,7 +38,9 @@ def _evaluate(n_queries: int, n_gallery: int):
     X, y = labelled_vectors(n_queries + n_gallery, 64, n_gallery // 20)
     items = np.arange(len(X))
     parts = Split("stratified", items[n_queries:], items[:n_queries])
-    return lambda: evaluate(make_task(Truth(len(X), y), parts, 0), ItemDistances(VectorMetric(), X))
+    return lambda: evaluate(
+        make_task(Supervision(len(X), y), parts, 0), ItemDistances(VectorMetric(), X)
+    )
 
 
 def rows() -> Iterator[Row]:

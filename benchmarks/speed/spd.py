@@ -10,12 +10,12 @@ from pyriemann.geometry.distance import pairwise_distance
 from benchmarks.measure import Row, against, timed, timed_with_memory
 from metricscope.data.pairs import sample_pairs
 from metricscope.geometry.divergences import pairwise_stein
-from metricscope.geometry.flat import Flat
+from metricscope.geometry.manifolds.flat import Flat
+from metricscope.geometry.manifolds.spd import SPDPoint
+from metricscope.geometry.manifolds.stiefel import orthonormalize
 from metricscope.geometry.matrices import expm, symmetric_part
-from metricscope.geometry.spd import SPDPoint
-from metricscope.geometry.stiefel import orthonormalize
-from metricscope.learners.set_to_set import SetToSet
-from metricscope.learners.set_to_set_cost import Hinge, Point, SetToSetProblem
+from metricscope.learners.set_to_set.cost import Hinge, Point, SetToSetProblem
+from metricscope.learners.set_to_set.estimator import SetToSet
 from metricscope.learners.spd_distance import SPDDistance
 
 _CLASSES = 8

@@ -9,14 +9,23 @@ class Record:
     """Base of frozen dataclasses that a model file may name.
 
     Fields hold only numeric or text arrays, numbers, text, None, other Records and tuples of
-    those. Class and field names are part of the file format: a rename needs a migration.
+    those. Class and field names are part of the file format, so one that is renamed in the code
+    keeps its name in files through `stored_as`.
     """
 
     known: ClassVar[dict[str, type["Record"]]] = {}
+    #: From the class's or a field's name in the code to its name in files, where they differ.
+    stored_as: ClassVar[dict[str, str]] = {}
+
+    @classmethod
+    def stored(cls, name: str) -> str:
+        """The name under which files hold this class, or one of its fields."""
+        return cls.stored_as.get(name, name)
 
     def __init_subclass__(cls) -> None:
-        taken = Record.known.get(cls.__name__, cls).__module__
+        name = cls.stored(cls.__name__)
+        taken = Record.known.get(name, cls).__module__
         if taken != cls.__module__ and taken.startswith("metricscope."):
-            raise TypeError(f"Model files know {cls.__name__} as a class of {taken}. Rename yours.")
+            raise TypeError(f"Model files know {name} as a class of {taken}. Rename yours.")
         dataclass(frozen=True, eq=False)(cls)
-        Record.known[cls.__name__] = cls
+        Record.known[name] = cls

@@ -6,7 +6,7 @@ from benchmarks import accuracy
 from benchmarks.accuracy import results
 from benchmarks.accuracy.markdown import better_validated, claim
 from metricscope.data.dataset import Dataset
-from metricscope.experiment.job import Outcome
+from metricscope.experiment.batch.job import Outcome
 
 
 def run(words, tmp_path, capsys):

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.browser.harness import PANEL_SERVE, Screen, chromium, find_chromium, serving
+from harness.browser import PANEL_SERVE, Screen, chromium, find_chromium, serving
 
 
 @pytest.fixture(scope="session")

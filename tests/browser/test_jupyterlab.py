@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import running_cell
+from harness.lab import running_cell
 
 pytestmark = pytest.mark.browser
 

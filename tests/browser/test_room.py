@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.workshop.server import CODE, workshop_server
+from harness.browser import Screen
 from metricscope_app.lessons.library import lessons
-from tests.browser.harness import Screen
 
 pytestmark = pytest.mark.browser
 

@@ -8,11 +8,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import metricscope as ms
+from harness.browser import PANEL_SERVE, PATIENCE, Screen, serving
 from metricscope.data.limits import UPLOAD_BYTES
-from metricscope_app.dashboard import PAGES
-from metricscope_app.store import SPEEDS
-from tests.app.own_files import MARKUP, pictures, plants, zipped
-from tests.browser.harness import PANEL_SERVE, PATIENCE, Screen, serving
+from metricscope_app.pages.dashboard import PAGES
+from metricscope_app.state.store import SPEEDS
+from tests.support.own_files import MARKUP, pictures, plants, zipped
 
 pytestmark = pytest.mark.browser
 

@@ -40,7 +40,7 @@ by_entry, *by_ratio = accuracy.values()
 assert min(by_ratio) - by_entry > 3 * np.ptp(by_ratio)
 gain = {name: curve[-1] - curve[0] for name, curve in curves.items()}
 assert gain["W alone"] > max(gain["A alone"], gain["M alone"], gain["W, A and M"] / 2)
-assert len(y_held) == 100 and abs(curves["W, A and M"][-1] - unlearned) < 0.1
+assert len(y_held) == 100 and abs(curves["W, A and M"][-1] - plain) < 0.1
 assert np.isclose(d @ M @ d, library)
 """,
     "4-your-own-data": """

@@ -21,7 +21,7 @@ from metricscope_app.cli.terminal import printable, say, text_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from metricscope.experiment.compare import Comparison
+    from metricscope.experiment.batch.compare import Comparison
 
 
 def configure(parser: CommandParser) -> None:
@@ -67,12 +67,12 @@ def configure(parser: CommandParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Compare, print the table and save it."""
-    from metricscope.experiment.material import digest
+    from metricscope.experiment.batch.prepared import digest
 
     outputs = [path for path in (args.out, args.runs, args.journal) if path]
     check_outputs(outputs, [*args.data, *input_paths(args)])
     comparison = _comparison(args)
-    name = digest(*(job.key(comparison.material) for job in comparison.jobs))[:8]
+    name = digest(*(job.key(comparison.prepared) for job in comparison.jobs))[:8]
     journal = Path(args.journal or f"metricscope-compare-{name}.jsonl")
     if done := len(comparison.resume(journal).outcomes):
         say(f"Resuming: {journal} holds {done} of the {len(comparison.jobs)} runs.")
@@ -93,8 +93,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _comparison(args: argparse.Namespace) -> "Comparison":
-    from metricscope.experiment.compare import Comparison
-    from metricscope.experiment.entrants import applicable
+    from metricscope.experiment.batch.compare import Comparison
+    from metricscope.experiment.batch.entrants import applicable
     from metricscope.learners import catalogue
 
     settings: dict[str, dict[str, Any]] = {"": {}}
@@ -161,8 +161,8 @@ def _cell(value: Any, column: str) -> Any:
 
 
 def _save(path: str, frame: "pd.DataFrame") -> None:
-    from metricscope.experiment.atomic import write_file
     from metricscope.experiment.csv_text import csv_bytes
+    from metricscope.support.atomic import write_file
 
     rows = (
         [json.dumps(cell) if isinstance(cell, dict) else cell for cell in record.values()]

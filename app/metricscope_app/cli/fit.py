@@ -47,7 +47,7 @@ def configure(parser: CommandParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Fit, print the results and save."""
-    from metricscope.experiment.model import Model
+    from metricscope.experiment.model.fitted import Model
     from metricscope.experiment.model_file import save
     from metricscope_app.cli.fitting import Fitting
 
@@ -94,7 +94,7 @@ def _results(spec: "Spec", fitting: "Fitting", out: str | None) -> dict[str, Any
         "items": len(fitting.study.X),
         "settings": learner.settings_,
         "search": search and search.summary,
-        "unlearned_won": bool(search and search.best.unlearned),
+        "unlearned_won": bool(search and search.best.is_plain),
         "scores": fitting.scores and fitting.scores.to_dict(),
         "scored_model_fitted_on": len(fitting.study.test.train),
         "model": out,
@@ -108,7 +108,7 @@ def _results(spec: "Spec", fitting: "Fitting", out: str | None) -> dict[str, Any
 def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
     from metricscope.evaluation.report import SCORE_TITLES
     from metricscope.learners import catalogue
-    from metricscope.learners.features import scales_features
+    from metricscope.learners.preprocessing.features import scales_features
 
     study, search, scores = fitting.study, fitting.search, fitting.scores
     title, n_items = catalogue.method(spec.method).title, len(study.X)
@@ -116,7 +116,7 @@ def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
     if scales_features(fitting.learner.metric_.stages):
         lines.append("Each feature is scaled to unit variance. '--scaling none' turns that off.")
     if search:
-        if not search.best.unlearned:
+        if not search.best.is_plain:
             chosen = search.best.settings.items()
             lines.append("Settings: " + ", ".join(f"{k}={_short(v)}" for k, v in chosen))
         lines.append(search.summary)

@@ -14,9 +14,9 @@ from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.study import Study
 from metricscope.experiment.tables import Scores
 from metricscope.learners.base import Learner
-from metricscope.learners.search import Search
 from metricscope.learners.step import Step
-from metricscope.ticking import ticking
+from metricscope.learners.tuning.search import Search
+from metricscope.support.ticking import ticking
 from metricscope_app.cli.terminal import say, waiting
 
 #: Test scores take at most this many times the distances that a live frame can afford.
@@ -76,7 +76,7 @@ class Fitting:
         settings = self.search.best.settings
         if self._stopping:
             self._stopping = False
-            if all(trial.unlearned for trial in self.search.trials):  # it has had no rival yet
+            if all(trial.is_plain for trial in self.search.trials):  # it has had no rival yet
                 settings, self.search = self.search.fallback, None
             say("Search stopped. Fitting the best settings so far; Ctrl-C cuts that short too.")
         self.learner = replace(self.learner, **settings)
@@ -101,16 +101,22 @@ class Fitting:
             say(f"No scores: {error}")
             return
         with waiting("Scoring"):
-            reports = [scorer(m).report for m in (learner.metric_, learner.unlearned(fitted_on))]
+            reports = [scorer(m).report for m in (learner.metric_, learner.plain_metric(fitted_on))]
         self.scores = Scores("test", *reports)
 
     def _refit(self) -> None:
         """Replace the scored model by one fitted on all items, but only by a finished one."""
-        study, truth, learner = self.study, self.study.truth, replace(self.learner)
+        study, supervision, learner = self.study, self.study.supervision, replace(self.learner)
         by_pairs = study.test.train_pairs is not None
-        known = {"pairs": truth.pairs, "same": truth.same} if by_pairs else {"y": study.dataset.y}
+        known = (
+            {"pairs": supervision.pairs, "same": supervision.same}
+            if by_pairs
+            else {"y": study.dataset.y}
+        )
         try:
-            steps = learner.steps(study.X, groups=truth.groups, cameras=truth.cameras, **known)
+            steps = learner.steps(
+                study.X, groups=supervision.groups, cameras=supervision.cameras, **known
+            )
             self.refitted = self._follow(steps, f"Fitting again on all {len(study.X):,} items")
         except InputError as error:
             say(f"Keeping the model that was scored. {error}")

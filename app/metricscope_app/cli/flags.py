@@ -170,7 +170,7 @@ def study_from(args: argparse.Namespace, spec: "Spec") -> "Study":
 
 def check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
     """Raise InputError unless each output can be written, and is no other output and no input."""
-    from metricscope.experiment.atomic import check_writable
+    from metricscope.support.atomic import check_writable
 
     for path in outputs:
         check_writable(path, inputs)

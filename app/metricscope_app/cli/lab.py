@@ -6,7 +6,7 @@ from pathlib import Path
 
 import metricscope_notebooks
 from metricscope.errors import InputError
-from metricscope.experiment.atomic import write_file
+from metricscope.support.atomic import write_file
 
 #: Left alone, JupyterLab asks the internet for news, updates and a list of extensions.
 _OFFLINE = (

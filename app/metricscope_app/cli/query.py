@@ -18,8 +18,8 @@ from metricscope_app.cli.terminal import say, say_read, text_table, waiting
 
 if TYPE_CHECKING:
     from metricscope.data.dataset import Dataset
-    from metricscope.experiment.gallery import Gallery, Matches
-    from metricscope.experiment.model import Model
+    from metricscope.experiment.model.fitted import Model
+    from metricscope.experiment.model.gallery import Gallery, Matches
 
 
 def configure(parser: CommandParser) -> None:
@@ -56,9 +56,9 @@ def run(args: argparse.Namespace) -> int:
     with waiting("Starting"):
         import numpy as np
 
-        from metricscope.experiment.atomic import write_file
         from metricscope.experiment.model_file import load_model
         from metricscope.experiment.tables import vectors_csv
+        from metricscope.support.atomic import write_file
 
     if args.item and args.queries:
         raise InputError("Both QUERIES and --item are given. Use one or the other.")

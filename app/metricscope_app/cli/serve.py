@@ -64,9 +64,9 @@ def run(args: argparse.Namespace) -> int:
     """Serve until Ctrl-C."""
     with waiting("Loading the dashboard"):
         from metricscope_app.lessons.library import add_folder
-        from metricscope_app.page import make_page
+        from metricscope_app.pages.page import make_page
         from metricscope_app.room.workshop import Workshop
-        from metricscope_app.store import open_data
+        from metricscope_app.state.store import open_data
 
     if args.code and not args.workshop:
         raise InputError("--code is the join code of a workshop. Add --workshop.")

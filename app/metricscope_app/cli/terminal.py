@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from metricscope.ticking import ticking
+from metricscope.support.ticking import ticking
 
 if TYPE_CHECKING:
     from metricscope.data.dataset import Dataset

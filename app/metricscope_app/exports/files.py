@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from metricscope.experiment import tables
-from metricscope.experiment.model import Model
+from metricscope.experiment.live.run import Run
+from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model_file import SUFFIX, model_bytes
-from metricscope.experiment.run import Run
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.step import Step
 
@@ -60,7 +60,7 @@ def _plots(format: str, moment: Moment) -> bytes:
 DOWNLOADS = {
     "model": Download(
         "Model",
-        "For ms.load_model and metricscope query. It holds your items' codes, ids and labels.",
+        "For ms.load_model and metricscope query. It holds your items' embeddings, ids and labels.",
         SUFFIX,
         lambda moment: model_bytes(Model.from_run(moment.run, moment.step)),
     ),

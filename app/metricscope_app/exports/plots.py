@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from metricscope.errors import InputError
 from metricscope.evaluation.report import Report
-from metricscope.experiment.frame import Frame, roc_outline
-from metricscope.experiment.run import Run
+from metricscope.experiment.live.frame import Frame, roc_outline
+from metricscope.experiment.live.run import Run
 from metricscope.learners.step import Step
 
 FORMATS = ("svg", "png")

@@ -11,14 +11,14 @@ import numpy as np
 
 from metricscope import __version__
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
-from metricscope.experiment.frame import Frame, Neighbours
-from metricscope.experiment.run import Run
+from metricscope.experiment.live.frame import Frame, Neighbours
+from metricscope.experiment.live.run import Run
 from metricscope.experiment.script import python_script
 from metricscope.experiment.tables import Scores
 from metricscope.learners import catalogue
 from metricscope.learners.step import Step
+from metricscope_app.components.gallery.thumbnails import Sheet, Thumbnails
 from metricscope_app.exports.plots import PLOTS, frame_image, plots_of
-from metricscope_app.thumbnails import Sheet, Thumbnails
 
 _HEADLINES = ("auc", "rank1", "map", "accuracy")
 _QUERIES, _NEIGHBOURS = 8, 4

@@ -30,9 +30,7 @@ def sweep_curves(table: pd.DataFrame, score: str | None = None) -> hv.Overlay:
         dots = hv.Scatter(rows, first, [axis, *second], label=label)
         layers += [hv.Curve(dots).opts(**style), dots.opts(size=7, tools=["hover"], **style)]
     if (plain := table.attrs["unlearned"].get(axis.name)) is not None:
-        level = hv.Curve(
-            [(x, plain) for x in points[first].unique()], first, axis, label="Unlearned"
-        )
+        level = hv.Curve([(x, plain) for x in points[first].unique()], first, axis, label="Plain")
         layers.append(level.opts(color=GREY, line_dash="dashed", backend="bokeh"))
     log = bool(numeric and 0 < _LOG_RATIO * values.min() <= values.max())
     overlay = hv.Overlay(layers).opts(

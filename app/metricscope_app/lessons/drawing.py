@@ -1,11 +1,11 @@
-"""Pictures as plain data. web/stage.js draws them, and works nothing out."""
+"""Pictures as plain data. stage.js draws them, and works nothing out."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from metricscope_app.views.chart import BLUE, CLASS_COLOURS, GREY, ORANGE
+from metricscope_app.components.plots.chart import BLUE, CLASS_COLOURS, GREY, ORANGE
 
 __all__ = ["BLUE", "GREEN", "GREY", "INK", "ORANGE", "Picture", "colour", "tiles"]
 

@@ -13,9 +13,9 @@ from metricscope.errors import InputError
 from metricscope_app.lessons.scenes.base import Scene, Shot
 from metricscope_app.lessons.schema import Part
 from metricscope_app.lessons.values import values_of
-from metricscope_app.link import Link
-from metricscope_app.work.cores import Share
-from metricscope_app.work.failure import sentence_for
+from metricscope_app.runtime.cores import Share
+from metricscope_app.runtime.failure import sentence_for
+from metricscope_app.transport.channel import Channel
 
 _SECONDS_A_FRAME = 0.07
 
@@ -67,15 +67,15 @@ class Player(param.Parameterized):
     outcome = param.Parameter(doc="The values that the part's own scene ends with, once run.")
     error = param.String("")
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, channel: Channel) -> None:
         super().__init__()
-        self._link, self._share = link, Share()
+        self._channel, self._share = channel, Share()
         self._request: _Request | None = None
         self._task: asyncio.Task[None] | None = None
         self._outcomes: dict[Part | None, dict[str, float]] = {}
         #: Whether to play without rests, for a visitor whose system asks for less motion.
         self.hurried = False
-        link.on_mount.append(self._wake)
+        channel.on_mount.append(self._wake)
 
     def open(self, part: Part | None) -> None:
         """Set the stage for a part, or clear it."""
@@ -111,14 +111,14 @@ class Player(param.Parameterized):
         self._wake()
 
     def _wake(self) -> None:
-        if self._link.loop is not None and self._task is None:
-            self._task = self._link.loop.create_task(self._work())
+        if self._channel.loop is not None and self._task is None:
+            self._task = self._channel.loop.create_task(self._work())
 
     async def _work(self) -> None:
         """Serve the newest request, so that a quick drag skips the places in between."""
         served = None
         try:
-            while self._link.connected and (request := self._request) and request is not served:
+            while self._channel.connected and (request := self._request) and request is not served:
                 served = request
                 try:
                     await (self._play if request.play else self._still)(request)
@@ -128,7 +128,7 @@ class Player(param.Parameterized):
             self._task = None
 
     def _wanted(self, request: _Request) -> bool:
-        return self._request is request and self._link.connected
+        return self._request is request and self._channel.connected
 
     async def _shot(self, film: Film, number: int) -> Shot | None:
         if number < len(film.shots):
@@ -143,7 +143,7 @@ class Player(param.Parameterized):
             if newest is request or dragging:
                 self.param.update(**changes)
 
-        await self._link.apply(if_current)
+        await self._channel.apply(if_current)
 
     async def _show(self, request: _Request, first: Shot, shot: Shot) -> None:
         await self._publish(request, shot=shot, values=values_of(request.scene, first, shot))

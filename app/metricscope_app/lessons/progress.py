@@ -2,7 +2,7 @@
 
 import param
 
-from metricscope_app.store import Store
+from metricscope_app.state.store import Store
 
 
 class Progress(param.Parameterized):

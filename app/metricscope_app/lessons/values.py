@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from metricscope.errors import InputError
+from metricscope_app.components.plots.chart import BLUE
 from metricscope_app.lessons.scenes.base import Scene, Shot
-from metricscope_app.views.chart import BLUE
 
 _NAME, _NUMBER = r"[a-z][\w.]*", r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
 _QUOTE = re.compile(r"<<\s*(.*?)\s*(%?)\s*>>")

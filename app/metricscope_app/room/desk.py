@@ -6,11 +6,11 @@ from urllib.parse import urlencode
 
 import segno
 
+from metricscope_app.components.base import Scripted
 from metricscope_app.lessons.library import lessons
 from metricscope_app.lessons.progress import progress_of
 from metricscope_app.room.room import Room
-from metricscope_app.store import Store
-from metricscope_app.views.base import Scripted
+from metricscope_app.state.store import Store
 
 
 def qr_code(url: str, code: str) -> segno.QRCode:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from metricscope_app.lessons.progress import progress_of
+from metricscope_app.pages.address import open_lesson
 from metricscope_app.room.door import Door, Visitor
-from metricscope_app.store import Store
-from metricscope_app.urls.address import open_lesson
+from metricscope_app.state.store import Store
 
 #: Each open page holds some megabytes.
 MOST_PAGES = 80

@@ -8,14 +8,14 @@ import panel as pn
 
 from metricscope.data.dataset import Dataset
 from metricscope.experiment.spec import Spec
-from metricscope_app.dashboard import Dashboard
-from metricscope_app.page import make_page
+from metricscope_app.pages.address import open_lesson
+from metricscope_app.pages.dashboard import Dashboard
+from metricscope_app.pages.page import make_page
 from metricscope_app.room.desk import Desk, qr_code
 from metricscope_app.room.door import Door, Visitor
 from metricscope_app.room.room import Room
-from metricscope_app.store import Store
-from metricscope_app.urls.address import open_lesson
-from metricscope_app.work import limits
+from metricscope_app.runtime import limits
+from metricscope_app.state.store import Store
 
 _FULL = "Too many pages are open. Close a tab of this workshop, wait half a minute, and reload."
 

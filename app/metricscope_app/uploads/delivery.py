@@ -11,10 +11,10 @@ from typing import Any
 
 from metricscope.data.limits import UPLOAD_BYTES, Limit
 from metricscope.data.loader import SUFFIXES
-from metricscope.data.readers import pictures
 from metricscope.data.readers.files import close_archives
+from metricscope.data.readers.formats import pictures
 from metricscope.errors import InputError
-from metricscope_app.work import limits
+from metricscope_app.runtime import limits
 
 FILES = Limit(50_000, "files", "Put them in a zip.")
 

@@ -14,7 +14,7 @@ from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.euclidean import Euclidean
-from metricscope_app.thumbnails import Sheet, covers
+from metricscope_app.components.gallery.thumbnails import Sheet, covers
 
 _MOST_PICTURES = 20
 
@@ -72,7 +72,7 @@ def _plan(data: Dataset, spec: Spec) -> tuple[str, ...]:
     numbered = replace(data, items=np.arange(len(data))[:, None], kind="vectors", descriptor=None)
     study = Study(replace(spec, descriptor=None, recentre=False), numbered)
     parts = study.validation.train, study.validation.held_out, study.test.held_out
-    labels = study.truth.labels if data.pairs is None else None
+    labels = study.supervision.labels if data.pairs is None else None
     if labels is not None and len(np.unique(labels[parts[0]])) == len(parts[0]):
         raise InputError(
             f"{len(data):,} items are too few: with some held out for validation and test, no "

@@ -14,10 +14,10 @@ from metricscope.data.readers.options import NONE, ROLES, ReadOptions
 from metricscope.errors import InputError
 from metricscope.experiment.provenance import naming
 from metricscope.experiment.spec import Spec
-from metricscope_app.store import Store
+from metricscope_app.runtime.chore import Chore
+from metricscope_app.state.store import Store
 from metricscope_app.uploads.delivery import Delivery, Entry
 from metricscope_app.uploads.findings import Findings, examine
-from metricscope_app.work.chore import Chore
 
 #: The reading options that a visitor may set. None of them is a path.
 OPTIONS = {
@@ -42,7 +42,7 @@ class Upload(param.Parameterized):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self.store, self.chore = store, Chore(store.link)
+        self.store, self.chore = store, Chore(store.channel)
         self._deliveries: WeakSet[Delivery] = WeakSet()
         #: The entries that the store's data came from. Pictures are read from them on demand.
         self._in_use: list[Entry] = []

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metricscope.data.descriptor import Descriptor
-from metricscope.lazy import lazy
+from metricscope.support.lazy import lazy
 
 #: vectors: (N, n). spd: (N, n, n). subspaces: (N, n, k), orthonormal columns.
 #: pictures: a sequence of (height, width) or (height, width, 3) arrays, which may load lazily.

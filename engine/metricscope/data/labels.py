@@ -33,10 +33,10 @@ def encode_labels(values: Any, n_items: int, what: str) -> tuple[np.ndarray, np.
     return distinct, codes
 
 
-def make_truth(
+def make_supervision(
     n_items: int, y: Any, groups: Any, cameras: Any, is_test: Any, pairs: Any, same: Any, folds: Any
 ) -> dict[str, Any]:
-    """The checked fields of a Truth, for what is not None."""
+    """The checked fields of a Supervision, for what is not None."""
     known = {
         f"{what}s": encode_labels(values, n_items, what)[1]
         for what, values in (("label", y), ("group", groups), ("camera", cameras))

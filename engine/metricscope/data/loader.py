@@ -18,14 +18,15 @@ from metricscope.data.descriptors.catalogue import (
     descriptors_for,
     make_descriptor,
 )
-from metricscope.data.readers import formats, pictures
 from metricscope.data.readers.arrays import as_pictures, dataset_from_array
 from metricscope.data.readers.checks import checked
+from metricscope.data.readers.formats import catalogue as formats
+from metricscope.data.readers.formats import pictures
 from metricscope.data.readers.labels import one_each, split_flags
-from metricscope.data.readers.leaks import without_leaks
 from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions, listed
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.sources import gather, labelled, only, read_items, with_photos
+from metricscope.data.readers.tables.leaks import without_leaks
 from metricscope.data.samples import SAMPLES, load_sample
 from metricscope.errors import InputError
 
@@ -174,8 +175,8 @@ def _from_memory(source: Any, reading: Reading) -> Dataset:
     if isinstance(source, Dataset):
         return source
     if hasattr(source, "columns") and hasattr(source, "iloc"):
-        from metricscope.data.readers.columns import dataset_from_table
-        from metricscope.data.readers.table import table_from_frame
+        from metricscope.data.readers.tables.columns import dataset_from_table
+        from metricscope.data.readers.tables.table import table_from_frame
 
         _check_order(source, reading.options.y)
         return replace(dataset_from_table(table_from_frame("table", source), reading), name="table")

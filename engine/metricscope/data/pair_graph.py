@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from metricscope.geometry.blocks import blocks
 from metricscope.geometry.euclidean import squared_norms
+from metricscope.support.blocks import blocks
 
 
 class PairGraph:
@@ -30,7 +30,7 @@ class PairGraph:
             result[rows] = squared_norms(differences)
         return result
 
-    def pull(self, weights: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    def laplacian_product(self, weights: np.ndarray, Y: np.ndarray) -> np.ndarray:
         """Bᵀ·diag(weights)·B·Y: half the gradient in Y of Σ weightₖ·‖Yᵢ − Yⱼ‖²."""
         degrees = sum(
             np.bincount(ends, weights, self._n_items) for ends in (self._first, self._second)
@@ -40,5 +40,5 @@ class PairGraph:
 
     def scatter(self, weights: np.ndarray, Y: np.ndarray) -> np.ndarray:
         """Σ weightₖ·δδᵀ over the pairs' differences δ = Yᵢ − Yⱼ, as float64. Y must be centred."""
-        S = (Y.T @ self.pull(weights, Y)).astype(np.float64)
+        S = (Y.T @ self.laplacian_product(weights, Y)).astype(np.float64)
         return (S + S.T) / 2

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricscope.geometry.blocks import blocks
 from metricscope.geometry.ranges import draw_from_ranges
+from metricscope.support.blocks import blocks
 
 
 class Pairs(NamedTuple):

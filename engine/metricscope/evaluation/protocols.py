@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope.evaluation.truth import Truth
+from metricscope.evaluation.supervision import Supervision
 
 PROTOCOLS = {
     "stratified": "New items of known classes",
@@ -36,14 +36,16 @@ class Split:
     held_out_pairs: np.ndarray | None = None
 
 
-def protocols_for(truth: Truth) -> list[str]:
+def protocols_for(supervision: Supervision) -> list[str]:
     """The protocols that these data allow."""
-    return [p for p in PROTOCOLS if all(getattr(truth, need) is not None for need in _NEEDS[p])]
+    return [
+        p for p in PROTOCOLS if all(getattr(supervision, need) is not None for need in _NEEDS[p])
+    ]
 
 
-def choose_protocol(truth: Truth, protocol: str = "auto") -> str:
+def choose_protocol(supervision: Supervision, protocol: str = "auto") -> str:
     """Check a protocol against the data, or for "auto" pick the strictest that they call for."""
-    allowed = protocols_for(truth)
+    allowed = protocols_for(supervision)
     if not allowed:
         raise InputError("These data have no labels and no pairs. Give one or the other.")
     if protocol != "auto":
@@ -52,53 +54,53 @@ def choose_protocol(truth: Truth, protocol: str = "auto") -> str:
                 f"The protocol {protocol!r} does not fit these data. Use {' or '.join(allowed)}."
             )
         return protocol
-    if truth.labels is None or truth.pairs is not None:
-        return "folds" if _distinct(truth.folds) > 1 else "pairs"
-    if _distinct(truth.is_test) > 1:
+    if supervision.labels is None or supervision.pairs is not None:
+        return "folds" if _distinct(supervision.folds) > 1 else "pairs"
+    if _distinct(supervision.is_test) > 1:
         return "given"
-    if _distinct(truth.groups) > 1:
+    if _distinct(supervision.groups) > 1:
         return "grouped"
-    sizes = np.unique(truth.labels, return_counts=True)[1]
+    sizes = np.unique(supervision.labels, return_counts=True)[1]
     # Many classes of a few items each are identities, and the next one met will be new.
     few_each = len(sizes) >= 20 and np.median(sizes) <= 4
-    return "identities" if few_each or truth.cameras is not None else "stratified"
+    return "identities" if few_each or supervision.cameras is not None else "stratified"
 
 
-def inner_protocol(truth: Truth, protocol: str) -> str:
+def inner_protocol(supervision: Supervision, protocol: str) -> str:
     """The protocol for validating within a training part: the outer one, where it still applies."""
     spent = (
         protocol == "given"
-        or (protocol == "grouped" and _distinct(truth.groups) < 2)
-        or (protocol == "folds" and _distinct(truth.folds) < 2)
+        or (protocol == "grouped" and _distinct(supervision.groups) < 2)
+        or (protocol == "folds" and _distinct(supervision.folds) < 2)
     )
-    return choose_protocol(truth, "auto" if spent else protocol)
+    return choose_protocol(supervision, "auto" if spent else protocol)
 
 
-def split(truth: Truth, protocol: str, seed: int, share: float) -> Split:
+def split(supervision: Supervision, protocol: str, seed: int, share: float) -> Split:
     """Hold out about `share` of the data.
 
     Folds and groups take turns, so that consecutive seeds cover them all.
     """
-    protocol = choose_protocol(truth, protocol)
+    protocol = choose_protocol(supervision, protocol)
     rng = np.random.default_rng(seed)
-    if truth.pairs is not None and protocol in ("folds", "pairs"):
-        return _split_pairs(truth, truth.pairs, protocol, seed, share)
-    assert truth.labels is not None
+    if supervision.pairs is not None and protocol in ("folds", "pairs"):
+        return _split_pairs(supervision, supervision.pairs, protocol, seed, share)
+    assert supervision.labels is not None
     if protocol == "stratified":
-        held = _stratified(truth.labels, share, rng)
+        held = _stratified(supervision.labels, share, rng)
     elif protocol == "identities":
-        classes = rng.permutation(np.unique(truth.labels))
+        classes = rng.permutation(np.unique(supervision.labels))
         if len(classes) < 4:
             raise InputError(
                 f"Holding out whole classes needs 4 or more, but there are {len(classes)}. "
                 "Use the stratified protocol."
             )
         count = np.clip(round(share * len(classes)), 2, len(classes) - 2)
-        held = np.isin(truth.labels, classes[:count])
-    elif truth.groups is not None and protocol == "grouped":
-        held = _in_turn(truth.groups, share, seed, "groups")
+        held = np.isin(supervision.labels, classes[:count])
+    elif supervision.groups is not None and protocol == "grouped":
+        held = _in_turn(supervision.groups, share, seed, "groups")
     else:
-        held = np.asarray(truth.is_test, dtype=bool)
+        held = np.asarray(supervision.is_test, dtype=bool)
     if held.all() or not held.any():
         raise InputError(
             f"The {protocol} protocol leaves one side of the split empty. "
@@ -136,13 +138,15 @@ def _in_turn(units: np.ndarray, share: float, seed: int, name: str) -> np.ndarra
     return np.isin(units, distinct[turn * count : (turn + 1) * count])
 
 
-def _split_pairs(truth: Truth, pairs: np.ndarray, protocol: str, seed: int, share: float) -> Split:
-    if truth.folds is not None and protocol == "folds":
-        held = _in_turn(truth.folds, share, seed, "folds")
+def _split_pairs(
+    supervision: Supervision, pairs: np.ndarray, protocol: str, seed: int, share: float
+) -> Split:
+    if supervision.folds is not None and protocol == "folds":
+        held = _in_turn(supervision.folds, share, seed, "folds")
     else:
         # A pair is held out if either end is, so items are held out at the rate 1 − √(1 − share).
-        turns = np.random.default_rng(seed).permutation(truth.n_items)
-        unseen = turns < truth.n_items * (1 - np.sqrt(1 - share))
+        turns = np.random.default_rng(seed).permutation(supervision.n_items)
+        unseen = turns < supervision.n_items * (1 - np.sqrt(1 - share))
         held = unseen[pairs].any(axis=1)
     train_rows, held_rows = np.flatnonzero(~held), np.flatnonzero(held)
     return Split(protocol, np.unique(pairs[~held]), np.unique(pairs[held]), train_rows, held_rows)

@@ -16,7 +16,7 @@ from metricscope.evaluation.ranking import (
 )
 from metricscope.evaluation.task import Task
 from metricscope.evaluation.verification import ROC, roc_curve
-from metricscope.geometry.blocks import blocks
+from metricscope.support.blocks import blocks
 
 K = 5
 CMC_LENGTH = 20

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import Split
-from metricscope.evaluation.truth import Truth
+from metricscope.evaluation.supervision import Supervision
 from metricscope.geometry.ranges import draw_from_ranges
 
 _SINGLE_SHOT_REPEATS = 20
@@ -45,28 +45,32 @@ class Task:
         return self.cameras[queries] == self.cameras[gallery]
 
 
-def make_task(truth: Truth, split: Split, seed: int, max_distances: int | None = None) -> Task:
+def make_task(
+    supervision: Supervision, split: Split, seed: int, max_distances: int | None = None
+) -> Task:
     """The task of a split: on everything, or on a seeded subset of about `max_distances`."""
     rng = np.random.default_rng(seed)
     limit = max_distances or np.iinfo(np.int64).max
     if split.held_out_pairs is not None:
-        return _pair_task(truth, split, split.held_out_pairs, limit, rng)
-    assert truth.labels is not None
+        return _pair_task(supervision, split, split.held_out_pairs, limit, rng)
+    assert supervision.labels is not None
     queries = split.held_out
-    closed = bool(np.isin(truth.labels[queries], truth.labels[split.train]).mean() >= 0.5)
+    closed = bool(
+        np.isin(supervision.labels[queries], supervision.labels[split.train]).mean() >= 0.5
+    )
     gallery = split.train if closed else queries
     subset = len(queries) * len(gallery) > limit
     if subset and closed:
         queries = _some(queries, max(int((limit / 2) ** 0.5), limit // len(gallery)), rng)
         gallery = _some(gallery, limit // len(queries), rng)
     elif subset:
-        queries = gallery = _whole_classes(queries, truth.labels, int(limit**0.5), rng)
+        queries = gallery = _whole_classes(queries, supervision.labels, int(limit**0.5), rng)
     items = np.union1d(queries, gallery)
-    part = truth.take(items)
+    part = supervision.take(items)
     task = Task(
         split.protocol,
         items,
-        truth.labels[items],
+        supervision.labels[items],
         np.searchsorted(items, queries),
         np.searchsorted(items, gallery),
         closed,
@@ -124,14 +128,14 @@ def _single_shots(task: Task, rng: np.random.Generator) -> np.ndarray | None:
 
 
 def _pair_task(
-    truth: Truth, split: Split, rows: np.ndarray, limit: int, rng: np.random.Generator
+    supervision: Supervision, split: Split, rows: np.ndarray, limit: int, rng: np.random.Generator
 ) -> Task:
     """Verify the held-out pairs; and for ranking, seek each similar pair's second item."""
-    assert truth.pairs is not None and truth.same is not None
+    assert supervision.pairs is not None and supervision.same is not None
     kept = _some(rows, max(limit // 25, 1_500), rng)
-    same = truth.same[kept]
+    same = supervision.same[kept]
     _check_both_kinds(same)
-    items, flat = np.unique(truth.pairs[kept].ravel(), return_inverse=True)
+    items, flat = np.unique(supervision.pairs[kept].ravel(), return_inverse=True)
     pairs = flat.reshape(-1, 2)
     links = sparse.coo_array((np.ones(same.sum()), pairs[same].T), shape=(len(items),) * 2)
     labels = connected_components(links, directed=False)[1]

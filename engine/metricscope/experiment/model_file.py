@@ -11,16 +11,16 @@ import numpy as np
 from metricscope import __version__
 from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
-from metricscope.experiment.archive import DAMAGE, DOCUMENT, Archive, write_archive
-from metricscope.experiment.atomic import PathLike, replacing
-from metricscope.experiment.gallery import Gallery
-from metricscope.experiment.intake import Intake
-from metricscope.experiment.model import Model
+from metricscope.experiment.model.archive import DAMAGE, DOCUMENT, Archive, write_archive
+from metricscope.experiment.model.fitted import Model
+from metricscope.experiment.model.gallery import Gallery
+from metricscope.experiment.model.input_format import InputFormat
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
 from metricscope.learners.metric import Metric
 from metricscope.optimize.iterate import StopReason
+from metricscope.support.atomic import PathLike, replacing
 
 FORMAT = "metricscope model"
 VERSION = 1
@@ -65,8 +65,8 @@ def _content(model: Model | Learner, data: Dataset | None) -> dict[str, Any]:
         model = model.with_gallery(data)
     learner, gallery, spec = model.learner, model.gallery, model.spec
     reference = learner.reference_
-    if gallery and reference and np.array_equal(gallery.codes, reference[0]):
-        gallery = replace(gallery, codes=reference[0])  # an array is stored once
+    if gallery and reference and np.array_equal(gallery.embeddings, reference[0]):
+        gallery = replace(gallery, embeddings=reference[0])  # an array is stored once
     if spec and not all(map(_is_data, spec.settings.values())):
         spec = None
     return {
@@ -80,7 +80,7 @@ def _content(model: Model | Learner, data: Dataset | None) -> dict[str, Any]:
         "cost": learner.cost_,
         "n_iter": learner.n_iter_,
         "stop_reason": learner.stop_reason_ and learner.stop_reason_.name,
-        "intake": model.intake,
+        "intake": model.input_format,
         "metric": learner.metric_,
         "classes": learner.classes_,
         "reference": reference,
@@ -147,7 +147,7 @@ def _model(archive: Archive) -> Model:
     declared = {entry.name for entry in fields(estimator)}
     # Only the metric decides distances, so a setting that has since been retired is let go.
     learner = estimator(**{k: v for k, v in part("parameters", dict).items() if k in declared})
-    intake, stop = part("intake", Intake), part("stop_reason")
+    input_format, stop = part("intake", InputFormat), part("stop_reason")
     learner.__dict__.update(
         metric_=part("metric", Metric),
         classes_=part("classes", np.ndarray | None),
@@ -157,11 +157,13 @@ def _model(archive: Archive) -> Model:
         n_iter_=part("n_iter"),
         stop_reason_=stop and StopReason[stop],
         search_=None,
-        item_shape_=intake.shape,
-        n_features_in_=intake.shape[0],
+        item_shape_=input_format.shape,
+        n_features_in_=input_format.shape[0],
     )
     spec = part("spec", dict | None)
-    return Model(learner, method, intake, _spec(spec, declared), part("gallery", Gallery | None))
+    return Model(
+        learner, method, input_format, _spec(spec, declared), part("gallery", Gallery | None)
+    )
 
 
 def _spec(values: dict[str, Any] | None, declared: set[str]) -> Spec | None:

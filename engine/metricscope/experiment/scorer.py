@@ -12,7 +12,7 @@ from metricscope.evaluation.verification import roc_curve
 from metricscope.experiment.study import Study
 from metricscope.learners.metric import ItemDistances, Measurer, Metric
 from metricscope.learners.training import Training
-from metricscope.learners.validation import score_task
+from metricscope.learners.tuning.validation import score_task
 
 _THRESHOLD_PAIRS = 150, 4_000
 
@@ -32,7 +32,7 @@ class Scorer:
     def __init__(
         self, study: Study, parts: Split, fitted_on: Training, max_distances: int | None = None
     ) -> None:
-        self.task = make_task(study.truth, parts, study.seed, max_distances)
+        self.task = make_task(study.supervision, parts, study.seed, max_distances)
         self._measure = Measurer(study.X[self.task.items])
         fewest, most = _THRESHOLD_PAIRS
         count = min(most, max_distances or most)

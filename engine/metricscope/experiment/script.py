@@ -8,8 +8,8 @@ import numpy as np
 
 from metricscope.data.readers.options import listed
 from metricscope.data.samples import SAMPLES
+from metricscope.experiment.live.run import Run
 from metricscope.experiment.provenance import AND, portable, stands_in
-from metricscope.experiment.run import Run
 from metricscope.experiment.spec import Spec
 from metricscope.learners.step import Step
 

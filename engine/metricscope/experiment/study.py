@@ -7,17 +7,17 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptors.catalogue import make_descriptor
-from metricscope.data.labels import encode_labels, make_truth
+from metricscope.data.labels import encode_labels, make_supervision
 from metricscope.data.loader import load
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import Split, choose_protocol, inner_protocol, split
-from metricscope.evaluation.truth import Truth
+from metricscope.evaluation.supervision import Supervision
 from metricscope.experiment.spec import Spec
-from metricscope.lazy import lazy
 from metricscope.learners import catalogue
 from metricscope.learners.inputs import check_features, kind_of
 from metricscope.learners.training import Training
-from metricscope.learners.validation import VALIDATION_SHARE
+from metricscope.learners.tuning.validation import VALIDATION_SHARE
+from metricscope.support.lazy import lazy
 
 
 class Study:
@@ -34,15 +34,15 @@ class Study:
             data = data.described_by(make_descriptor(spec.descriptor, spec.descriptor_settings))
         self.dataset, self.seed = data, spec.seed
         known = data.y, data.groups, data.cameras, data.is_test, data.pairs, data.same, data.folds
-        self.truth = Truth(len(data), **make_truth(len(data), *known))
+        self.supervision = Supervision(len(data), **make_supervision(len(data), *known))
         self.classes = None if data.y is None else encode_labels(data.y, len(data), "label")[0]
         asked = data.protocol if spec.protocol == "auto" else spec.protocol
-        self.protocol = choose_protocol(self.truth, asked)
+        self.protocol = choose_protocol(self.supervision, asked)
         self.X = check_features(np.asarray(data.X))
         self.kind = kind_of(self.X)
         if spec.recentre:
             self.X = self._recentred()
-        self.test = split(self.truth, self.protocol, spec.seed, spec.test_share)
+        self.test = split(self.supervision, self.protocol, spec.seed, spec.test_share)
 
     @staticmethod
     def key(spec: Spec) -> str:
@@ -58,8 +58,10 @@ class Study:
     def validation(self) -> Split:
         """The development part divided again, just as a search on it divides it."""
         items, rows = self.test.train, self.test.train_pairs
-        truth = self.truth.take(items, rows)
-        inner = split(truth, inner_protocol(truth, self.protocol), self.seed, VALIDATION_SHARE)
+        supervision = self.supervision.take(items, rows)
+        inner = split(
+            supervision, inner_protocol(supervision, self.protocol), self.seed, VALIDATION_SHARE
+        )
         pair_rows = (
             None if rows is None or part is None else rows[part]
             for part in (inner.train_pairs, inner.held_out_pairs)
@@ -82,17 +84,17 @@ class Study:
         return settings
 
     def _training(self, parts: Split) -> Training:
-        truth = self.truth.take(parts.train, parts.train_pairs)
+        supervision = self.supervision.take(parts.train, parts.train_pairs)
         if parts.train_pairs is not None:  # under a protocol of pairs, learners see pairs alone
-            truth = replace(truth, labels=None)
-        elif truth.labels is not None:
-            truth = replace(truth, pairs=None, same=None, folds=None)
+            supervision = replace(supervision, labels=None)
+        elif supervision.labels is not None:
+            supervision = replace(supervision, pairs=None, same=None, folds=None)
         items = parts.train
-        return Training(self.X[items], self.kind, truth, parts.protocol, self.seed, items)
+        return Training(self.X[items], self.kind, supervision, parts.protocol, self.seed, items)
 
     def _recentred(self) -> np.ndarray:
         from metricscope.geometry.mean import recentre
 
-        if self.truth.groups is None:
+        if self.supervision.groups is None:
             raise InputError("Recentring needs a group for each item. Give groups, or turn it off.")
-        return recentre(self.X, self.truth.groups)
+        return recentre(self.X, self.supervision.groups)

@@ -9,9 +9,9 @@ from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.evaluation.report import SCORE_TITLES, Report
 from metricscope.experiment.csv_text import csv_bytes
-from metricscope.experiment.gallery import Gallery, Matches
-from metricscope.experiment.model import Model
-from metricscope.experiment.run import Run
+from metricscope.experiment.live.run import Run
+from metricscope.experiment.model.fitted import Model
+from metricscope.experiment.model.gallery import Gallery, Matches
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.step import Step
 
@@ -89,8 +89,8 @@ def vectors_csv(model: Model, items: Gallery, **columns: np.ndarray) -> bytes:
         raise InputError(f"{model.title} gives distances, but no vectors. Export neighbours.")
     labels = {} if items.labels is None else {"label": items.labels}
     known = {"id": items.ids, **labels, **columns}
-    header = [*known, *(f"z{axis + 1}" for axis in range(items.codes.shape[1]))]
-    rows = zip(*known.values(), items.codes, strict=True)
+    header = [*known, *(f"z{axis + 1}" for axis in range(items.embeddings.shape[1]))]
+    rows = zip(*known.values(), items.embeddings, strict=True)
     return csv_bytes(header, ([*cells, *code.tolist()] for *cells, code in rows))
 
 
@@ -98,6 +98,6 @@ def neighbours_csv(run: Run, step: Step | None = None) -> bytes:
     """The validation queries' nearest gallery items, as the dashboard shows them."""
     frame, data, items = run.frame(run.step_or_kept(step)), run.study.dataset, run.task.items
     ids = items if data.ids is None else data.ids[items]
-    shown = Gallery(frame.live.distances.codes, ids, None if data.y is None else data.y[items])
+    shown = Gallery(frame.live.distances.embeddings, ids, None if data.y is None else data.y[items])
     after = frame.after
     return Matches(shown.take(after.queries), shown, after.items, after.distances).to_csv()

@@ -26,6 +26,6 @@ class AlphaBeta:
         """The terms' derivatives in x (Eq. 17 times λ), α (Eq. 12) and β (Eq. 13, corrected)."""
         x, alpha, beta, u, v, q = self.x, self._alpha, self._beta, self._u, self._v, self._q
         below = (alpha + beta) * (1 + q)
-        in_alpha = (u - q - beta * x * (1 + v)) / (below * alpha * beta) - self.terms / alpha
-        in_beta = (v - q + alpha * x * (1 + u)) / (below * alpha * beta) - self.terms / beta
-        return (u - v) / below, in_alpha, in_beta
+        grad_alpha = (u - q - beta * x * (1 + v)) / (below * alpha * beta) - self.terms / alpha
+        grad_beta = (v - q + alpha * x * (1 + u)) / (below * alpha * beta) - self.terms / beta
+        return (u - v) / below, grad_alpha, grad_beta

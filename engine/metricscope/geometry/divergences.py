@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from metricscope.geometry.blocks import blocks, map_blocks
 from metricscope.geometry.matrices import logdet
+from metricscope.support.blocks import blocks, map_blocks
 
 #: A block of pairs holds about this many numbers, so that it stays in the processor's cache.
 BLOCK_ENTRIES = 2**17

@@ -3,10 +3,10 @@
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope.geometry.blocks import blocks, map_blocks
 from metricscope.geometry.divergences import pairwise_stein
 from metricscope.geometry.euclidean import squared_distances
 from metricscope.records import Record
+from metricscope.support.blocks import blocks, map_blocks
 
 _ROWS_AT_ONCE = 16
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope.geometry.blocks import map_blocks
 from metricscope.geometry.divergences import BLOCK_ENTRIES, safe_log
 from metricscope.geometry.matrices import expm, matrix_function, powm, symmetric_part
 from metricscope.geometry.spd_checks import as_spd
+from metricscope.support.blocks import map_blocks
 
 _TOLERANCE = 1e-7
 

@@ -8,8 +8,8 @@ trace, n.
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope.geometry.blocks import blocks
 from metricscope.geometry.matrices import from_eigenpairs, symmetric_part
+from metricscope.support.blocks import blocks
 
 #: An eigenvalue below this is zero. It lies just above the rounding of float32, whatever the
 #: array's type: covariances are often computed in float32 and converted later.

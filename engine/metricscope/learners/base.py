@@ -15,9 +15,9 @@ from metricscope.errors import InputError
 from metricscope.learners.inputs import check_items, check_needs, check_training
 from metricscope.learners.metric import Metric
 from metricscope.learners.plain import plain_metric
-from metricscope.learners.search import SCORES, Plan, Search, one_at_a_time, run_search
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.search import SCORES, Plan, Search, one_at_a_time, run_search
 from metricscope.settings import Setting, check_settings, is_auto, setting, settings_of
 
 
@@ -76,7 +76,7 @@ class Learner(BaseEstimator):
         """Propose values for the settings on "auto"; each proposal is sent back its Trial."""
         return one_at_a_time(self.fallback(training), self.settings_for(training))
 
-    def unlearned(self, training: Training) -> Metric:
+    def plain_metric(self, training: Training) -> Metric:
         """The distance that learning has to beat."""
         return plain_metric(training, "none")
 
@@ -130,34 +130,36 @@ class Learner(BaseEstimator):
         return tuple(name for name in settings_of(self) if is_auto(getattr(self, name)))
 
     def keep(self, step: Step, training: Training) -> Self:
-        """Become the model of one of this run's steps, with the codes that `predict` needs."""
+        """Become the model of one of this run's steps, with the embeddings that `predict` needs."""
         self.reference_: tuple[np.ndarray, np.ndarray] | None
         self._adopt(step)
-        if training.truth.labels is not None and step.metric.classifier is None:
-            self.reference_ = step.metric.encode(training.X), training.truth.labels
+        if training.supervision.labels is not None and step.metric.classifier is None:
+            self.reference_ = step.metric.encode(training.X), training.supervision.labels
         return self
 
     def encode(self, X: Any) -> np.ndarray:
-        """The codes of checked items, for `metric_.between`, `paired` and `nearest`."""
+        """The embeddings of checked items, for `metric_.between`, `paired` and `nearest`."""
         check_is_fitted(self, "metric_")
         return self.metric_.encode(check_items(self, X, fitting=False))
 
     def pairwise_distances(self, queries: Any, gallery: Any = None) -> np.ndarray:
         """Distances of shape (len(queries), len(gallery)); the gallery defaults to the queries."""
-        codes = self.encode(queries)
-        return self.metric_.between(codes, codes if gallery is None else self.encode(gallery))
+        embeddings = self.encode(queries)
+        return self.metric_.between(
+            embeddings, embeddings if gallery is None else self.encode(gallery)
+        )
 
     def predict(self, X: Any) -> np.ndarray:
         """Each item's class: the nearest training item's, unless the method has its own rule."""
-        codes = self.encode(X)
+        embeddings = self.encode(X)
         if self.metric_.classifier is not None:
-            return self.classes_[self.metric_.classifier.predict(codes)]
+            return self.classes_[self.metric_.classifier.predict(embeddings)]
         if self.reference_ is None:
             raise InputError(
                 "predict needs a finished fit with labels. Fit with y, or use pairwise_distances."
             )
         known, labels = self.reference_
-        return self.classes_[labels[self.metric_.nearest(codes, known, 1)[1][:, 0]]]
+        return self.classes_[labels[self.metric_.nearest(embeddings, known, 1)[1][:, 0]]]
 
     def score(self, X: Any, y: Any) -> float:
         """The share of items that `predict` gets right."""

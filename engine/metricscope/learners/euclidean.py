@@ -1,4 +1,4 @@
-"""The unlearned references."""
+"""The plain references."""
 
 import math
 from collections.abc import Iterator

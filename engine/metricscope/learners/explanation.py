@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from metricscope.errors import InputError
-from metricscope.lazy import lazy
 from metricscope.learners.base import Learner
-from metricscope.learners.features import Centring
 from metricscope.learners.inputs import check_items
 from metricscope.learners.metric import AffineStage, Metric, VectorMetric
+from metricscope.learners.preprocessing.features import Centring
+from metricscope.support.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +40,11 @@ class Breakdown:
 
 
 class Explainer:
-    """The directions of a metric are the eigenvectors of its M = LLᵀ, or else its codes' axes."""
+    """A metric's directions are the eigenvectors of its M = LLᵀ, or else its embeddings' axes."""
 
     def __init__(self, metric: VectorMetric, item_shape: tuple[int, ...]) -> None:
         self._metric, self._item_shape = metric, item_shape
-        #: Whether the codes are linear in the features, before any cosine scaling.
+        #: Whether the embeddings are linear in the features, before any cosine scaling.
         self.linear = (
             len(item_shape) == 1
             and type(metric).embed is VectorMetric.embed
@@ -73,9 +73,9 @@ class Explainer:
         signs = np.where(np.einsum("ij,ij,ij->i", *[loadings] * 3) < 0, -1, 1)[:, None]
         return Directions(signs * weights, signs * loadings, np.linalg.norm(columns, axis=0))
 
-    def breakdown(self, pair: np.ndarray, codes: np.ndarray) -> Breakdown:
-        """The parts of the distance between two items, given with their codes."""
-        step = codes[0] - codes[1]
+    def breakdown(self, pair: np.ndarray, embeddings: np.ndarray) -> Breakdown:
+        """The parts of the distance between two items, given with their embeddings."""
+        step = embeddings[0] - embeddings[1]
         along = step if self._axes is None else step @ self._axes
         return Breakdown(
             float(step @ step), along**2, self._by_feature(pair, step) if self.linear else None

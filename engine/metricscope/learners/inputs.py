@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from metricscope.data.labels import encode_labels, make_truth
+from metricscope.data.labels import encode_labels, make_supervision
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import choose_protocol
-from metricscope.evaluation.truth import Truth
+from metricscope.evaluation.supervision import Supervision
 from metricscope.geometry.spd_checks import as_spd
 from metricscope.learners.training import Training
 
@@ -63,10 +63,10 @@ def check_features(X: np.ndarray) -> np.ndarray:
 
 
 def check_needs(learner: Any, training: Training) -> None:
-    """Raise InputError unless the learner can learn from this kind of features and of truth."""
+    """Raise InputError unless it can learn from these features and this supervision."""
     _check_kind(learner, training.X)
     if learner.needs != "nothing":
-        _check_supervision(type(learner).__name__, learner.needs, training.truth)
+        _check_supervision(type(learner).__name__, learner.needs, training.supervision)
     X = training.X
     if np.array_equal(X[0], X[-1]) and (X[0] == X).all():
         raise InputError(
@@ -88,12 +88,12 @@ def check_training(
 ) -> tuple[Training, np.ndarray | None]:
     """The checked training data, and the labels that its label codes stand for."""
     X = check_items(learner, X, fitting=True)
-    known = make_truth(len(X), y, groups, cameras, None, pairs, same, folds)
-    truth = Truth(len(X), **known)
-    if truth.labels is not None or truth.pairs is not None:
-        protocol = choose_protocol(truth, protocol)
+    known = make_supervision(len(X), y, groups, cameras, None, pairs, same, folds)
+    supervision = Supervision(len(X), **known)
+    if supervision.labels is not None or supervision.pairs is not None:
+        protocol = choose_protocol(supervision, protocol)
     classes = None if y is None else encode_labels(y, len(X), "label")[0]
-    return Training(X, kind_of(X), truth, protocol, _seed(learner.random_state)), classes
+    return Training(X, kind_of(X), supervision, protocol, _seed(learner.random_state)), classes
 
 
 def _seed(state: Any) -> int:
@@ -148,20 +148,20 @@ def _as_subspaces(X: np.ndarray) -> np.ndarray:
     return X
 
 
-def _check_supervision(name: str, needs: str, truth: Truth) -> None:
-    if truth.labels is None and (needs == "labels" or truth.pairs is None):
+def _check_supervision(name: str, needs: str, supervision: Supervision) -> None:
+    if supervision.labels is None and (needs == "labels" or supervision.pairs is None):
         remedy = (
             "or use a method that learns from pairs" if needs == "labels" else "or pairs and same"
         )
         raise InputError(
             f"{name} requires y to be passed, but the target y is None. Give labels, {remedy}."
         )
-    if truth.same is not None and needs == "pairs":
-        if truth.same.all() or not truth.same.any():
-            missing = "dissimilar" if truth.same.any() else "similar"
+    if supervision.same is not None and needs == "pairs":
+        if supervision.same.all() or not supervision.same.any():
+            missing = "dissimilar" if supervision.same.any() else "similar"
             raise InputError(f"There are no {missing} pairs. Give some pairs of each kind.")
-    elif truth.labels is not None:
-        sizes = np.bincount(truth.labels)
+    elif supervision.labels is not None:
+        sizes = np.bincount(supervision.labels)
         if len(sizes) < 2:
             raise InputError(
                 "There is only one class, so there are no dissimilar pairs. "

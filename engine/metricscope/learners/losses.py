@@ -66,11 +66,11 @@ class PairLoss:
         if not self.loss.learns_threshold:
             return 0.0
 
-        def pull(b: float) -> float:
+        def slope(b: float) -> float:
             return float(self._signed_weights @ self.loss.slope(self.signs * (u - b)))
 
         # 40 beyond every distance, one kind of pair has stopped pulling.
-        return float(brentq(pull, u.min() - 40, u.max() + 40, xtol=1e-8, disp=False))
+        return float(brentq(slope, u.min() - 40, u.max() + 40, xtol=1e-8, disp=False))
 
     def values(self, u: np.ndarray, b: float) -> np.ndarray:
         """Each pair's share of the cost."""

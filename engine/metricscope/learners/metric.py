@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from metricscope.evaluation.ranking import smallest
-from metricscope.geometry.blocks import blocks
 from metricscope.geometry.euclidean import squared_distances, squared_norms
 from metricscope.records import Record
+from metricscope.support.blocks import blocks
 
 
 class Stage(Record):
@@ -30,16 +30,16 @@ class AffineStage(Stage):
 class Classifier(Record):
     """A method's own way to name classes, in place of the nearest training item's label."""
 
-    def predict(self, codes: np.ndarray) -> np.ndarray:
+    def predict(self, embeddings: np.ndarray) -> np.ndarray:
         """The label code of each item, from `Metric.encode`'s result."""
         raise NotImplementedError
 
 
 class Metric(Record):
-    """A distance, in three parts: items → `prepare` → `embed` → codes → `between` or `paired`.
+    """A distance, in three parts: items → `prepare` → `embed` → embeddings → `between` or `paired`.
 
     The steps of one run share one `stages` tuple, so its result can be kept from step to step.
-    Codes hold all the work that is done once an item, in an array with items on its first axis.
+    Embeddings hold all the work that is done once for each item. Their first axis counts items.
     Distances need not be symmetric: queries always come first.
     """
 
@@ -53,7 +53,7 @@ class Metric(Record):
         return X
 
     def embed(self, prepared: np.ndarray) -> np.ndarray:
-        """The codes of prepared items."""
+        """The embeddings of prepared items."""
         raise NotImplementedError
 
     def between(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
@@ -71,39 +71,39 @@ class Metric(Record):
     def nearest(
         self, queries: np.ndarray, gallery: np.ndarray, k: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """(distances, gallery positions) of each query's k nearest codes, nearest first."""
+        """(distances, gallery positions) of each query's k nearest embeddings, nearest first."""
         parts = blocks(len(queries), 2**23 // len(gallery))
         found = [smallest(self.between(queries[rows], gallery), k) for rows in parts]
         distances, positions = map(np.concatenate, zip(*found, strict=True))
         return distances, positions
 
     def encode(self, X: np.ndarray) -> np.ndarray:
-        """The codes of items."""
+        """The embeddings of items."""
         parts = blocks(len(X), min(2**23 // X[0].size, 4096))  # keeps the stages' copies small
         return np.concatenate([self.embed(self.prepare(X[rows])) for rows in parts])
 
     def pairwise(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """The distance from each query item to each gallery item."""
-        codes = self.encode(queries)
-        return self.between(codes, codes if gallery is queries else self.encode(gallery))
+        embeddings = self.encode(queries)
+        return self.between(embeddings, embeddings if gallery is queries else self.encode(gallery))
 
 
 class VectorMetric(Metric):
     """‖Lᵀx − Lᵀx̃‖ on prepared vectors, so M = LLᵀ; L of None is the identity.
 
-    With `cosine` the codes are scaled to length 1, so that the distance is √(2 − 2·cos).
+    With `cosine` the embeddings are scaled to length 1, so that the distance is √(2 − 2·cos).
     """
 
     L: np.ndarray | None = None
     cosine: bool = False
 
     def embed(self, prepared: np.ndarray) -> np.ndarray:
-        codes = prepared if self.L is None else prepared @ self.L
-        codes = codes.astype(np.float64, copy=False)
+        embeddings = prepared if self.L is None else prepared @ self.L
+        embeddings = embeddings.astype(np.float64, copy=False)
         if self.cosine:
-            lengths = np.sqrt(squared_norms(codes))
-            codes = codes / np.where(lengths > 0, lengths, 1)[:, None]
-        return codes
+            lengths = np.sqrt(squared_norms(embeddings))
+            embeddings = embeddings / np.where(lengths > 0, lengths, 1)[:, None]
+        return embeddings
 
     def between(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         squared = squared_distances(queries, gallery)
@@ -126,7 +126,7 @@ class VectorMetric(Metric):
         return self.prepare(item[None]).shape[1]
 
     def affine(self, n_features: int) -> tuple[np.ndarray, np.ndarray] | None:
-        """(A, offset) with codes = X @ A + offset before any cosine scaling; None if not linear."""
+        """(A, offset) that embed X as X @ A + offset before any cosine; None if not linear."""
         stages = [stage for stage in self.stages if isinstance(stage, AffineStage)]
         if len(stages) < len(self.stages):
             return None
@@ -142,17 +142,20 @@ class ItemDistances:
     """A metric over a fixed list of items, asked by position: the form that evaluation takes."""
 
     metric: Metric
-    codes: np.ndarray
+    embeddings: np.ndarray
 
     def matrix(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """Distances of shape (len(queries), len(gallery))."""
-        return self.metric.between(self.codes[queries], self.codes[gallery])
+        return self.metric.between(self.embeddings[queries], self.embeddings[gallery])
 
     def paired(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """One distance for each (query, gallery item) in the same place."""
-        parts = blocks(len(queries), 2**20 // self.codes[0].size)
+        parts = blocks(len(queries), 2**20 // self.embeddings[0].size)
         return np.concatenate(
-            [self.metric.paired(self.codes[queries[b]], self.codes[gallery[b]]) for b in parts]
+            [
+                self.metric.paired(self.embeddings[queries[b]], self.embeddings[gallery[b]])
+                for b in parts
+            ]
         )
 
 

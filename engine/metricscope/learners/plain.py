@@ -6,9 +6,9 @@ import numpy as np
 
 from metricscope.evaluation.verification import roc_curve
 from metricscope.geometry.euclidean import squared_norms
-from metricscope.learners.features import Centring, centre, unit_weights
-from metricscope.learners.kernel_features import KERNELS, kernel_features, log_vectors
 from metricscope.learners.metric import Metric, VectorMetric
+from metricscope.learners.preprocessing.features import Centring, centre, unit_weights
+from metricscope.learners.preprocessing.kernel_features import KERNELS, kernel_features, log_vectors
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.iterate import StopReason
@@ -43,9 +43,9 @@ def _plain_metric(training: Training, scaling: str, p: int | None) -> VectorMetr
 
 def needs_scaling(training: Training) -> bool:
     """Whether the features' units differ, unless the wide ones are what tells pairs apart."""
-    X, truth = training.X, training.truth
+    X, supervision = training.X, training.supervision
     weights = unit_weights(X, "if needed")
-    if weights is None or (truth.labels is None and truth.pairs is None):
+    if weights is None or (supervision.labels is None and supervision.pairs is None):
         return False
     items, same = training.pairs(int(np.clip(2**22 // X.shape[1], 100, 4000)))
     if same.all() or not same.any():

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from metricscope.evaluation.ranking import smallest
-from metricscope.geometry.blocks import blocks, map_blocks
 from metricscope.geometry.divergences import (
     BLOCK_ENTRIES,
     each_with_each,
@@ -25,6 +24,7 @@ from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.iterate import StopReason
 from metricscope.settings import setting
+from metricscope.support.blocks import blocks, map_blocks
 
 #: Bounds are loosened by this much, so that rounding cannot rule out a true neighbour.
 _SLACK = 1e-6
@@ -55,8 +55,8 @@ class AffineInvariantMetric(Metric):
         matrices = gallery[:, 0]
         centre = with_whiteners((matrices / np.linalg.trace(matrices)[:, None, None]).mean(axis=0))
         near, far = (
-            half_vectorize(matrix_function(ratios(codes, centre), safe_log))
-            for codes in (queries, gallery)
+            half_vectorize(matrix_function(ratios(embeddings, centre), safe_log))
+            for embeddings in (queries, gallery)
         )
         found = [
             self._pruned(queries[rows], gallery, np.sqrt(squared_distances(near[rows], far)), k)

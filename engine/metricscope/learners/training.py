@@ -6,13 +6,13 @@ import numpy as np
 
 from metricscope.data.pairs import Pairs, sample_pairs, thin_pairs
 from metricscope.errors import InputError
-from metricscope.evaluation.truth import Truth
-from metricscope.learners.memo import Memo
+from metricscope.evaluation.supervision import Supervision
+from metricscope.support.memo import Memo
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Finite features and their truth. X may be the user's own array: never write to it.
+    """Finite features and their supervision. X may be the user's own array: never write to it.
 
     `kind` is "vectors" (N, n), "spd" (N, n, n) or "subspaces" (N, n, k).
     Vectors keep the user's numeric type; the other kinds are float64.
@@ -20,7 +20,7 @@ class Training:
 
     X: np.ndarray
     kind: str
-    truth: Truth
+    supervision: Supervision
     protocol: str
     seed: int
     #: For a part of the data, its items' numbers in the whole: a kernel matrix's columns.
@@ -31,12 +31,12 @@ class Training:
     @property
     def labels(self) -> np.ndarray:
         """Label codes, one an item. Some codes may not occur."""
-        if self.truth.labels is None:
+        if self.supervision.labels is None:
             raise InputError(
                 "This method needs a label for each item. Pass y, or choose a method that "
                 "learns from pairs, such as DRML."
             )
-        return self.truth.labels
+        return self.supervision.labels
 
     def rng(self) -> np.random.Generator:
         """A new generator at this run's seed."""
@@ -44,13 +44,13 @@ class Training:
 
     def pairs(self, n_pairs: int | None = None) -> Pairs:
         """At most `n_pairs` of the given pairs, or else pairs drawn from the labels."""
-        truth = self.truth
-        if truth.pairs is not None and truth.same is not None:
-            return thin_pairs(Pairs(truth.pairs, truth.same), n_pairs, self.rng())
-        return sample_pairs(self.labels, n_pairs, self.rng(), cameras=truth.cameras)
+        supervision = self.supervision
+        if supervision.pairs is not None and supervision.same is not None:
+            return thin_pairs(Pairs(supervision.pairs, supervision.same), n_pairs, self.rng())
+        return sample_pairs(self.labels, n_pairs, self.rng(), cameras=supervision.cameras)
 
     def part(self, items: np.ndarray, pair_rows: np.ndarray | None, protocol: str) -> "Training":
         """Some of the items, with the pairs among them that are in `pair_rows`."""
-        truth = self.truth.take(items, pair_rows)
+        supervision = self.supervision.take(items, pair_rows)
         positions = items if self.positions is None else self.positions[items]
-        return Training(self.X[items], self.kind, truth, protocol, self.seed, positions)
+        return Training(self.X[items], self.kind, supervision, protocol, self.seed, positions)

@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from metricscope.errors import InputError
 from metricscope.learners.base import Learner
-from metricscope.learners.features import SCALINGS, Features, centre
 from metricscope.learners.inputs import check_items
-from metricscope.learners.kernel_features import KERNELS, kernel_features
 from metricscope.learners.metric import Metric, VectorMetric
 from metricscope.learners.plain import needs_scaling, plain_metric
+from metricscope.learners.preprocessing.features import SCALINGS, Features, centre
+from metricscope.learners.preprocessing.kernel_features import KERNELS, kernel_features
 from metricscope.learners.training import Training
 from metricscope.settings import Setting, is_auto, setting
 
@@ -80,15 +80,15 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
             )
         return declared
 
-    def unlearned(self, training: Training) -> Metric:
+    def plain_metric(self, training: Training) -> Metric:
         return plain_metric(training, self.scaling_for(training), self.given_dimension)
 
     def transform(self, X: Any) -> np.ndarray:
         """The items as vectors whose Euclidean distances are the learned ones."""
         check_is_fitted(self, "metric_")
         X = check_items(self, X, fitting=False)
-        codes = self.metric_.encode(X)
-        return codes.astype(np.float32) if X.dtype == np.float32 else codes
+        embeddings = self.metric_.encode(X)
+        return embeddings.astype(np.float32) if X.dtype == np.float32 else embeddings
 
     @property
     def components_(self) -> np.ndarray:

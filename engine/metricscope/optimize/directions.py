@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-from metricscope.geometry.manifold import Manifold, dot
+from metricscope.geometry.manifolds.base import Manifold, dot
 
 
 class Steepest:

@@ -15,7 +15,7 @@ class StopReason(Enum):
     MAX_ITERATIONS = "The step limit was reached"
     CLOSED_FORM = "Solved in closed form"
     NOTHING_TO_LEARN = "This distance learns nothing"
-    UNLEARNED = "The unlearned distance is kept"
+    UNLEARNED = "The plain distance is kept"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
 
-from metricscope.geometry.manifold import Manifold
+from metricscope.geometry.manifolds.base import Manifold
 
 
 class Evaluation(Protocol):

@@ -12,8 +12,8 @@ from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.settings import Setting
-from metricscope_app.thumbnails import Sheet
-from metricscope_app.work.preparation import Studies
+from metricscope_app.components.gallery.thumbnails import Sheet
+from metricscope_app.runtime.preparation import Studies
 
 SEED = Setting(100, "Seed", "Another seed splits the items anew.", limits=(0, 999))
 

@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from metricscope.evaluation.verification import roc_curve
-from metricscope.experiment.projection import map_items
+from metricscope.experiment.live.projection import map_items
 from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study

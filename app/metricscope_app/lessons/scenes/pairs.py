@@ -9,7 +9,7 @@ import numpy as np
 from metricscope.errors import InputError
 from metricscope.geometry.ellipses import axes_of, outline
 from metricscope.geometry.matrices import geodesic, powm
-from metricscope.learners.drml import DRML
+from metricscope.learners.drml.estimator import DRML
 from metricscope.settings import Setting
 from metricscope_app.lessons.drawing import BLUE, GREEN, GREY, INK, ORANGE, Picture
 from metricscope_app.lessons.scenes.base import Scene, Shot

@@ -7,14 +7,14 @@ import numpy as np
 
 from metricscope.evaluation.ranking import cmc_curve
 from metricscope.evaluation.report import Report
-from metricscope.experiment.frame import Histograms, roc_outline
+from metricscope.experiment.live.frame import Histograms, roc_outline
 from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
+from metricscope_app.components.gallery.thumbnails import Sheet, Thumbnails
 from metricscope_app.lessons.drawing import BLUE, GREY, INK, ORANGE, Picture, tiles
 from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, sample_setting, study_of
-from metricscope_app.thumbnails import Sheet, Thumbnails
 
 _MOST_DISTANCES = 60_000
 _LONGEST_LIST, _QUERIES_SHOWN, _PAIRS_SHOWN = 10, 6, 4
@@ -23,12 +23,12 @@ _THRESHOLDS = (0.0, 2.0)
 
 @lru_cache(maxsize=4)
 def _judged(sample: str, seed: int) -> tuple[Report, Sheet]:
-    """The unlearned distance on a sample's validation items, and their thumbnails."""
+    """The plain distance on a sample's validation items, and their thumbnails."""
     study = study_of(sample, seed)
     learner = Spec(sample, next(iter(catalogue.methods(study.kind)))).learner()
     budget = min(learner.affordable_distances(study.training), _MOST_DISTANCES)
     scorer = Scorer(study, study.validation, study.training, budget)
-    report = scorer(learner.unlearned(study.training), _LONGEST_LIST).report
+    report = scorer(learner.plain_metric(study.training), _LONGEST_LIST).report
     return report, Thumbnails.of(study, scorer.task).sheet
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from metricscope.errors import InputError
 from metricscope.geometry.ellipses import outline, rotation
-from metricscope.geometry.stiefel import Stiefel
-from metricscope.learners.drml import DRML
+from metricscope.geometry.manifolds.stiefel import Stiefel
+from metricscope.learners.drml.estimator import DRML
 from metricscope.settings import Setting
 from metricscope_app.lessons.drawing import BLUE, GREEN, GREY, INK, ORANGE, Picture
 from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, study_of

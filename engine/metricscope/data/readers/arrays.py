@@ -9,9 +9,9 @@ from scipy import sparse
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset, ItemKind
 from metricscope.data.readers.files import File, existing
+from metricscope.data.readers.formats.pictures import LazyPictures, as_bytes, picture_stack
 from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import AXES
-from metricscope.data.readers.pictures import LazyPictures, as_bytes, picture_stack
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 

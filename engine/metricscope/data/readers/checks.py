@@ -8,9 +8,9 @@ import numpy as np
 
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset
+from metricscope.data.readers.formats.pictures import LazyPictures
 from metricscope.data.readers.labels import flags
 from metricscope.data.readers.options import ROLES, listed
-from metricscope.data.readers.pictures import LazyPictures
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 

@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.readers.columns import (
+from metricscope.data.readers.files import File
+from metricscope.data.readers.formats.catalogue import ARRAYS, read_table, read_variables
+from metricscope.data.readers.formats.pictures import LazyPictures
+from metricscope.data.readers.labels import flags, is_one_hot, one_each
+from metricscope.data.readers.matching import match, match_once, unmatched
+from metricscope.data.readers.names import named, suits, words
+from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions
+from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.tables.columns import (
     BAD_CELLS,
     NO_LABEL,
     column_values,
     known_columns,
     unlabelled,
 )
-from metricscope.data.readers.files import File
-from metricscope.data.readers.formats import ARRAYS, read_table, read_variables
-from metricscope.data.readers.labels import flags, is_one_hot, one_each
-from metricscope.data.readers.matching import match, match_once, unmatched
-from metricscope.data.readers.names import named, suits, words
-from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions
-from metricscope.data.readers.pictures import LazyPictures
-from metricscope.data.readers.reading import Reading
-from metricscope.data.readers.roles import assign_roles, id_columns, is_saved_index
-from metricscope.data.readers.table import Table, table_from_matrix
+from metricscope.data.readers.tables.roles import assign_roles, id_columns, is_saved_index
+from metricscope.data.readers.tables.table import Table, table_from_matrix
 from metricscope.errors import InputError
 
 #: Names for a column that counts the pairs, and words for one that flags unlike items.

@@ -6,9 +6,9 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.files import File, shared_folders
+from metricscope.data.readers.formats.pictures import LazyPictures, opened
 from metricscope.data.readers.names import PARTS
 from metricscope.data.readers.options import NONE
-from metricscope.data.readers.pictures import LazyPictures, opened
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 

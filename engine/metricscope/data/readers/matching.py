@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from metricscope.data.readers.formats.pictures import SUFFIXES
 from metricscope.data.readers.names import tidy
 from metricscope.data.readers.options import listed
-from metricscope.data.readers.pictures import SUFFIXES
 from metricscope.errors import InputError
 
 ABSENT, SEVERAL = -1, -2

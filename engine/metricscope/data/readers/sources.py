@@ -12,12 +12,12 @@ import numpy as np
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.files import File, existing, files_in, is_container, shared_folders
 from metricscope.data.readers.folders import read_folders
-from metricscope.data.readers.formats import ARRAYS, DATA, read_file, read_table
+from metricscope.data.readers.formats.catalogue import ARRAYS, DATA, read_file, read_table
+from metricscope.data.readers.formats.pictures import SUFFIXES, LazyPictures
 from metricscope.data.readers.matching import match_once, unmatched
 from metricscope.data.readers.names import PARTS, split_part, suits, words
 from metricscope.data.readers.options import NONE, listed
 from metricscope.data.readers.parts import join_parts, marks_test
-from metricscope.data.readers.pictures import SUFFIXES, LazyPictures
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 

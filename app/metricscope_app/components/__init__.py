@@ -1,0 +1,1 @@
+"""The parts of the screen. Each widget's .py, .js and .css stand together."""

@@ -1,0 +1,119 @@
+"""What every view is: a piece of the page that depends on the store alone."""
+
+from typing import Any, ClassVar
+
+from metricscope.experiment.live.frame import Frame
+from metricscope_app.components.widget import box, widget
+from metricscope_app.state.store import Store
+
+
+class View:
+    """`panel` is what to put in a layout. A subclass calls `follow` once it has built that."""
+
+    #: The parts of the store whose changes call `update`.
+    follows: ClassVar[tuple[str, ...]] = ("frame",)
+    panel: Any
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def follow(self) -> None:
+        """Show the store as it is now, and from now on."""
+        self.store.param.watch(lambda *events: self.update(), list(self.follows))
+        self.update()
+
+    def update(self) -> None:
+        """Bring the panel up to date."""
+        raise NotImplementedError
+
+    def receive(self, message: list[Any]) -> None:
+        """A script sends `[name, *arguments]` to call the view's `on_name`."""
+        name, *arguments = message
+        self.store.act(getattr(self, f"on_{name}"), *arguments)
+
+
+class Scripted(View):
+    """A view that is one widget, named by `script`."""
+
+    script: ClassVar[str]
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.panel = self.widget = widget(self.script, self.receive)
+        self.follow()
+
+    def content(self) -> Any:
+        """What the script is to show; None hides the view."""
+        raise NotImplementedError
+
+    def update(self) -> None:
+        content = self.content()
+        self.widget.show(content)
+        if self.panel.visible == (content is None):
+            self.panel.visible = content is not None
+
+
+class Card(View):
+    """A titled view of Frames. It is hidden where it does not suit, and idle while off screen."""
+
+    title: ClassVar[str]
+    #: How to read it, in a sentence or two.
+    help: ClassVar[str]
+    #: (text, colour, "line" or "dashed" or "area") for each entry of the legend.
+    legend: ClassVar[tuple[tuple[str, str, str], ...]] = ()
+    #: Its classes in components/layout.css.
+    shape: ClassVar[str] = ""
+    #: Whether every Frame has something for it, so that it holds its place before the first.
+    always: ClassVar[bool] = False
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._built = self._on_screen = self.always or not store.channel.served
+        self._stale = False
+        self._heading = widget("heading", self.receive)
+        self.describe("")
+        self.panel = box(f"card {self.shape}", self._heading)
+        if self._built:
+            self.panel.append(self.build())
+        self.panel.visible = self.always
+        self.follow()
+
+    def build(self) -> Any:
+        """The card's body, still empty. On a server, it may wait until the card is first seen."""
+        raise NotImplementedError
+
+    def suits(self, frame: Frame) -> bool:
+        """Whether the frame has anything for this card."""
+        return True
+
+    def draw(self, frame: Frame) -> None:
+        """Show a frame."""
+        raise NotImplementedError
+
+    def describe(self, note: str) -> None:
+        """Put a few words beside the title."""
+        self._heading.show([self.title, note, self.help, self.legend])
+
+    def on_visible(self, on_screen: bool) -> None:
+        if self._on_screen != on_screen:
+            self._on_screen = on_screen
+            self.update()
+
+    def update(self) -> None:
+        frame = self.store.frame
+        if self._stale != (frame is None):
+            self._stale = frame is None
+            self.panel.styles = {"opacity": "0.35" if self._stale else "1"}
+        if frame is not None:
+            suits = self.suits(frame)
+            if self.panel.visible != suits:
+                self.panel.visible = suits
+            if suits and self._on_screen:
+                self.show(frame)
+
+    def show(self, frame: Frame) -> None:
+        """Draw a frame that suits, in a body that is built first if need be."""
+        if not self._built:
+            self._built = True
+            self.panel.append(self.build())
+        self.draw(frame)

@@ -1,0 +1,1 @@
+"""Forms for the data, the method and their settings."""

@@ -1,0 +1,157 @@
+"""The side of the page: the data, the method and their settings."""
+
+from collections.abc import Collection
+from types import SimpleNamespace
+from typing import Any
+
+from metricscope.data.descriptors.catalogue import descriptors_for
+from metricscope.data.samples import SAMPLES
+from metricscope.evaluation.protocols import PROTOCOLS, protocols_for
+from metricscope.learners import catalogue
+from metricscope.learners.preprocessing.features import scales_features
+from metricscope.settings import Setting, settings_of
+from metricscope_app.components.base import Scripted
+from metricscope_app.components.controls.fields import field, fields_of, menu
+from metricscope_app.runtime.preparation import unsettled
+from metricscope_app.state.store import Store, sample_spec
+
+_OWN, _UPLOAD_PAGE = "", "Your data"
+#: More of the reader's notes than this are folded, or they would push the method off the screen.
+_MOST_NOTES = 2
+_SEED = Setting(0, "Seed", "Decides the split and all other chance.", limits=(0, 99))
+_RECENTRE = Setting(
+    False,
+    "Recentre groups",
+    "Move each group to a common mean. This uses the test items, though not their labels.",
+    choices=(False, True),
+)
+_SHAPES = {
+    "vectors": "{} features",
+    "spd": "{}×{} SPD matrices",
+    "subspaces": "subspaces of shape {}×{}",
+}
+
+
+class DataControls(Scripted):
+    """Which data, how they are described and split, and what was done to them."""
+
+    script = "form"
+    follows = ("spec", "study", "run", "pages")
+
+    def content(self) -> Any:
+        store, study = self.store, self.store.study
+        options = {name: sample.title for name, sample in SAMPLES.items()}
+        if store.own:
+            options = {_OWN: store.own[1].name, **options}
+        chosen = store.spec.data if store.dataset is None else _OWN
+        about = study.dataset.about if study else ""
+        notes = study.dataset.notes if study else ()
+        many = len(notes) > _MOST_NOTES
+        return {
+            "fields": [menu("data", "Data", options, chosen, about) | {"lead": True}],
+            "notes": [*([] if many else notes), *self._scaling_note()],
+            "action": "Use your own data" if _UPLOAD_PAGE in store.pages else None,
+            "fold": f"Features, split and {len(notes)} notes" if many else "Features and split",
+            "folded_notes": notes if many else [],
+            "folded": self._details() if study else [],
+        }
+
+    def _scaling_note(self) -> list[str]:
+        run = self.store.run
+        if run and scales_features(run.history.last.metric.stages):
+            return [
+                "Each feature is scaled to unit variance. Feature scaling, under Advanced, "
+                "turns this off."
+            ]
+        return []
+
+    def _details(self) -> list[Any]:
+        spec, study = self.store.spec, self.store.study
+        descriptor = study.dataset.descriptor
+        details: list[Any] = []
+        shape = _SHAPES[study.kind].format(*study.X.shape[1:])
+        if descriptor is not None:
+            offered = {n: entry.title for n, entry in descriptors_for(study.dataset.kind).items()}
+            asked = spec.descriptor or descriptor.name
+            details.append(menu("descriptor", "Descriptor", offered, asked, f"Gives {shape}."))
+            if asked == descriptor.name:
+                values = SimpleNamespace(**self._descriptor_settings())
+                details += fields_of("descriptor", settings_of(descriptor), values)
+        parts = study.validation.train, study.validation.held_out, study.test.held_out
+        sizes = "{:,} training, {:,} validation and {:,} test items.".format(*map(len, parts))
+        protocols = {name: PROTOCOLS[name] for name in protocols_for(study.supervision)}
+        protocol = spec.protocol if spec.protocol in protocols else study.protocol
+        details.append(menu("protocol", "Held out", protocols, protocol, sizes))
+        if spec.recentre or (study.supervision.groups is not None and study.kind == "spd"):
+            details.append(field("recentre", _RECENTRE, spec.recentre))
+        return [*details, field("seed", _SEED, spec.seed)]
+
+    def _descriptor_settings(self) -> dict[str, Any]:
+        """As they are asked for. The study's own lag behind while the items are described."""
+        descriptor = self.store.study.dataset.descriptor
+        settings = {name: getattr(descriptor, name) for name in settings_of(descriptor)}
+        return settings | dict(self.store.spec.descriptor_settings)
+
+    def on_set(self, key: str, value: Any) -> None:
+        store = self.store
+        if key == "data":
+            store.open(*(store.own if store.own and value == _OWN else [sample_spec(value)]))
+        elif key == "descriptor":  # the method's settings may not fit the new features
+            store.change(descriptor=value, descriptor_settings={}, settings={})
+        elif key.startswith("descriptor."):
+            descriptor = store.study.dataset.descriptor
+            settings = self._descriptor_settings() | {key.removeprefix("descriptor."): value}
+            store.change(descriptor=descriptor.name, descriptor_settings=settings)
+        elif key in ("protocol", "seed", "recentre"):
+            store.change(**{key: value})
+
+    def on_action(self) -> None:
+        self.store.page = _UPLOAD_PAGE
+
+
+class MethodControls(Scripted):
+    """The method, its settings as it declares them, and Auto-tune."""
+
+    script = "form"
+    follows = ("spec", "declared", "tuning")
+
+    def __init__(self, store: Store, only: Collection[str] | None = None) -> None:
+        """`only` names the settings to show, and leaves out everything else."""
+        self._only = only
+        super().__init__(store)
+
+    def content(self) -> Any:
+        store, spec = self.store, self.store.spec
+        if store.study is None:
+            return None
+        learner, method = spec.learner(), catalogue.method(spec.method)
+        declared = {
+            name: entry for name, entry in store.declared.items() if name in method.settings
+        }
+        if self._only is not None:
+            chosen = {name: declared[name] for name in self._only if name in declared}
+            return {"fields": fields_of("method", chosen, learner)}
+        methods = catalogue.methods(store.study.kind) | {method.name: method}
+        titles = {name: entry.title for name, entry in methods.items()}
+        tunable = bool(unsettled(spec).learner().free_settings())
+        return {
+            "fields": [
+                menu("method", "Method", titles, method.name) | {"lead": True},
+                *fields_of("method", declared, learner, advanced=False),
+            ],
+            "action": ("Cancel auto-tune" if store.tuning else "Auto-tune") if tunable else None,
+            "fold": "Advanced",
+            "folded": fields_of("method", declared, learner, advanced=True),
+        }
+
+    def on_set(self, key: str, value: Any) -> None:
+        if key == "method":
+            self.store.change(method=value, settings={})
+        else:
+            self.store.change_settings(**{key.removeprefix("method."): value})
+
+    def on_action(self) -> None:
+        if self.store.tuning:
+            self.store.cancel()
+        else:
+            self.store.param.update(tuning=True, playing=False, search=None)

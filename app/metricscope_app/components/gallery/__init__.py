@@ -1,0 +1,1 @@
+"""Queries beside their nearest neighbours."""

@@ -1,0 +1,95 @@
+"""Queries and their nearest neighbours, before and after learning."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from metricscope.experiment.live.frame import FILTERS, Frame, Neighbours
+from metricscope_app.components.base import Card
+from metricscope_app.components.gallery.thumbnails import set_members
+from metricscope_app.components.scores.pins import PIN_COLOURS
+from metricscope_app.components.widget import box, widget
+from metricscope_app.state.pins import pins_of
+
+_ROWS = 6
+
+
+def _cells(neighbours: Neighbours, row: int) -> list[tuple[int, str, int]]:
+    columns = (a[row].tolist() for a in (neighbours.items, neighbours.distances, neighbours.right))
+    return [
+        (item, f"{distance:.{3 if distance >= 0.1 else 2}g}", int(right))
+        for item, distance, right in zip(*columns, strict=True)
+        if distance < np.inf
+    ]
+
+
+class Gallery(Card):
+    """Frames send positions in a sheet of thumbnails, which is sent once."""
+
+    title, shape, always = "Nearest neighbours", "large", True
+    help = (
+        "Each row is a validation item and the items nearest to it, with their labels and "
+        "distances. The filters go by the nearest one. Click a picture to make it the query, or "
+        "a learned distance to see its parts."
+    )
+
+    def build(self) -> Any:
+        self._filter, self._page = FILTERS[0], 0
+        self._sent: tuple[Any, Any] = None, None
+        self._gallery = widget("gallery", self.receive)
+        self._members = widget("members")
+        self._pins = pins_of(self.store)
+        self._pins.param.watch(lambda event: self.update(), "overlays")
+        return box("", self._members, self._gallery)
+
+    def draw(self, frame: Frame) -> None:
+        self._send_pictures(frame.focus)
+        passing = {name: frame.rows(name) for name in FILTERS}
+        rows = passing[self._filter]
+        pinned = [] if frame.focus is None else [0]
+        rows, size = rows[rows != 0] if pinned else rows, _ROWS - len(pinned)
+        pages = max(-(-len(rows) // size), 1)
+        self._page = min(self._page, pages - 1)
+        shown = [*pinned, *rows[self._page * size :][:size]]
+        overlays = self._pins.shown(frame.live.report.task)
+        sides = [frame.before, *(o.neighbours(frame) for o in overlays.values()), frame.after]
+        self._gallery.show(
+            {
+                "filters": {name: len(found) for name, found in passing.items()},
+                "filter": self._filter,
+                "page": [self._page, pages],
+                "focus": frame.focus,
+                "opened": self._members.visible,
+                "pair": (frame.shares or frame.explanation) and frame.pair,
+                "pins": [(pin.letter, PIN_COLOURS[pin.letter]) for pin in overlays],
+                "rows": [
+                    (int(frame.after.queries[r]), *(_cells(side, r) for side in sides))
+                    for r in shown
+                ],
+            }
+        )
+
+    def _send_pictures(self, focus: int | None) -> None:
+        """Send the sheet, and the members of a query that is a set, when they change."""
+        store, thumbnails = self.store, self.store.thumbnails
+        if self._sent[0] is not thumbnails:
+            self._gallery.assets = json.dumps(asdict(thumbnails))
+        if self._sent != (thumbnails, focus):
+            item = None if focus is None else store.run.task.items[focus]
+            members = None if item is None else set_members(store.study, item)
+            self._members.show(members and asdict(members))
+            self._members.visible = members is not None
+        self._sent = thumbnails, focus
+
+    def on_filter(self, name: str) -> None:
+        self._filter, self._page = name, 0
+        self.update()
+
+    def on_page(self, page: int) -> None:
+        self._page = max(page, 0)
+        self.update()
+
+    def on_look(self, item: int | None, neighbour: int | None = None) -> None:
+        self.store.look_at(item, neighbour)

@@ -1,0 +1,1 @@
+"""Playing a run, and what it is doing."""

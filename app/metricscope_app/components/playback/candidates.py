@@ -1,0 +1,64 @@
+"""Auto-tune's candidates, as they run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.learners import catalogue
+from metricscope.learners.tuning.search import Search, Trial
+from metricscope_app.components.base import Scripted
+from metricscope_app.components.controls.fields import setting_words
+from metricscope_app.components.scores.scores import score_text
+
+_SCORES = ("rank1", "rank5", "auc")
+
+
+class Candidates(Scripted):
+    """A row for each candidate, with the best so far marked."""
+
+    script = "candidates"
+    follows = ("search", "tuning")
+
+    def content(self) -> Any:
+        store, search = self.store, self.store.search
+        if search is None and not store.tuning:
+            return None
+        search = search or Search({})
+        rows = [self._row(trial, search) for trial in search.trials]
+        if search.current and not search.done:
+            rows.append([self._describe(search.current, search), *["…"] * len(_SCORES)])
+        running = f"Trying candidates on {search.n_validation:,} validation items…"
+        return {
+            "summary": search.summary if search.done else running if rows else "Starting…",
+            "progress": None if search.done else search.progress,
+            "head": ["Candidate", *(SCORE_TITLES[name] for name in _SCORES)],
+            "rows": rows,
+            "best": next(
+                (i for i, trial in enumerate(search.trials) if trial is search.best), None
+            ),
+        }
+
+    def _row(self, trial: Trial, search: Search) -> list[str]:
+        scores = trial.verdict.scores if trial.verdict else {}
+        text = "Plain distance" if trial.is_plain else self._describe(trial.settings, search)
+        reason = f": {trial.error}" if trial.error else ""
+        return [text + reason, *(score_text(name, scores.get(name)) for name in _SCORES)]
+
+    def _describe(self, settings: Mapping[str, Any], search: Search) -> str:
+        """The settings in which some candidate differs from where the search began."""
+        declared = catalogue.method(self.store.spec.method).settings
+        tried = [
+            search.current,
+            *(trial.settings for trial in search.trials if not trial.is_plain),
+        ]
+        words = [
+            setting_words(declared[name], value)
+            for name, value in settings.items()
+            if any(other.get(name, value) != search.fallback.get(name) for other in tried)
+        ]
+        return " · ".join(words) or "The usual settings"
+
+    def on_close(self) -> None:
+        if self.store.tuning:
+            self.store.cancel()
+        self.store.search = None

@@ -1,0 +1,1 @@
+"""Curves, the map and pictures of the metric."""

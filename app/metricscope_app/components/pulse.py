@@ -1,0 +1,24 @@
+"""The browser's word that it has mounted the page, and drawn each frame."""
+
+from metricscope_app.components.base import View
+from metricscope_app.components.widget import widget
+from metricscope_app.state.store import Store
+
+
+class Pulse(View):
+    """Invisible. It numbers the frames, and its script sends each number back once drawn."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.panel = widget("pulse", self._acknowledge)
+        self.follow()
+
+    def update(self) -> None:
+        self.panel.show(self.store.channel.number(self.store.frame))
+
+    def _acknowledge(self, message: list[int]) -> None:
+        number, first = message
+        channel = self.store.channel
+        channel.seen = max(channel.seen, number)
+        for wake in channel.on_mount if first else ():
+            channel.submit(wake)

@@ -1,0 +1,1 @@
+"""Scores, as tiles and as tables."""

@@ -1,0 +1,90 @@
+"""Cards that are tables: confusions, groups, and the parts of one pair's distance."""
+
+from typing import Any
+
+import numpy as np
+
+from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.experiment.live.frame import Frame
+from metricscope_app.components.base import Card
+from metricscope_app.components.scores.scores import score_text
+from metricscope_app.components.widget import widget
+
+_MOST_CLASSES = 20
+
+
+class Table(Card):
+    """A card that holds components/scores/table.js."""
+
+    def build(self) -> Any:
+        self._table = widget("table")
+        return self._table
+
+    def fill(self, head: list[str], rows: list[list[Any]], shades: Any = None) -> None:
+        """Each row starts with its name. `shades`, from 0 to 1, colour the cells after that."""
+        levels = None if shades is None else np.round(100 * shades).astype(int).tolist()
+        self._table.show([head, rows, levels])
+
+
+class Confusion(Table):
+    """Which classes are taken for which."""
+
+    title, shape = "Confusions", "wide"
+    help = "Rows are the true classes and columns the predicted ones. The diagonal is right."
+
+    def suits(self, frame: Frame) -> bool:
+        return frame.report.predicted is not None and len(self.store.study.classes) <= _MOST_CLASSES
+
+    def draw(self, frame: Frame) -> None:
+        confusion = frame.report.confusion()
+        assert confusion is not None
+        codes, counts = confusion
+        names = [str(name) for name in self.store.study.classes[codes]]
+        rows = [
+            [name, *(n or "" for n in row)]
+            for name, row in zip(names, counts.tolist(), strict=True)
+        ]
+        self.describe(f"{counts.sum():,} validation items")
+        self.fill(["true \\ predicted", *names], rows, counts / counts.sum(axis=1)[:, None].clip(1))
+
+
+class Groups(Table):
+    """The scores of each held-out group."""
+
+    title = "Groups"
+    help = "The scores of each subject, session or recording among the validation items."
+
+    def suits(self, frame: Frame) -> bool:
+        return frame.report.task.groups is not None
+
+    def draw(self, frame: Frame) -> None:
+        task, shown = frame.report.task, ("rank1", "map")
+        assert task.groups is not None
+        names = dict(zip(task.groups, self.store.study.dataset.groups[task.items], strict=True))
+        rows = [
+            [str(names[code]), scores["queries"], *(score_text(n, scores.get(n)) for n in shown)]
+            for code, scores in frame.report.by_group().items()
+        ]
+        self.describe("validation")
+        self.fill(["Group", "Items", *(SCORE_TITLES[name] for name in shown)], rows)
+
+
+class PairShares(Table):
+    """Each manifold's share of the distance of a pair."""
+
+    title = "One pair"
+    help = (
+        "How much each small manifold adds to this pair's distance. Click the distance under a "
+        "neighbour in the gallery to choose the pair."
+    )
+
+    def suits(self, frame: Frame) -> bool:
+        return frame.shares is not None
+
+    def draw(self, frame: Frame) -> None:
+        assert frame.shares is not None
+        values = frame.shares.values
+        shares = values / (values.sum() or 1)
+        self.describe(" and ".join(self.store.thumbnails.labels[i] for i in frame.shares.pair))
+        rows = [[f"Manifold {k + 1}", f"{share:.0%}"] for k, share in enumerate(shares)]
+        self.fill(["", "Share of the distance"], rows, shares.clip(0, 1)[:, None])

@@ -1,0 +1,92 @@
+"""The two building blocks of views: a scripted widget, and a box with a CSS layout.
+
+A widget's script, NAME.js, defines `mount(root, send)`, which returns the function that shows
+its content. Content travels as one JSON string and is set as text, so it is never markup.
+"""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+#: Scripts and styles stand beside the Python that uses them, each under a name of its own.
+_WEB_FILES = {
+    file.name: file
+    for kind in ("js", "css")
+    for file in Path(__file__).parents[1].rglob(f"*.{kind}")
+}
+
+
+@cache
+def web_file(name: str) -> str:
+    """The text of one of the app's scripts or styles; empty if there is none."""
+    return _WEB_FILES[name].read_text(encoding="utf-8") if name in _WEB_FILES else ""
+
+
+class Widget(JSComponent):
+    """`content` may change every frame; `assets` is for what is large and changes seldom."""
+
+    content = param.String("null")
+    assets = param.String("null")
+
+    def __init__(self, receive: Callable[[Any], None], **params: Any) -> None:
+        super().__init__(margin=0, sizing_mode="stretch_width", **params)
+        self._receive = receive
+
+    def show(self, content: Any) -> None:
+        """Send content, unless the browser has it already."""
+        self.content = json.dumps(content, separators=(",", ":"), allow_nan=False)
+
+    def _handle_msg(self, data: Any) -> None:
+        self._receive(data)
+
+    @property
+    def _linked_properties(self) -> tuple[str, ...]:
+        return ()  # the browser speaks by messages alone
+
+    def _server_event(self, doc: Any, event: Any) -> None:
+        self._receive(event.data)  # Panel's path marks the whole server busy, for every message
+
+    def _update_properties(self, *events: Any, doc: Any) -> dict[str, Any]:
+        if [event.name for event in events] == ["content"]:
+            return {"content": events[0].new}  # the theme has no say in content
+        return super()._update_properties(*events, doc=doc)
+
+    def _update_model(self, events: Any, msg: Any, root: Any, model: Any, *rest: Any) -> None:
+        # Panel's general path looks for child models in every change: half of a frame's cost.
+        if msg.keys() == {"content"}:
+            model.data.content = msg["content"]
+        else:
+            super()._update_model(events, msg, root, model, *rest)
+
+
+@cache
+def _scripted(name: str) -> type[Widget]:
+    script = web_file("widget.js") + web_file(f"{name}.js")
+    style = web_file("widget.css") + web_file(f"{name}.css")
+    members = {"_esm": script, "_stylesheets": [style], "__module__": __name__}
+    scripted: Any = type(f"Metricscope{name.title()}", (Widget,), members)
+    # A browser learns of data models only as its page loads, and a widget may be made later.
+    scripted._data_model, scripted._data_model__initialized = Widget._data_model, True
+    return scripted
+
+
+def widget(name: str, receive: Callable[[Any], None] = lambda message: None) -> Widget:
+    """The widget of NAME.js and NAME.css. `receive` gets what it sends."""
+    return _scripted(name)(receive)
+
+
+def box(classes: str, *children: Any) -> pn.Column:
+    """A container that components/layout.css arranges by its classes."""
+    return pn.Column(
+        *children,
+        css_classes=classes.split(),
+        stylesheets=[web_file("layout.css")],
+        sizing_mode="stretch_width",
+        margin=0,
+    )

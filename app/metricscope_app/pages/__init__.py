@@ -1,0 +1,1 @@
+"""Components put together as pages, for a server and for a notebook."""

@@ -1,0 +1,94 @@
+"""The page's URL: read once as the page opens, and from then on kept up to date."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from metricscope.data.dataset import Dataset
+from metricscope.data.samples import SAMPLES
+from metricscope.experiment.spec import Spec
+from metricscope_app.components.base import Scripted
+from metricscope_app.lessons.library import lessons
+from metricscope_app.lessons.progress import progress_of
+from metricscope_app.state.query import from_query, to_query
+from metricscope_app.state.store import Store, sample_spec
+
+#: Names in a query that belong to Panel, or to the sites that pass links on.
+_NOT_OURS = ("theme", "bokeh-", "utm_", "fbclid")
+
+
+class Address(Scripted):
+    """Make it before the other views. All that it ever shows is what was wrong with the link."""
+
+    script = "address"
+    follows = ("spec", "changed", "awaited", "page", "error")
+
+    def __init__(self, store: Store, arguments: Mapping[str, list[bytes]]) -> None:
+        self.store, self._served = store, store.dataset
+        query = {
+            name: values[-1].decode(errors="replace")
+            for name, values in arguments.items()
+            if not name.startswith(_NOT_OURS)
+        }
+        self._query: str | None = None
+        self._problems: list[str] = []
+        lesson = query.pop("lesson", "")
+        if query:
+            self._open(query, store.spec, store.dataset)
+        if lesson:
+            self._open_lesson(lesson)
+        super().__init__(store)
+        progress_of(store).param.watch(lambda event: self.update(), "lesson")
+
+    def _open(self, query: dict[str, str], opening: Spec, dataset: Dataset | None) -> None:
+        """`opening` and `dataset` are what the server was started on."""
+        store = self.store
+        spec, self._problems = from_query(query, opening)
+        if "file" not in query:
+            store.open(spec, None if query.get("data") in SAMPLES else dataset)
+        elif dataset is not None and query["file"] == dataset.name:
+            store.param.update(spec=replace(spec, data=opening.data, read=opening.read))
+        else:
+            store.param.update(awaited=spec, page="Your data")
+
+    def _open_lesson(self, name: str) -> None:
+        if name in lessons():
+            open_lesson(self.store, name)
+        else:
+            known = ", ".join(lessons())
+            self._problems.append(f"There is no lesson {name[:30]!r}. Choose from {known}.")
+
+    def update(self) -> None:
+        store = self.store
+        if store.error and store.study is None and store.dataset is None and not self._problems:
+            # The link's data could not be split or described, so there would be no controls.
+            self._problems.append(store.error)
+            store.act(store.open, sample_spec(store.spec.data))
+        self.widget.show(self.content())
+        if self.panel.visible != bool(self._problems):  # its script runs even so
+            self.panel.visible = bool(self._problems)
+
+    def content(self) -> Any:
+        store = self.store
+        if store.awaited is None and store.changed[0] is store.spec:
+            lesson = progress_of(store).lesson if store.page == "Lessons" else ""
+            self._query = to_query(*self._shown(), own=store.dataset is not None, lesson=lesson)
+        return {"query": self._query, "problems": self._problems[:3]}
+
+    def _shown(self) -> tuple[Spec, Mapping[str, Any]]:
+        """The Spec and the settings to name; for the server's own file, without its paths."""
+        store = self.store
+        spec, settings = store.changed
+        if store.dataset is not None and store.dataset is self._served:
+            spec = replace(spec, data=store.dataset.name, read={})
+        return spec, settings
+
+    def on_dismiss(self) -> None:
+        self._problems = []
+        self.update()
+
+
+def open_lesson(store: Store, lesson: str, part: int = 0) -> None:
+    """Bring a lesson to the front of one page."""
+    progress_of(store).param.update(lesson=lesson, part=part)
+    store.page = "Lessons"

@@ -1,0 +1,98 @@
+"""One visitor's store and runner, and the layouts that put views of them together."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+from metricscope.data.dataset import Dataset
+from metricscope.errors import InputError
+from metricscope.experiment.spec import Spec
+from metricscope.learners.base import Learner
+from metricscope_app.components.catalogue import BOARD, CONTROLS, TOP, VIEWS
+from metricscope_app.components.pulse import Pulse
+from metricscope_app.components.tabs import Tabs
+from metricscope_app.components.widget import box
+from metricscope_app.lessons.views.page import lessons_page, with_contents
+from metricscope_app.pages.compare.page import ComparePage
+from metricscope_app.pages.save.page import save_page
+from metricscope_app.pages.sweep.page import SweepPage
+from metricscope_app.pages.your_data.page import your_data_page
+from metricscope_app.runtime.runner import Runner
+from metricscope_app.state.store import Store
+
+
+class Dashboard:
+    """Every layout is built anew when asked for, and all of them follow the same run."""
+
+    def __init__(self, spec: Spec | None = None, dataset: Dataset | None = None) -> None:
+        self.store = Store(spec, dataset)
+        self.runner = Runner(self.store)
+        self.store.channel.on_mount.append(self.runner.wake)
+
+    @property
+    def model(self) -> Learner:
+        """The fitted learner of the step on show. It has seen the training part alone."""
+        step = self.store.step_to_keep
+        return self.store.run.model(step)
+
+    @property
+    def spec(self) -> Spec:
+        """The Spec of the run on show."""
+        return self.store.spec
+
+    def play(self) -> None:
+        """Press Play."""
+        self.store.act(self.store.play)
+
+    def pause(self) -> None:
+        """Press Pause."""
+        self.store.act(self.store.pause)
+
+    def view(self, *names: str) -> pn.Column:
+        """Some views by themselves, such as `view("roc")` or `view("transport", "gallery")`."""
+        if unknown := [name for name in names if name not in VIEWS]:
+            raise InputError(f"There is no view {unknown[0]!r}. Choose from {', '.join(VIEWS)}.")
+        return self.shown(box("stack", *self.panels(names)))
+
+    def panels(self, names: Iterable[str]) -> list[Any]:
+        """New views of the store, by their names in VIEWS."""
+        return [VIEWS[name](self.store).panel for name in names]
+
+    def sidebar(self) -> pn.Column:
+        """Data, method and settings; or beside a lesson, the list of lessons."""
+        return with_contents(self.store, box("controls", *self.panels(CONTROLS)))
+
+    def main(self) -> pn.Column:
+        """The pages of PAGES, under their tabs."""
+        tabs = Tabs(self.store, {title: partial(build, self) for title, build in PAGES.items()})
+        return box("stack", tabs.panel, *tabs.pages.values())
+
+    def shown(self, layout: pn.Column) -> pn.Column:
+        """A layout made ready for display: work starts once a browser has drawn it."""
+        output = box("output", layout, Pulse(self.store).panel)
+        self.store.channel.outputs.add(output)
+        return output
+
+    def __panel__(self) -> pn.Column:
+        return self.shown(box("beside", self.sidebar(), self.main()))
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        return self.__panel__()._repr_mimebundle_(include, exclude)
+
+
+def live_page(dashboard: Dashboard) -> pn.Column:
+    """The run as it learns."""
+    return box("stack", *dashboard.panels(TOP), box("board", *dashboard.panels(BOARD)))
+
+
+#: A new page is a function of the dashboard, and a line here.
+PAGES: dict[str, Callable[[Dashboard], Any]] = {
+    "Live": live_page,
+    "Lessons": lessons_page,
+    ComparePage.title: lambda dashboard: ComparePage(dashboard.store).panel,
+    SweepPage.title: lambda dashboard: SweepPage(dashboard.store).panel,
+    "Your data": your_data_page,
+    "Save": save_page,
+}

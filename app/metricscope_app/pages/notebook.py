@@ -1,0 +1,33 @@
+"""The dashboard in a notebook."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import panel as pn
+
+from metricscope.experiment.spec import Spec
+from metricscope_app.pages.dashboard import Dashboard
+from metricscope_app.state.store import open_data
+
+
+def explore(
+    data: Any = Spec.data,
+    y: Any = None,
+    *,
+    method: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Dashboard:
+    """The dashboard on a sample's name, a path, a Dataset, or features with labels `y`.
+
+    `options` are those of `load`, such as `images`, `groups` or `label`. Show the result as a
+    cell's value; read its `model`, or show a part of it with `view("roc")`.
+    """
+    pn.extension(inline=True)  # or else nothing is drawn without the internet
+    spec, dataset = open_data(data, **options, **({} if y is None else {"y": y}))
+    spec = replace(spec, method=method or spec.method, settings=dict(settings or {}), seed=seed)
+    dashboard = Dashboard(spec, dataset)
+    dashboard.runner.prepare()
+    return dashboard

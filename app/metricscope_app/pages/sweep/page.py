@@ -1,0 +1,158 @@
+"""The Sweep page: the live method over one or two settings, as a heat map and curves."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+from metricscope.data.dataset import Dataset
+from metricscope.errors import InputError
+from metricscope.experiment.batch.schedule import Batch
+from metricscope.experiment.spec import Spec
+from metricscope.learners import catalogue
+from metricscope.settings import Setting
+from metricscope_app.cli.flags import setting_value
+from metricscope_app.components.controls.batch import BatchPage, Result
+from metricscope_app.components.controls.fields import setting_name, value_text
+from metricscope_app.components.widget import box, widget
+from metricscope_app.runtime import limits
+from metricscope_app.state.store import Store
+
+MOST_POINTS = 144
+#: The name of the sources of the curves' dots, whose column "place" numbers the heat map's cells.
+DOTS = "sweep dots"
+#: Sweeping these says nothing: one is for the search, and the other turns the method off.
+_NOT_SWEPT = ("maximize", "learning")
+
+
+def _present(sweep: Any, score: str) -> Result:
+    from metricscope_app.pages.sweep.result import present  # this brings in HoloViews
+
+    return present(sweep, score)
+
+
+class SweepPage(BatchPage):
+    """The method, its other settings, the data and the split are the store's."""
+
+    title, noun = "Sweep", "sweep"
+
+    def __init__(self, store: Store) -> None:
+        #: The swept settings' names, and the values that were typed for any setting.
+        self._swept: list[str] = []
+        self._typed: dict[str, str] = {}
+        #: The Spec and the data in memory of the sweep on show.
+        self._origin: tuple[Spec, Dataset | None] = store.spec, store.dataset
+        super().__init__(store, _present)
+
+    def build(self) -> tuple[Any, Any]:
+        self.form, self.grid = widget("axes", self.receive), widget("grid", self.receive)
+        self._curves = pn.pane.Bokeh(sizing_mode="stretch_width", margin=0)
+        cards = (box("card wide padded", part) for part in (self.grid, self._curves))
+        return box("card padded alone", self.form), box("", box("board", *cards))
+
+    def _offered(self) -> dict[str, Setting]:
+        """The settings that have several values to try, the paper's first."""
+        own = catalogue.method(self.store.spec.method).settings
+        usable = (
+            (name, entry)
+            for name, entry in self.store.declared.items()
+            if name in own and name not in _NOT_SWEPT and (entry.limits or entry.choices[1:])
+        )
+        return dict(sorted(usable, key=lambda pair: (not pair[1].symbol, pair[1].advanced)))
+
+    def _axes(self) -> dict[str, str]:
+        """The values of each swept setting, as text."""
+        from metricscope.experiment.batch.sweep import (  # brings in pandas
+            USUAL_COUNTS,
+            usual_values,
+        )
+
+        offered = self._offered()
+        names = [name for name in self._swept if name in offered] or list(offered)[:1]
+        return {
+            name: self._typed.get(name)
+            or ", ".join(map(value_text, usual_values(offered[name], USUAL_COUNTS[len(names)])))
+            for name in names
+        }
+
+    def show_form(self) -> None:
+        self.form.show(
+            {
+                "method": catalogue.method(self.store.spec.method).title,
+                "data": self.store.study.dataset.name,
+                "settings": [(n, setting_name(entry)) for n, entry in self._offered().items()],
+                "axes": list(self._axes().items()),
+            }
+        )
+        if self.runner.result is not None:
+            self._show_grid()
+
+    def order(self) -> Callable[[], Batch]:
+        from metricscope.experiment.batch.sweep import Sweep
+
+        offered, source = self._offered(), self.source()
+        grid = {name: _parsed(name, text, offered[name]) for name, text in self._axes().items()}
+        if not grid:
+            raise InputError("This method has no setting to sweep. Choose another method.")
+        if (count := math.prod(map(len, grid.values()))) > MOST_POINTS:
+            raise InputError(f"This sweep has {count:,} points. Use {MOST_POINTS} or fewer.")
+        spec = self.store.spec
+        spec = replace(spec, settings={n: v for n, v in spec.settings.items() if n != "learning"})
+        self._origin = spec, self.store.dataset
+        return lambda: Sweep(spec, source()[1], grid)
+
+    def draw(self, result: Result) -> None:
+        for dots in result.figure.select(name=DOTS) if result.figure else ():
+            dots.selected.on_change("indices", partial(self._tapped, dots.data["place"]))
+        self._curves.object = result.figure
+        self._show_grid()
+
+    def _tapped(self, places: list[int], attr: str, old: Any, new: list[int]) -> None:
+        if new:
+            self.receive(["load", places[new[0]]])
+
+    def _show_grid(self) -> None:
+        content, (spec, dataset) = self.runner.result.content, self._origin
+        here = self.store.dataset is dataset
+        live = (
+            place
+            for place, cell in enumerate(content["cells"])
+            if here and _same(spec.with_settings(**cell["point"]), self.store.spec)
+        )
+        self.grid.show(content | {"loaded": next(live, None)})
+
+    def on_swept(self, names: list[str]) -> None:
+        self._swept = list(dict.fromkeys(names))[:2]
+        self.update()
+
+    def on_values(self, name: str, text: str) -> None:
+        self._typed[name], self.runner.error = text.strip(), ""
+        self.update()
+
+    def on_load(self, place: int) -> None:
+        """Give the live run the settings of a cell, counted row by row."""
+        cells = self.runner.result.content["cells"] if self.runner.result else []
+        if 0 <= place < len(cells):
+            spec, dataset = self._origin
+            self.store.open(spec.with_settings(**cells[place]["point"]), dataset)
+
+    def on_watch(self) -> None:
+        self.store.page = "Live"
+        self.store.play()
+
+
+def _parsed(name: str, text: str, declared: Setting) -> list[Any]:
+    values = [setting_value([declared], word.strip()) for word in text.split(",") if word.strip()]
+    for value in values:
+        declared.check(name, value)
+        limits.current().check({name: value}, {name: declared})
+    return values
+
+
+def _same(first: Spec, second: Spec) -> bool:
+    """Whether `second` is `first`, perhaps with settings filled in that `first` leaves open."""
+    agree = (repr(second.settings.get(name)) == repr(v) for name, v in first.settings.items())
+    return replace(first, settings={}) == replace(second, settings={}) and all(agree)

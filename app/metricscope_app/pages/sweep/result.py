@@ -1,0 +1,122 @@
+"""A sweep's finished points, as the cells of a heat map and as a plot of curves."""
+
+from itertools import product
+from threading import Lock
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+from bokeh.document import Document
+from bokeh.models import NumeralTickFormatter, Scatter, TapTool
+
+from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
+from metricscope.experiment.batch.sweep import Sweep
+from metricscope.settings import settings_of
+from metricscope_app.components.controls.batch import Result
+from metricscope_app.components.controls.fields import setting_name, value_text
+from metricscope_app.components.plots.chart import GREY, restyle
+from metricscope_app.components.scores.scores import score_text
+from metricscope_app.figures import sweep_curves
+from metricscope_app.pages.sweep.page import DOTS
+
+#: HoloViews keeps the options of all figures in one table.
+_PLOTTING = Lock()
+
+
+def present(sweep: Sweep, score: str) -> Result:
+    """The first setting runs along the columns, and any second down the rows."""
+    score, table = score or sweep.score, sweep.table()
+    declared = settings_of(sweep.jobs[0].learner)
+    titles = [setting_name(declared[name]) for name in sweep.grid]
+    columns, *rows = ([value_text(value) for value in values] for values in sweep.grid.values())
+    plain = table.attrs["unlearned"].get(score)
+    content = {
+        "title": SCORE_TITLES[score],
+        "caption": table.attrs["caption"] if sweep.outcomes else "",
+        "plain": None if plain is None else score_text(score, plain),
+        "axes": titles,
+        "columns": columns,
+        "rows": rows[0] if rows else [""],
+        "cells": _cells(sweep, score),
+    }
+    plot = _plot(table, score, titles) if score in table else None
+    if plot:
+        _number_dots(plot, list(sweep.grid.items()))
+    return Result.of(table, score, content, plot)
+
+
+def _cells(sweep: Sweep, score: str) -> list[dict[str, Any]]:
+    outcomes = {outcome.name: outcome for outcome in sweep.outcomes}
+    sign = -1 if score in LOWER_IS_BETTER else 1
+    merits = {
+        name: sign * outcome.scores[score]
+        for name, outcome in outcomes.items()
+        if name in sweep.points and score in outcome.scores
+    }
+    # Shades go by rank, as one very bad point would otherwise make all the others look alike.
+    levels = sorted(set(merits.values()))
+    heats = {name: (levels.index(merit) + 1) / len(levels) for name, merit in merits.items()}
+    names, width = list(sweep.points), len(next(iter(sweep.grid.values())))
+    height = len(names) // width
+    cells = []
+    for row, column in product(range(height), range(width)):
+        name = names[column * height + row]
+        outcome = outcomes.get(name)
+        error = outcome and outcome.error
+        text = score_text(score, outcome.scores.get(score)) if outcome else "…"
+        cells.append(
+            {
+                "point": sweep.points[name],
+                "text": "failed" if error else text,
+                "error": error,
+                "heat": heats.get(name),
+                "best": heats.get(name) == 1 and len(levels) > 1,
+            }
+        )
+    return cells
+
+
+def _plot(table: pd.DataFrame, score: str, titles: list[str]) -> Any:
+    """The notebook's figure in the dashboard's look."""
+    with _PLOTTING:
+        curves = sweep_curves(table, score).opts(
+            title="", height=300, padding=0.06, backend="bokeh"
+        )
+        plot = hv.renderer("bokeh").get_plot(curves, doc=Document()).state
+    restyle(plot)
+    plot.update(toolbar_location=None, sizing_mode="stretch_width", name="sweep curves")
+    plot.toolbar.update(active_drag=None, active_scroll=None)
+    plot.xaxis.axis_label = titles[0]
+    if score != "auc":
+        plot.yaxis.formatter = NumeralTickFormatter(format="0.[0]%")
+    plot.legend.update(
+        background_fill_alpha=0,
+        border_line_alpha=0,
+        label_text_color=GREY,
+        label_text_font_size="11px",
+        padding=0,
+    )
+    return plot
+
+
+def _number_dots(plot: Any, axes: list[tuple[str, list[Any]]]) -> None:
+    """Let the dots be clicked, and give each the place of its cell."""
+    dots = [renderer for renderer in plot.renderers if isinstance(renderer.glyph, Scatter)]
+    for renderer in dots:
+        source = renderer.data_source
+        columns, *rows = (_places(source.data[name], values) for name, values in axes)
+        places = columns + (len(axes[0][1]) * rows[0] if rows else 0)
+        source.update(name=DOTS, data={**source.data, "place": places.tolist()})
+        renderer.nonselection_glyph = None
+    plot.add_tools(TapTool(renderers=dots))
+
+
+def _places(plotted: Any, values: list[Any]) -> np.ndarray:
+    """Where each plotted value is among a setting's. A categorical axis holds them as text."""
+    words = [_word(value) for value in values]
+    return np.array([words.index(_word(value)) for value in plotted])
+
+
+def _word(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

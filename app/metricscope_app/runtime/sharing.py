@@ -1,0 +1,122 @@
+"""Visitors who ask for the same run on a sample watch one computation, each at their own pace."""
+
+from collections import deque
+from collections.abc import Hashable
+from copy import copy
+from dataclasses import replace
+from itertools import count
+from threading import RLock
+from typing import Any
+from weakref import WeakSet, WeakValueDictionary
+
+from metricscope.experiment.live.frame import Frame
+from metricscope.experiment.live.run import Run
+from metricscope.experiment.spec import Spec
+from metricscope.experiment.study import Study
+from metricscope.learners.step import Step
+from metricscope_app.runtime import limits
+
+_MOST_FRAMES = 200
+_NUMBERS = count()
+
+
+class _Source:
+    """A Run and those who watch it. It lives as long as they do."""
+
+    def __init__(self, spec: Spec, study: Study) -> None:
+        allowed = limits.current()
+        self.run = Run(spec, study, effort=allowed.effort, history_bytes=allowed.history_bytes)
+        self.number, self.lock = next(_NUMBERS), RLock()
+        self.viewers: WeakSet[SharedRun] = WeakSet()
+        self.failure: Exception | None = None
+
+    @property
+    def intact(self) -> bool:
+        """Whether a newcomer can be shown every step from the start."""
+        history = self.run.history
+        return self.failure is None and history.at(1).iteration == min(history.last.iteration, 1)
+
+    def reach(self, iteration: int) -> Step:
+        with self.lock:
+            if self.failure and iteration > self.run.history.last.iteration:
+                raise self.failure  # a generator raises only once, but all must hear of it
+            try:
+                return self.run.reach(iteration)
+            except Exception as error:
+                self.failure = error
+                raise
+
+
+_sources: WeakValueDictionary[Hashable, _Source] = WeakValueDictionary()
+#: Frames of runs that several are watching, by (source, iteration); `_newest` keeps them alive.
+_frames: WeakValueDictionary[tuple[int, int], Frame] = WeakValueDictionary()
+_newest: deque[Frame] = deque(maxlen=_MOST_FRAMES)
+
+
+def run_key(spec: Spec, study: Study) -> Hashable:
+    """Equal for runs that give the same steps. One with an array as a setting is like no other."""
+    settings = sorted(spec.settings.items())
+    if not all(value is None or isinstance(value, str | int | float) for _, value in settings):
+        return next(_NUMBERS)
+    learner: object = type(spec.learner())  # a notebook may register another under one name
+    return study, learner, spec.method, tuple(settings)
+
+
+class SharedRun:
+    """A Run as one visitor sees it: frames show no more of it than they have reached."""
+
+    def __init__(self, spec: Spec, study: Study) -> None:
+        #: Work on runs with equal keys must wait for one another.
+        self.key = key = run_key(spec, study)
+        self.spec = spec
+        source = _sources.get(key)
+        if source is None or not source.intact:
+            source = _sources[key] = _Source(spec, study)
+        source.viewers.add(self)
+        # The copy has the same steps, and turns its map to match this visitor's last one.
+        self._source, self._run, self._furthest = source, copy(source.run), 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._run, name)
+
+    def __copy__(self) -> "SharedRun":
+        twin = object.__new__(SharedRun)
+        vars(twin).update(vars(self), _run=copy(self._run))
+        return twin
+
+    @property
+    def finished(self) -> bool:
+        """Whether this visitor has reached the last step."""
+        return self._run.finished and self._furthest >= self._run.history.last.iteration
+
+    def advance(self) -> Step:
+        """As `Run.advance`."""
+        return self.reach(self._furthest + 1)
+
+    def reach(self, iteration: int) -> Step:
+        """As `Run.reach`."""
+        step = self._source.reach(iteration)
+        self._furthest = max(self._furthest, step.iteration if step.stop else iteration)
+        return step
+
+    def frame(
+        self,
+        step: Step | None = None,
+        focus: int | None = None,
+        pair: tuple[int, int] | None = None,
+    ) -> Frame:
+        """As `Run.frame`."""
+        source, step = self._source, step or self.reach(self._furthest)
+        self._furthest = max(self._furthest, step.iteration)
+        usual = focus is None and pair is None and step.iteration == self._furthest
+        place = source.number, step.iteration
+        frame = _frames.get(place) if usual else None
+        if frame is None:
+            frame = self._run.frame(step, focus, pair)
+            if usual and len(source.viewers) > 1:
+                _frames[place] = frame
+                _newest.append(frame)
+        seen = slice(self._furthest + 1)
+        return replace(
+            frame, costs=frame.costs[seen], validation_costs=frame.validation_costs[seen]
+        )

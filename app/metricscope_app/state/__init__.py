@@ -1,0 +1,1 @@
+"""What a visitor has asked for, and what there is to show."""

@@ -1,0 +1,102 @@
+"""The way from the event loop to a visitor's page, on a server or in a notebook."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from weakref import WeakSet
+
+import panel as pn
+from panel.io.notebook import block_comm
+from panel.io.state import set_curdoc
+
+from metricscope_app.transport.wire import one_write, send_at_once, until_free
+
+#: More frames than this in flight only make a slow browser lag.
+_MOST_UNSEEN = 2
+
+
+class Channel:
+    """Applies changes to the page in batches, and knows how far behind the browser is."""
+
+    def __init__(self) -> None:
+        document = pn.state.curdoc
+        self._document = document if document and document.session_context else None
+        try:
+            self.loop: asyncio.AbstractEventLoop | None = asyncio.get_running_loop()
+        except RuntimeError:  # a plain script: there is no page to keep alive
+            self.loop = None
+        #: What a notebook is showing.
+        self.outputs: WeakSet[Any] = WeakSet()
+        #: Called once a browser has drawn the page. Work asked for earlier has found no one there.
+        self.on_mount: list[Callable[[], object]] = []
+        #: The numbers of the last frame that was sent, and that a browser has drawn.
+        self._sent = self.seen = 0
+        self._frame: object = None
+
+    @property
+    def served(self) -> bool:
+        """Whether parts may be added to the page later. A notebook needs them all up front."""
+        return self._document is not None
+
+    @property
+    def connected(self) -> bool:
+        """False as soon as the visitor's tab has closed."""
+        if self._document is None:
+            return True
+        session = self._session
+        return session is not None and session.connection_count > 0
+
+    @property
+    def in_notebook(self) -> bool:
+        """Whether changes travel through a notebook's kernel."""
+        return self._document is None and bool(self.outputs)
+
+    @property
+    def _session(self) -> Any:
+        return self._document and getattr(self._document.session_context, "session", None)
+
+    @property
+    def congested(self) -> bool:
+        """Whether frames should be dropped until the browser catches up."""
+        return self._sent - self.seen >= _MOST_UNSEEN
+
+    def number(self, frame: object) -> int:
+        """The number of the frame being sent, however many outputs ask."""
+        self._sent += frame is not None and frame is not self._frame
+        self._frame = frame
+        return self._sent
+
+    def submit(self, change: Callable[[], object]) -> None:
+        """Soon make a change on the event loop, and send all its effects as one message."""
+        if self._document is not None:
+            self._document.add_next_tick_callback(partial(self._on_server, change))
+        elif self.loop is not None:  # a notebook's messages may arrive on another thread
+            self.loop.call_soon_threadsafe(self._in_notebook, change)
+        else:
+            change()
+
+    async def apply(self, change: Callable[[], object]) -> None:
+        """`submit`, and wait until it is done."""
+        done = asyncio.Event()
+
+        def change_and_tell() -> None:
+            try:
+                change()
+            finally:
+                done.set()
+
+        self.submit(change_and_tell)
+        await done.wait()
+
+    async def _on_server(self, change: Callable[[], object]) -> None:
+        await until_free(self._session)
+        if self.seen == 0:  # the connection is new
+            send_at_once(self._session)
+        with one_write(self._session), set_curdoc(self._document), pn.io.hold(self._document):
+            change()
+
+    def _in_notebook(self, change: Callable[[], object]) -> None:
+        with block_comm():
+            change()
+        pn.io.push_notebook(*self.outputs)

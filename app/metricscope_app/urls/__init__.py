@@ -1,1 +1,0 @@
-"""The page's URL, which carries the run and the lesson."""

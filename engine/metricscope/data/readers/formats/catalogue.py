@@ -1,0 +1,83 @@
+"""The reader for each file name's ending. Each format's libraries are imported on first use."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricscope.data.dataset import Dataset
+from metricscope.data.readers.files import File
+from metricscope.data.readers.labels import is_whole
+from metricscope.data.readers.options import NONE
+from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.variables import dataset_from_variables
+from metricscope.errors import InputError
+
+if TYPE_CHECKING:
+    from metricscope.data.readers.tables.table import Table
+
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+ARRAYS = (".npy", ".npz", ".mat")
+DATA = (*TEXT, *WORKBOOKS, *ARRAYS)
+
+
+def read_file(file: File, reading: Reading) -> Dataset:
+    """The data set in one file."""
+    if file.suffix not in ARRAYS:
+        from metricscope.data.readers.tables.columns import dataset_from_table
+
+        return dataset_from_table(read_table(file, reading), reading)
+    variables, is_matlab = read_variables(file, reading), file.suffix == ".mat"
+    if len(variables) > 1 or reading.options.label == NONE:
+        return dataset_from_variables(variables, file.name, reading, is_matlab)
+    data = dataset_from_variables(variables, file.name, reading.with_options(label=None), is_matlab)
+    if reading.options.label is None and not _may_hold_labels(data):
+        return data
+    from metricscope.data.readers.tables.columns import dataset_from_table
+    from metricscope.data.readers.tables.table import table_from_matrix
+
+    return dataset_from_table(table_from_matrix(file.name, data.items), reading)
+
+
+def _may_hold_labels(data: Dataset) -> bool:
+    """Whether a lone matrix looks like [X y]: whole numbers at an edge, fractions beside them."""
+    if data.kind != "vectors" or len(data) < 4 or data.items.shape[1] < 3:
+        return False
+    columns = data.items.T
+    return any(
+        is_whole(edge) and edge.min() < edge.max() and not is_whole(inner)
+        for edge, inner in (columns[:2], columns[:-3:-1])
+    )
+
+
+def read_table(file: File, reading: Reading) -> "Table":
+    """The table in a text file or workbook."""
+    if file.suffix in WORKBOOKS:
+        from metricscope.data.readers.formats.workbook import read_workbook
+
+        return read_workbook(file, reading)
+    if file.suffix not in (*TEXT, ""):
+        raise InputError(
+            f"Files such as {file.name!r} cannot be read. Save the data as .csv, .xlsx, .npy, "
+            ".npz or .mat, or pass a folder or zip of pictures."
+        )
+    from metricscope.data.readers.formats.delimited import read_delimited
+
+    return read_delimited(file, reading)
+
+
+def read_variables(file: File, reading: Reading) -> dict[str, Any]:
+    """The arrays in a NumPy or MATLAB file."""
+    if file.suffix == ".mat":
+        from metricscope.data.readers.formats.matlab import read_matlab
+
+        variables = read_matlab(file, reading)
+    else:
+        from metricscope.data.readers.formats.numpy_files import read_numpy
+
+        variables = read_numpy(file)
+    for key, value in list(variables.items()):
+        if isinstance(value, np.ndarray) and (value.ndim == 0 or value.size == 0):
+            reading.leave_out(key, "empty or a single value")
+            del variables[key]
+    return variables

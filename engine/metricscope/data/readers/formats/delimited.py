@@ -1,0 +1,155 @@
+"""CSV, TSV and other text tables."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from itertools import chain, islice
+
+import pandas as pd
+from bs4.dammit import UnicodeDammit
+
+from metricscope.data import limits
+from metricscope.data.readers.files import File, readable_as
+from metricscope.data.readers.formats import pictures
+from metricscope.data.readers.names import suits, tidy
+from metricscope.data.readers.options import SEPARATORS
+from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.tables.layout import HEAD_ROWS, Row, find_layout
+from metricscope.data.readers.tables.numbers import decimal_mark, is_number
+from metricscope.data.readers.tables.table import (
+    Table,
+    is_transposed,
+    table_from_body,
+    table_from_cells,
+)
+from metricscope.errors import InputError
+
+_ENCODINGS = ("utf-8", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "big5", "cp949", "utf-16")
+#: Ids and labels that would lose their leading zeros or last digits as numbers.
+_CODE = re.compile(r"0\d+|\d{16,}")
+#: Labels such as 1.1, which would merge with 1.10 as numbers.
+_SECTION = re.compile(r"\d+\.\d*[1-9]0*")
+
+
+def read_delimited(file: File, reading: Reading) -> Table:
+    """The table in a text file. Its top decides the layout, then pandas' C parser reads it all."""
+    with readable_as(file.name, "a text table"):
+        data = _as_utf8(file, reading)
+        lines = _first_lines(data)
+        separator = SEPARATORS[reading.choose("separator", [*SEPARATORS], _separator(lines))]
+        head = _cells(lines, separator)
+        width = max(map(len, head), default=0)
+        if is_transposed(reading):
+            grid = _parse(data, file.name, separator, width, dtype=object)
+            return table_from_cells(file.name, grid.T, reading)
+        limits.DIMENSION.check(width, repr(file.name))
+        layout = find_layout(head, file.name, reading)
+        rows = head[layout.start :]
+        _check_widths(rows, layout.start, file.name)
+        cells = dict.fromkeys(chain.from_iterable(rows))
+        decimal = decimal_mark(cells, reading, commas_likely=separator == ";")
+        codes = set(filter(_CODE.fullmatch, cells))
+        as_text = {j: object for row in rows if codes for j, c in enumerate(row) if c in codes}
+        for j, name in enumerate(layout.header or ()):
+            is_label = suits(name, "label") or name == reading.options.label
+            if is_label and any(_SECTION.fullmatch(row[j]) for row in rows if j < len(row)):
+                as_text[j] = object
+        body = _parse(
+            data, file.name, separator, width, skiprows=layout.start, decimal=decimal, dtype=as_text
+        )
+    return table_from_body(file.name, body, layout, decimal, reading)
+
+
+def _as_utf8(file: File, reading: Reading) -> bytes:
+    asked = reading.options.encoding
+    reading.choices["encoding"] = _ENCODINGS
+    if asked:
+        try:
+            text = file.read().decode(asked)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"{file.name!r} is not {asked} text. Set another encoding.") from error
+    else:
+        decoded = UnicodeDammit(file.read(), user_encodings=_ENCODINGS[:2])
+        text, asked = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+        if not asked.startswith("utf"):
+            reading.notes.append(
+                f"{file.name!r} was read as {asked} text. If words look wrong, set the encoding."
+            )
+    reading.resolved["encoding"] = asked
+    # pandas skips rows wrongly after a lone carriage return, and ends a cell at a NUL.
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\0", "").encode()
+
+
+def _first_lines(data: bytes) -> list[str]:
+    lines = [line.decode() for line in islice(io.BytesIO(data), HEAD_ROWS)]
+    # numpy.savetxt writes its header as a comment.
+    return [re.sub(r"^# +", "", line) for line in lines]
+
+
+def _cells(lines: list[str], separator: str) -> list[Row]:
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [[tidy(cell) for cell in row] for row in rows]
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that gives the most rows of one width. The comma loses ties: see 1,5;2,5."""
+    agreeing: dict[str, int] = {}
+    for name, separator in SEPARATORS.items():
+        try:
+            rows = [row for row in _cells(lines[:30], separator) if any(row)]
+        except csv.Error:  # A long line that this separator does not divide.
+            continue
+        wide = [row for row in rows if len(row) > 1]
+        if name == "space":
+            # Spaces also stand inside words and after other separators, so they need more proof.
+            wide = [] if agreeing else [row for row in wide if _is_spaced_data(row)]
+        if wide and 2 * len(wide) >= len(rows):
+            agreeing[name] = max(Counter(map(len, wide)).values())
+    return max(agreeing, key=agreeing.__getitem__, default=",")
+
+
+def _is_spaced_data(row: Row) -> bool:
+    return sum(map(is_number, row[:5])) > 1 or row[0].lower().endswith(pictures.SUFFIXES)
+
+
+def _check_widths(rows: list[Row], start: int, name: str) -> None:
+    usual = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
+    for number, row in enumerate(rows, start=start + 1):
+        if any(row[usual:]) and len(rows) > 2:
+            raise _too_long(name, number)
+
+
+def _too_long(name: str, row: int | str) -> InputError:
+    return InputError(
+        f"Row {row} of {name!r} has more cells than the other rows. "
+        "Put text that holds the separator in quotes, or set another separator."
+    )
+
+
+def _parse(data: bytes, name: str, separator: str, width: int, **details: object) -> pd.DataFrame:
+    try:
+        # A column that mixes numbers and text is parsed cell by cell later.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            cells = pd.read_csv(
+                io.BytesIO(data),
+                sep=r"\s+" if separator == " " else separator,
+                header=None,
+                names=range(width),
+                nrows=limits.ITEMS.most + 1,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                keep_default_na=False,
+                na_values=[""],
+                **details,
+            )
+    except pd.errors.ParserError as error:
+        if line := re.search(r"fields in line (\d+)", str(error)):
+            raise _too_long(name, line[1]) from error
+        raise
+    limits.ITEMS.check(len(cells), f"The top of {name!r}")
+    return cells

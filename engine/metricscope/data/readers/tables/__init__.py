@@ -1,0 +1,1 @@
+"""What a table means: its header, numbers, labels and ids."""

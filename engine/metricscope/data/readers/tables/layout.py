@@ -1,0 +1,163 @@
+"""Where a table lies in a sheet or text file: titles above it, its header, notes below it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from metricscope.data.readers.names import suits
+from metricscope.data.readers.options import ROLES, AmbiguousInput
+from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.tables.numbers import is_missing, is_number, parse
+from metricscope.errors import InputError
+
+#: The layout is judged on this many rows from the top, and this many columns at each side.
+HEAD_ROWS = 100
+_EDGE_COLUMNS = 50
+_ROLES = (*ROLES, "same", "fold")
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's column names (None without a header), and the position of its first data row."""
+
+    header: Row | None
+    start: int
+
+
+def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
+    """The layout of a file whose first rows, as tidy text, are `head`."""
+    filled = [i for i, row in enumerate(head) if any(row)]
+    if not filled:
+        raise InputError(f"{name!r} holds no table. Save or export it again.")
+    width = max(map(len, head))
+    columns = [j for j in range(width) if min(j, width - 1 - j) < _EDGE_COLUMNS]
+    padded = [row + [""] * (width - len(row)) for row in head]
+    last = padded[filled[len(filled) // 2]]
+    for i, j in pairwise(filled[:2]):
+        # R leaves no cell above its row names.
+        if len(head[i]) == width - 1 == len(head[j]) - 1 and last[-1] and _is_worded(head[i]):
+            padded[i] = ["", *head[i]]
+    rows = {i: [padded[i][j] for j in columns] for i in filled}
+    numeric = _numeric_columns(list(rows.values()))
+    asked = reading.options.header_row
+    if asked is None:
+        header = _find_header(rows, numeric)
+    elif asked == 0 or asked - 1 in rows:
+        header = asked - 1 if asked else None
+    else:
+        raise InputError(f"Row {asked} of {name!r} is empty or too far down to be the header.")
+    reading.resolved["header_row"] = 0 if header is None else header + 1
+    reading.choices["header_row"] = (0, *(i + 1 for i in filled[:10]))
+    below = [i for i in filled if header is None or i > header]
+    start = next((i for i in below if not _is_caption(rows[i], numeric, header)), None)
+    if start is None:
+        raise InputError(f"{name!r} has column names and no data. Export it with its rows.")
+    for i in filled:
+        if i < start and i != header:
+            reading.leave_out(f"row {i + 1}", "above the data")
+    return Layout(None if header is None else padded[header], start)
+
+
+def _is_word(cell: str) -> bool:
+    return not (is_missing(cell) or is_number(cell))
+
+
+def _is_worded(row: Row) -> bool:
+    return 2 * sum(map(_is_word, row[:_EDGE_COLUMNS])) > len(row[:_EDGE_COLUMNS])
+
+
+def _count(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _numeric_columns(rows: list[Row]) -> list[int]:
+    """The columns that hold mostly numbers, judged on the lower rows."""
+    most = max(map(_count, rows))
+    full = [row for row in rows if 2 * _count(row) > most]
+    lower = full[len(full) // 2 :][:20]
+    return [
+        j for j in range(len(rows[0])) if 2 * sum(is_number(row[j]) for row in lower) > len(lower)
+    ]
+
+
+def _is_caption(row: Row, numeric: list[int], header: int | None) -> bool:
+    """Whether a row ahead of the data is a title or a row of units."""
+    if any(is_number(row[j]) for j in numeric) or not numeric:
+        return False
+    if header is None:
+        return _count(row) == 1 or any(_is_word(row[j]) for j in numeric)
+    # A dash stands for "no unit".
+    return 2 * sum(_is_word(row[j]) or row[j] == "-" for j in numeric) >= len(numeric)
+
+
+def _find_header(rows: dict[int, Row], numeric: list[int]) -> int | None:
+    usual = max(Counter(map(_count, rows.values())).items(), key=lambda c: c[0] * c[1])[0]
+    wide = {i: row for i, row in rows.items() if 2 * _count(row) > usual} or rows
+    if not numeric:
+        first = next(iter(wide))
+        return first if _has_role(wide[first], list(wide.values())) else None
+    numbers = {i: sum(is_number(row[j]) for j in numeric) for i, row in wide.items()}
+    solid = next(
+        (i for i in wide if 2 * numbers[i] > len(numeric) and _count(wide[i]) >= usual - 1),
+        max(wide),
+    )
+    # A saved index has no name, so its header is one cell short.
+    above = [
+        i
+        for i, row in rows.items()
+        if i < solid
+        if any(_is_word(row[j]) for j in numeric)
+        or (numeric == [0] and not row[0])
+        or row == ["", "0"]
+    ]
+    candidates = [i for i in above if i in wide or (not rows[i][0] and usual == 2)]
+    if candidates:
+        # Rows of group names or of units have gaps and repeats, which column names have not.
+        return max(
+            candidates,
+            key=lambda i: (len({*rows[i]} - {""}), any(suits(c, *_ROLES) for c in rows[i])),
+        )
+    others = [row for i, row in wide.items() if i > solid]
+    return solid if others and _is_numbered_header(solid, wide[solid], others, numeric) else None
+
+
+def _has_role(row: Row, rows: list[Row]) -> bool:
+    """Whether a cell of `row` is a name such as 'label' that its column does not repeat."""
+    return any(
+        suits(cell, *_ROLES) and sum(other[j] == cell for other in rows) == 1
+        for j, cell in enumerate(row)
+    )
+
+
+def _is_numbered_header(position: int, row: Row, others: list[Row], numeric: list[int]) -> bool:
+    """Whether a row of numbers names the columns, as 0, 1, 2 or wavelengths do."""
+    cells = [row[j] for j in numeric if is_number(row[j])][: _EDGE_COLUMNS - 5]
+    values = [parse(cell, ".") for cell in cells]
+    rising = len(values) > 1 and all(a < b for a, b in pairwise(values))
+    if not rising:
+        return cells == ["0"] and _has_role(row, [row, *others])
+    counting = cells in ([str(k + first) for k in range(len(cells))] for first in (0, 1))
+    whole_below = all(re.fullmatch(r"-?\d*", other[j]) for other in others for j in numeric)
+    has_role = _has_role(row, [row, *others])
+    if (counting and (has_role or not whole_below or not row[0])) or (
+        len(values) > 5 and (counting or has_role)
+    ):
+        return True
+    # A word that stands once, above a column of repeats or of numbers, may well be its name.
+    odd_word = any(
+        _is_word(cell)
+        and cell not in (column := {other[j] for other in others})
+        and (j in numeric or 2 * len(column) <= len(others))
+        for j, cell in enumerate(row)
+    )
+    even_steps = len(values) > 3 and len({round(b - a, 6) for a, b in pairwise(values)}) == 1
+    if odd_word or even_steps or counting:
+        raise AmbiguousInput(
+            f"Row {position + 1} may hold column names or the first item (0 means no header).",
+            "header_row",
+            (position + 1, 0),
+        )
+    return False

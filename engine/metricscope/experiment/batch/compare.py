@@ -1,0 +1,181 @@
+"""Several methods on the same splits, each scored once on the test items."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from metricscope.errors import InputError
+from metricscope.evaluation.protocols import PROTOCOLS
+from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
+from metricscope.experiment.batch.entrants import applicable, entrants
+from metricscope.experiment.batch.job import Job, Outcome
+from metricscope.experiment.batch.prepared import PreparedData, study_of
+from metricscope.experiment.batch.schedule import Batch
+from metricscope.experiment.batch.significance import describe_test, gap
+from metricscope.experiment.spec import Spec
+from metricscope.experiment.study import Study
+
+RECENTRED = "Recentred: this uses unlabelled test data."
+
+
+class Comparison(Batch):
+    """A comparison that runs when asked to. Its tables show whatever has finished so far.
+
+    The Spec gives the protocol and the first seed; its method plays no part. The other arguments
+    are those of `compare`.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        study: Study,
+        methods: Any = None,
+        *,
+        splits: int | Iterable[int] = 5,
+        settings: Mapping[str, Any] | None = None,
+        tune: bool = True,
+        score: str | None = None,
+    ) -> None:
+        #: The score that methods are ranked by, unless a table is asked for another.
+        self.score = score or headline_score(study)
+        if self.score not in SCORE_TITLES:
+            raise InputError(f"There is no score {score!r}. Choose from {', '.join(SCORE_TITLES)}.")
+        chosen = applicable(study) if methods is None else methods
+        self.learners = entrants(chosen, settings or {}, tune)
+        prepared = PreparedData.of(spec, study)
+        self.seeds = prepared.seeds(splits)
+        jobs = [Job(*entrant, seed) for seed in self.seeds for entrant in self.learners.items()]
+        super().__init__(prepared, jobs)
+
+    def caption(self, score: str | None = None) -> str:
+        """What the table shows, in sentences."""
+        prepared, count = self.prepared, len(self.seeds)
+        return (
+            f"{SCORE_TITLES[score or self.score]} on the test items of {prepared.dataset.name}, "
+            f"over {count} distinct split{'s' * (count > 1)}. Held out: "
+            f"{PROTOCOLS[prepared.spec.protocol].lower()}. Within noise: {describe_test(count)}."
+            + f" {RECENTRED}"
+            * prepared.recentred
+        )
+
+    def table(self, score: str | None = None) -> pd.DataFrame:
+        """A row for each method, the best first: see `compare`."""
+        score, runs = score or self.score, self.runs()
+        scores = [name for name in SCORE_TITLES if name in runs]
+        good = runs.reindex(columns=runs.columns.union([score]))[runs["error"].isna()]
+        by_method = good.astype({score: float}).groupby("method")
+        table = pd.DataFrame(index=pd.Index(list(self.learners), name="method"))
+        table[["mean", "std"]] = by_method[score].agg(["mean", "std"])
+        table = table.sort_values("mean", ascending=score in LOWER_IS_BETTER, kind="stable")
+        outcomes = {name: [o for o in self.outcomes if o.name == name] for name in table.index}
+        gaps = [gap(own, outcomes[table.index[0]], score) for own in outcomes.values()]
+        for column, part, kind in (
+            ("gap", "behind", "float64"),
+            ("p_value", "p_value", "float64"),
+            ("within_noise", "within_noise", "boolean"),
+        ):
+            table[column] = pd.array([getattr(one, part, None) for one in gaps], dtype=kind)
+        table["seconds"] = by_method["seconds"].mean()
+        table["splits"] = by_method.size().reindex(table.index, fill_value=0)
+        for name in scores:
+            table[name] = by_method[name].mean()
+        table["note"] = [self._note(own, score) for own in outcomes.values()]
+        table.attrs = {
+            "score": score,
+            "caption": self.caption(score),
+            "runs": runs.to_dict("records"),
+            "groups": self.groups().to_dict("records"),
+        }
+        return table
+
+    def runs(self) -> pd.DataFrame:
+        """A row for each finished run: its scores, time, search and chosen settings."""
+        details = ("seconds", "n_fitted", "n_scored", "candidates", "validation", "settings")
+        rows = [
+            {"method": o.name, "seed": o.seed, **o.scores, "recentred": self.prepared.recentred}
+            | {name: getattr(o, name) for name in (*details, "error")}
+            for o in self.outcomes
+        ]
+        scores = [name for name in SCORE_TITLES if any(name in row for row in rows)]
+        return pd.DataFrame(
+            rows, columns=["method", "seed", *scores, *details, "recentred", "error"]
+        )
+
+    def groups(self) -> pd.DataFrame:
+        """A row for each run and held-out group. It is empty for data without groups."""
+        return pd.DataFrame(
+            {"method": o.name, "seed": o.seed, "group": group, **scores}
+            | {"recentred": self.prepared.recentred}
+            for o in self.outcomes
+            for group, scores in o.groups.items()
+        )
+
+    def _note(self, outcomes: list[Outcome], score: str) -> str:
+        notes = [RECENTRED] * self.prepared.recentred
+        if errors := [o.error for o in outcomes if o.error]:
+            notes.append(f"{len(errors)} of {len(self.seeds)} runs failed: {errors[0]}")
+        elif outcomes and not any(score in o.scores for o in outcomes):
+            notes.append(f"{SCORE_TITLES[score]} does not apply to this method on this task.")
+        if count := sum(o.settings.get("learning") is False for o in outcomes):
+            notes.append(f"The plain distance was kept on {count} of {len(outcomes)} splits.")
+        return " ".join(notes)
+
+
+def headline_score(study: Study) -> str:
+    """AUC for pairs, accuracy for classes seen in training, and rank-1 for unseen ones."""
+    parts, labels = study.test, study.supervision.labels
+    if parts.held_out_pairs is not None or labels is None:
+        return "auc"
+    seen = pd.Series(labels[parts.held_out]).isin(labels[parts.train])
+    return "accuracy" if seen.mean() >= 0.5 else "rank1"
+
+
+def compare(
+    data: Any,
+    methods: Any = None,
+    *,
+    splits: int | Iterable[int] = 5,
+    settings: Mapping[str, Any] | None = None,
+    tune: bool = True,
+    score: str | None = None,
+    n_jobs: int = 1,
+    cluster: str | None = None,
+    journal: str | PathLike[str] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> pd.DataFrame:
+    """Fit methods on the same splits, score each fit once on test, and tabulate them.
+
+    Parameters
+    ----------
+    data : a sample's name, a path, a Dataset, a Spec, (X, y), or X with `y=` or `pairs=`.
+    methods : a list of names, (name, settings) pairs and learners; or a mapping of row names to
+        those. None takes every method that applies.
+    splits : how many, or their seeds. Seeds that repeat a split are dropped.
+    settings : for every method that has them, such as {"n_components": 20}.
+    tune : put the baselines' tunable settings on "auto", unless they are given, so that all
+        methods get the same search. False runs each method as it is constructed.
+    score : what to rank by, from SCORE_TITLES. None chooses by the protocol.
+    n_jobs, cluster : the number of processes (-1 for one a core), or a Dask scheduler's address.
+    journal : a file that keeps finished runs, so that the same call resumes.
+    options : `seed`, `protocol`, `test_share`, `recentre`, `descriptor`, `descriptor_settings`,
+        and the options of `load`.
+
+    Returns
+    -------
+    A row for each method, the best first. `mean`, `std`, `gap` (to the best), `p_value` and
+    `within_noise` concern `score`. Then come `seconds` a run, `splits`, the mean of every score,
+    and a `note` that explains what is missing. `attrs` holds "caption", and the records "runs"
+    and "groups", each ready for `pandas.DataFrame`.
+    """
+    comparison = Comparison(
+        *study_of(data, **options),
+        methods,
+        splits=splits,
+        settings=settings,
+        tune=tune,
+        score=score,
+    )
+    return comparison.resume(journal).finish(n_jobs, cluster, progress).table()

@@ -1,0 +1,167 @@
+"""One fit and its scores: the unit of work of comparisons and sweeps."""
+
+import logging
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from metricscope import __version__
+from metricscope.errors import InputError
+from metricscope.evaluation.report import Report
+from metricscope.experiment.batch.prepared import PreparedData, digest
+from metricscope.experiment.scorer import Scorer
+from metricscope.experiment.study import Study
+from metricscope.learners.base import Learner
+from metricscope.learners.metric import Metric
+from metricscope.learners.step import Step
+from metricscope.settings import settings_of
+
+_PLAIN = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a Job gave, as JSON data. A failed job has `error` and no scores."""
+
+    name: str
+    seed: int
+    #: Those of SCORE_TITLES that the task and the method's abilities allow.
+    scores: dict[str, float] = field(default_factory=dict)
+    #: The number of queries and their scores, by the name of each held-out group.
+    groups: dict[str, dict[str, float]] = field(default_factory=dict)
+    #: Every setting as it was fitted, with each "auto" resolved.
+    settings: dict[str, Any] = field(default_factory=dict)
+    #: How many candidates the search tried, and its winner's validation score.
+    candidates: int = 0
+    validation: float | None = None
+    #: The time of the search and the fit.
+    seconds: float = 0.0
+    #: Items, or pairs under a protocol of pairs.
+    n_fitted: int = 0
+    n_scored: int = 0
+    error: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A learner to fit and score on the split of a seed."""
+
+    name: str
+    learner: Learner
+    seed: int
+    #: Fit on the development part and score on test; or else on training and validation.
+    on_test: bool = True
+    #: Score the distance that the learner has to beat, and fit nothing.
+    plain: bool = False
+    #: Reuse the PCA and kernels of earlier jobs on this split, whose time then goes uncounted.
+    shares: bool = False
+
+    def key(self, prepared: PreparedData) -> str | None:
+        """A hash of all that decides the outcome.
+
+        None where a class or function of the user's has a say, as its code may have changed.
+        """
+        owner = type(self.learner)
+        values = {name: _plain(getattr(self.learner, name)) for name in settings_of(owner)}
+        known = all(isinstance(value, _PLAIN | np.ndarray) for value in values.values())
+        if not known or not owner.__module__.startswith("metricscope."):
+            return None
+        trials = [(name, entry.trials) for name, entry in settings_of(owner).items()]
+        how = self.seed, self.on_test, self.plain, self.shares
+        return digest(
+            __version__, prepared.fingerprint, owner.__name__, trials, how, *values.values()
+        )
+
+    def failure(self, error: BaseException) -> Outcome:
+        """The Outcome of this job having raised `error`."""
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        return Outcome(self.name, self.seed, error=f"{kind}{error}")
+
+    def steps(self, study: Study) -> Iterator[Outcome | None]:
+        """Yield None after each optimiser step, the search's too, and last the Outcome."""
+        try:
+            outcome = yield from self._attempt(study)
+        except Exception as error:  # whatever one method does, the others go on
+            if not isinstance(error, InputError):  # a fault in code: its author needs the traceback
+                logging.getLogger(__name__).exception("%s failed.", self.name)
+            outcome = self.failure(error)
+        yield outcome
+
+    def _attempt(self, study: Study) -> Generator[None, None, Outcome]:
+        parts = study.test if self.on_test else study.validation
+        shared = study.development if self.on_test else study.training
+        training = shared if self.shares else replace(shared)  # a copy has an empty cache
+        learner = replace(self.learner, random_state=self.seed)
+        watch, search = _Stopwatch(), None
+        states = learner.search_on(training)  # this also checks the learner against the data
+        if self.plain:
+            metric: Metric = learner.plain_metric(training)
+        else:
+            if learner.free_settings():
+                for state in watch.timing(lambda: states):
+                    search = state
+                    yield
+            learner = replace(learner, **search.best.settings) if search else learner
+            kept: Step | None = None
+            for step in watch.timing(partial(learner.learn, training)):
+                kept = step.better_of(kept)
+                yield
+            assert kept is not None, "learn yielded no step"
+            metric = kept.metric
+        scorer = shared.cached(("job scorer",), lambda: Scorer(study, parts, shared))
+        report = scorer(metric).report
+        verdict = search.best.verdict if search else None
+        return Outcome(
+            self.name,
+            self.seed,
+            self._allowed(report.scores),
+            self._by_group(report, study),
+            {name: _shown(getattr(learner, name)) for name in settings_of(learner)},
+            len(search.trials) if search else 0,
+            float(verdict.score) if verdict else None,
+            watch.seconds,
+            len(parts.train if parts.train_pairs is None else parts.train_pairs),
+            len(parts.held_out if parts.held_out_pairs is None else parts.held_out_pairs),
+        )
+
+    def _allowed(self, scores: dict[str, float]) -> dict[str, float]:
+        abilities = self.learner.abilities
+        return {
+            name: _plain(value)
+            for name, value in scores.items()
+            if name == "queries" or ("predict" if name == "accuracy" else "distance") in abilities
+        }
+
+    def _by_group(self, report: Report, study: Study) -> dict[str, dict[str, float]]:
+        codes, names = study.supervision.groups, study.dataset.groups
+        if codes is None or names is None:
+            return {}
+        return {
+            str(np.asarray(names)[np.argmax(codes == code)]): self._allowed(scores)
+            for code, scores in report.by_group().items()
+        }
+
+
+class _Stopwatch:
+    """Counts the time spent inside iterators, and not what the caller does between steps."""
+
+    seconds = 0.0
+
+    def timing(self, begin: Callable[[], Iterator[Any]]) -> Iterator[Any]:
+        start = time.perf_counter()
+        for item in begin():
+            self.seconds += time.perf_counter() - start
+            yield item
+            start = time.perf_counter()
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _shown(value: Any) -> Any:
+    return _plain(value) if isinstance(_plain(value), _PLAIN) else f"<{type(value).__name__}>"

@@ -1,0 +1,144 @@
+"""One method over a grid of one or two settings, scored on the validation items."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import product
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metricscope.errors import InputError
+from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.experiment.batch.compare import RECENTRED, headline_score
+from metricscope.experiment.batch.job import Job
+from metricscope.experiment.batch.prepared import PreparedData, study_of
+from metricscope.experiment.batch.schedule import Batch
+from metricscope.experiment.spec import Spec
+from metricscope.experiment.study import Study
+from metricscope.learners import catalogue
+from metricscope.settings import Setting, is_auto
+
+MOST_POINTS = 2500
+#: How many values a setting gets when none are listed, in a sweep of one setting and of two.
+USUAL_COUNTS = {1: 9, 2: 5}
+_PLAIN = "plain"
+
+
+class Sweep(Batch):
+    """A sweep of the Spec's method that runs when asked to. `grid` is as for `sweep`.
+
+    It keeps to the Spec's one split, because another's validation items are this one's test items.
+    """
+
+    def __init__(self, spec: Spec, study: Study, grid: Any) -> None:
+        method = catalogue.method(spec.method)
+        self.score = headline_score(study)
+        #: The settings that are not swept.
+        self.fixed = study.opening_settings(spec.method, dict(spec.settings))
+        declared = method.settings | method.build(self.fixed).settings_for(study.training)
+        #: The values of each swept setting.
+        self.grid = _checked_grid(grid, declared)
+        points = [dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values())]
+        #: The swept settings' values, by the name of their job.
+        self.points = {", ".join(f"{k}={v}" for k, v in point.items()): point for point in points}
+        learners = {_PLAIN: method.build(self.fixed)} | {
+            name: method.build(study.opening_settings(spec.method, self.fixed | point))
+            for name, point in self.points.items()
+        }
+        jobs = [
+            Job(name, learner, spec.seed, on_test=False, plain=name == _PLAIN, shares=True)
+            for name, learner in learners.items()
+        ]
+        super().__init__(PreparedData.of(spec, study), jobs)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each finished point: see `sweep`."""
+        outcomes = {outcome.name: outcome for outcome in self.outcomes}
+        plain = outcomes.pop(_PLAIN, None)
+        scores = [name for name in SCORE_TITLES if any(name in o.scores for o in outcomes.values())]
+        table = pd.DataFrame([o.scores for o in outcomes.values()], columns=scores)
+        for place, name in enumerate(self.grid):
+            values = [self.points[point][name] for point in outcomes]
+            table.insert(place, name, pd.Series(values, dtype=object if None in values else None))
+        marks = [RECENTRED] * self.prepared.recentred
+        table["note"] = [" ".join(filter(None, [*marks, o.error])) for o in outcomes.values()]
+        count = max((outcome.n_scored for outcome in self.outcomes), default=0)
+        caption = f"Scores on {count:,} validation {self.unit} of {self.prepared.dataset.name}."
+        table.attrs = {
+            "swept": list(self.grid),
+            "fixed": {name: value for name, value in self.fixed.items() if name not in self.grid},
+            "score": self.score,
+            "unlearned": plain.scores if plain else {},
+            "caption": " ".join([caption, *marks]),
+        }
+        return table
+
+
+def usual_values(declared: Setting, count: int) -> list[Any]:
+    """About `count` values across a setting's slider, or else its choices."""
+    span = declared.slider or declared.limits
+    if span is None or not math.isfinite(span[1]):
+        return list(declared.trials or declared.choices) if span else list(declared.choices)
+    in_ratios = declared.log or (declared.whole and 0 < 20 * span[0] <= span[1])
+    values = np.geomspace(*span, count) if in_ratios else np.linspace(*span, count)
+    if declared.whole:
+        return np.unique(values.round()).astype(int).tolist()
+    return [min(max(float(f"{value:.3g}"), span[0]), span[1]) for value in values]
+
+
+def _checked_grid(grid: Any, declared: Mapping[str, Setting]) -> dict[str, list[Any]]:
+    grid = [grid] if isinstance(grid, str) else grid
+    if not isinstance(grid, Mapping | list | tuple) or len(grid) not in USUAL_COUNTS:
+        raise InputError("A sweep takes one or two settings. Use a grid like {'beta': [1, 3, 10]}.")
+    checked = {}
+    for name, values in (grid if isinstance(grid, Mapping) else dict.fromkeys(grid)).items():
+        if name not in declared:
+            raise InputError(f"There is no setting {name!r}. Choose from {', '.join(declared)}.")
+        if values is None:
+            values = usual_values(declared[name], USUAL_COUNTS[len(grid)])
+        listed = isinstance(values, Iterable) and not isinstance(values, str)
+        values = [v.item() if isinstance(v, np.generic) else v for v in values] if listed else []
+        if not values or any(is_auto(v) or not (v is None or np.isscalar(v)) for v in values):
+            raise InputError(f'{name} needs a list of values. Use numbers or words, not "auto".')
+        checked[name] = list(dict.fromkeys(values))
+    if (count := math.prod(map(len, checked.values()))) > MOST_POINTS:
+        raise InputError(f"This sweep has {count:,} points. Use {MOST_POINTS:,} or fewer.")
+    return checked
+
+
+def sweep(
+    data: Any,
+    method: str,
+    grid: Any,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    n_jobs: int = 1,
+    cluster: str | None = None,
+    journal: str | PathLike[str] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> pd.DataFrame:
+    """Fit a method at every point of a grid, and score it on the validation items.
+
+    Parameters
+    ----------
+    method : a name in the catalogue.
+    grid : one or two settings with their values, such as {"beta": [1, 3, 10]}. A name alone, or
+        with None, takes values across the setting's slider.
+    settings : values for other settings. The rest stay as a live run opens with them.
+    data, n_jobs, cluster, journal, progress, options : as for `compare`.
+
+    Returns
+    -------
+    A row for each point: the swept settings, every score, and a `note` where the fit failed.
+    `attrs` holds "swept", "fixed", "caption", and the scores of the "unlearned" distance.
+    """
+    if not isinstance(method, str):
+        raise InputError("A sweep takes a method by name. Use register to name one of your own.")
+    spec, study = study_of(data, **options)
+    own = spec.settings if spec.method == method.lower() else {}
+    spec = replace(spec, method=method, settings={**own, **(settings or {})})
+    return Sweep(spec, study, grid).resume(journal).finish(n_jobs, cluster, progress).table()

@@ -1,0 +1,1 @@
+"""One run, scored step by step for display."""

@@ -1,0 +1,178 @@
+"""A Step evaluated for display. Views read Frames, and compute nothing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from metricscope.evaluation.ranking import smallest
+from metricscope.evaluation.report import Report
+from metricscope.experiment.live.projection import Map
+from metricscope.experiment.scorer import Scored
+from metricscope.learners.explanation import Breakdown, Directions, Explainer
+from metricscope.learners.metric import VectorMetric
+from metricscope.learners.step import Step
+
+N_NEIGHBOURS = 6
+N_DIRECTIONS = 5
+FILTERS = ("all", "fixed", "broken", "still wrong")
+_BINS = 30
+_ROC_POINTS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """Queries with their nearest gallery items. All are positions in the live task's `items`."""
+
+    queries: np.ndarray
+    #: The queries' label codes.
+    labels: np.ndarray
+    #: Each (queries, N_NEIGHBOURS) or narrower. An infinite distance marks an empty place.
+    items: np.ndarray
+    distances: np.ndarray
+    right: np.ndarray
+
+    @classmethod
+    def of(cls, scored: Scored, focus: int | None) -> "Neighbours":
+        """The neighbours of the task's queries; first, those of the item `focus`, if given."""
+        report, task = scored.report, scored.report.task
+        queries, items, distances = task.queries, report.neighbours, report.neighbour_distances
+        if focus is not None:
+            row = scored.distances.matrix(np.array([focus]), task.gallery)
+            row[0, task.barred(np.array(focus), task.gallery)] = np.inf
+            nearest, columns = smallest(row, items.shape[1])
+            others = queries != focus
+            queries = np.append(focus, queries[others])
+            items = np.vstack([task.gallery[columns], items[others]])
+            distances = np.vstack([nearest, distances[others]])
+        labels = task.labels[queries]
+        return cls(queries, labels, items, distances, task.labels[items] == labels[:, None])
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The rows: first those wrong at rank 1, a class at a time, the nearest misses leading."""
+        right, misses = self.right[:, 0], (~self.right).sum(axis=1)
+        kinds = 2 * self.labels + right
+        rows = np.lexsort((misses, kinds))
+        turns = np.arange(len(rows)) - np.searchsorted(kinds[rows], kinds[rows])
+        return rows[np.lexsort((misses[rows], turns, right[rows]))]
+
+
+@dataclass(frozen=True, eq=False)
+class Histograms:
+    """The share of similar and of dissimilar pairs in each bin of distance."""
+
+    edges: np.ndarray
+    similar: np.ndarray
+    dissimilar: np.ndarray
+
+    @classmethod
+    def of(cls, report: Report) -> "Histograms":
+        """The histograms of a report's pairs. The farthest hundredth falls in the last bin."""
+        ordered, same = report.roc.thresholds[1:], report.task.same
+        low, high = ordered[0], ordered[int(0.99 * (len(ordered) - 1))]
+        width = (high - low) / _BINS or 1.0
+        bins = np.minimum((report.pair_distances - low) / width, _BINS - 1).astype(np.intp)
+        similar, dissimilar = (
+            np.bincount(bins[k], minlength=_BINS) / k.sum() for k in (same, ~same)
+        )
+        return cls(low + width * np.arange(_BINS + 1), similar, dissimilar)
+
+
+def roc_outline(report: Report) -> np.ndarray:
+    """Few enough points of a report's ROC to draw: rows of false and true positive rates."""
+    roc = report.roc
+    places = np.linspace(0, len(roc.thresholds) - 1, _ROC_POINTS).round().astype(np.intp)
+    return np.stack([roc.false_positive[places], roc.true_positive[places]])
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """The parts of one pair's distance, for a metric that offers `shares`."""
+
+    pair: tuple[int, int]
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, scored: Scored, pair: tuple[int, int]) -> "Shares | None":
+        """The shares of a (query, gallery item), or None if the metric has no parts."""
+        shares = getattr(scored.distances.metric, "shares", None)
+        return (
+            None if shares is None else cls(pair, shares(*scored.distances.embeddings[list(pair)]))
+        )
+
+
+@dataclass(eq=False)
+class Explanation:
+    """A pair's breakdown and the metric's directions. Both are None until `work_out` is called."""
+
+    explainer: Explainer
+    #: The pair's features, and its embeddings.
+    items: np.ndarray
+    embeddings: np.ndarray
+    #: Whether the metric is a linear map other than the identity.
+    has_directions: bool
+    breakdown: Breakdown | None = None
+    #: The first N_DIRECTIONS.
+    directions: Directions | None = None
+
+    @classmethod
+    def of(cls, scored: Scored, pair: tuple[int, int], X: np.ndarray) -> "Explanation | None":
+        """For a (query, gallery item) of the data X; None if the metric has no axes to tell of."""
+        metric, embeddings = scored.distances.metric, scored.distances.embeddings[list(pair)]
+        if not isinstance(metric, VectorMetric):
+            return None
+        explainer = Explainer(metric, X.shape[1:])
+        if not explainer.linear and metric.L is None:  # the embeddings' axes would mean nothing
+            return None
+        mapped = explainer.linear and (metric.L is not None or embeddings.shape[1] < X.shape[1])
+        return cls(explainer, X[scored.report.task.items[list(pair)]], embeddings, mapped)
+
+    def work_out(self) -> None:
+        """Fill both in. This takes an eigendecomposition, so it is left until they are wanted."""
+        if self.breakdown is None:
+            if self.has_directions:
+                self.directions = self.explainer.directions(N_DIRECTIONS)
+            self.breakdown = self.explainer.breakdown(self.items, self.embeddings)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One step on the validation items, beside the plain distance on the same items."""
+
+    step: Step
+    #: Scores and curves: on the live subset, or for the last step on everything.
+    report: Report
+    plain: Report
+    threshold: float
+    histograms: Histograms
+    #: `roc_outline` of `report` and of `plain`.
+    roc: np.ndarray
+    plain_roc: np.ndarray
+    #: The cost of every step taken so far, which may be past this one. On the validation pairs it
+    #: is NaN where the method's cost is not one of pairs.
+    costs: np.ndarray
+    validation_costs: np.ndarray
+    before: Neighbours
+    after: Neighbours
+    #: The item that was asked for as the first query.
+    focus: int | None
+    map: Map
+    #: The (query, neighbour) whose distance is in parts, if the metric has either kind.
+    pair: tuple[int, int]
+    shares: Shares | None
+    explanation: Explanation | None
+    #: How much the metric stretches each of its axes, largest first; None unless it has vectors.
+    stretches: np.ndarray | None
+    #: The live task's distances, for looking into a pair.
+    live: Scored
+
+    def rows(self, which: str = "all") -> np.ndarray:
+        """Rows of `before` and `after` that pass one of FILTERS, by their nearest neighbour.
+
+        They come in the order of `Neighbours.order`, which is the same at every step.
+        """
+        was, now = self.before.right[:, 0], self.after.right[:, 0]
+        chosen = {"fixed": ~was & now, "broken": was & ~now, "still wrong": ~was & ~now}
+        order = self.before.order
+        return order if which == "all" else order[chosen[which][order]]

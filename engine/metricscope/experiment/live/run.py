@@ -1,0 +1,181 @@
+"""One run of a Spec: its steps as they come, and any of them as a Frame or a model."""
+
+from copy import copy
+
+import numpy as np
+
+from metricscope.evaluation.protocols import Split
+from metricscope.evaluation.report import Report
+from metricscope.experiment.live.frame import (
+    N_NEIGHBOURS,
+    Explanation,
+    Frame,
+    Histograms,
+    Neighbours,
+    Shares,
+    roc_outline,
+)
+from metricscope.experiment.live.history import History
+from metricscope.experiment.live.overlay import Overlay
+from metricscope.experiment.live.projection import Map
+from metricscope.experiment.scorer import Scored, Scorer
+from metricscope.experiment.spec import Spec
+from metricscope.experiment.study import Study
+from metricscope.learners.base import Learner
+from metricscope.learners.metric import Measurer, Metric, VectorMetric
+from metricscope.learners.step import Step
+from metricscope.support.lazy import lazy
+
+_MOST_MAP_POINTS = 400
+
+
+class Run:
+    """Fits on the study's training part, and shows its validation part.
+
+    Making one does the work up to step 0. Use it from one thread at a time. `effort` scales the
+    number of distances behind live scores, and `history_bytes` caps the steps that are held.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        study: Study | None = None,
+        *,
+        effort: float = 1.0,
+        history_bytes: int = 2**26,
+    ) -> None:
+        self.spec, self.study, self.effort = spec, study or Study(spec), effort
+        self.learner, training = spec.learner(), self.study.training
+        self._steps = self.learner.follow(training, self.study.classes, keep=False)
+        self.history = History(history_bytes)
+        self.advance()
+        budget = int(effort * self.learner.affordable_distances(training))
+        self._live = self._scorer(budget)
+        self.task = self._live.task
+        self._plain_metric = self.learner.plain_metric(training)
+        self._plain = self._live(self._plain_metric, N_NEIGHBOURS)
+        #: The positions in `task.items` of the map's points.
+        self.map_items = np.sort(
+            np.random.default_rng(0).permutation(self.task.queries)[
+                : min(_MOST_MAP_POINTS, max(int(budget**0.5), 40))
+            ]
+        )
+        self._map: Map | None = None
+        self._validation_costs: dict[int, float] = {}
+
+    @property
+    def finished(self) -> bool:
+        """Whether the last step has come."""
+        return self.history.last.stop is not None
+
+    def advance(self) -> Step:
+        """Take one step, unless the run has finished. Returns the newest step."""
+        if not self.history.costs or not self.finished:
+            self.history.append(next(self._steps))
+        return self.history.last
+
+    def reach(self, iteration: int) -> Step:
+        """That step, taken now if need be; or the nearest earlier one that exists."""
+        while self.history.last.iteration < iteration and not self.finished:
+            passed = self.history.last
+            if passed.pair_cost and passed.iteration not in self._validation_costs:
+                self._validate(passed, self._measure(passed.metric).paired(*self.task.pairs.T))
+            self.advance()
+        return self.history.at(iteration)
+
+    def frame(
+        self,
+        step: Step | None = None,
+        focus: int | None = None,
+        pair: tuple[int, int] | None = None,
+    ) -> Frame:
+        """A step, by default the newest, evaluated.
+
+        `focus` is an item to make the first query. `pair` is the one whose distance is broken
+        down: by default, the first query and its nearest neighbour.
+        """
+        step = step or self.history.last
+        scored = live = self._live(step.metric, N_NEIGHBOURS)
+        plain = self._plain
+        if step.stop:  # even a live task of all the items may have only some of their pairs
+            scored, plain = self._last_in_full, self._plain_in_full
+        self._map = Map.of(live.distances, self.map_items, self.task.labels, self._map)
+        self._validate(step, live.report.pair_distances)
+        before, after = Neighbours.of(self._plain, focus), Neighbours.of(live, focus)
+        first = before.order[0] if focus is None else 0
+        pair = pair or (int(after.queries[first]), int(after.items[first, 0]))
+        costs = self.history.costs
+        return Frame(
+            step=step,
+            report=scored.report,
+            plain=plain.report,
+            threshold=scored.threshold,
+            histograms=Histograms.of(scored.report),
+            roc=roc_outline(scored.report),
+            plain_roc=roc_outline(plain.report),
+            costs=np.array(costs),
+            validation_costs=np.array(
+                [self._validation_costs.get(i, np.nan) for i in range(len(costs))]
+            ),
+            before=before,
+            after=after,
+            focus=focus,
+            map=self._map,
+            pair=pair,
+            shares=Shares.of(live, pair),
+            explanation=Explanation.of(live, pair, self.study.X),
+            stretches=step.metric.stretches() if isinstance(step.metric, VectorMetric) else None,
+            live=live,
+        )
+
+    def overlay(self, metric: Metric) -> Overlay:
+        """A metric from another run of the same Study, scored as this run's are. Thread-safe."""
+        return Overlay(self._live(metric, N_NEIGHBOURS), self._scorer(None)(metric).report)
+
+    def step_or_kept(self, step: Step | None) -> Step:
+        """The step that a model or an export is of: that given, or the one that the run keeps."""
+        return step or self.history.kept or self.history.last
+
+    def model(self, step: Step | None = None) -> Learner:
+        """A fitted learner as of a step: by default, the one that the run would keep."""
+        step = self.step_or_kept(step)
+        model = copy(self.learner).keep(step, self.study.training)
+        model.n_iter_, model.stop_reason_ = max(step.iteration, 1), step.stop
+        return model
+
+    def score_on_test(self, step: Step | None = None) -> tuple[Report, Report]:
+        """The reports of a step and of the plain distance on all the test items."""
+        step = self.step_or_kept(step)
+        study = self.study
+        test, fitted = study.test, study.validation
+        parts = Split(
+            test.protocol, fitted.train, test.held_out, fitted.train_pairs, test.held_out_pairs
+        )
+        scorer = Scorer(study, parts, study.training)
+        return scorer(step.metric).report, scorer(self._plain_metric).report
+
+    def _scorer(self, max_distances: int | None) -> Scorer:
+        training = self.study.training
+        return training.cached(
+            ("scorer", max_distances),
+            lambda: Scorer(self.study, self.study.validation, training, max_distances),
+        )
+
+    def _validate(self, step: Step, pair_distances: np.ndarray) -> None:
+        if step.pair_cost:
+            self._validation_costs[step.iteration] = step.pair_cost(pair_distances, self.task.same)
+
+    @property
+    def _measure(self) -> Measurer:
+        return self.study.training.cached(
+            ("measurer", self.task), lambda: Measurer(self.study.X[self.task.items])
+        )
+
+    @lazy
+    def _last_in_full(self) -> Scored:
+        return self._scorer(None)(self.history.last.metric)
+
+    @lazy
+    def _plain_in_full(self) -> Scored:
+        key = ("plain in full", self._plain_metric)
+        return self.study.training.cached(key, lambda: self._scorer(None)(self._plain_metric))

@@ -1,0 +1,1 @@
+"""A fitted model in use: its inputs, its gallery and its archive."""

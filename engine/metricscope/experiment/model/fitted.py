@@ -1,0 +1,168 @@
+"""A fitted learner with all that it takes to use it on raw items."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from metricscope.data.dataset import Dataset, ItemKind
+from metricscope.errors import InputError
+from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
+from metricscope.experiment.model.input_format import InputFormat
+from metricscope.experiment.model.linear import LinearMap
+from metricscope.experiment.provenance import portable
+from metricscope.experiment.spec import Spec
+from metricscope.learners import catalogue
+from metricscope.learners.base import Learner
+from metricscope.learners.inputs import kind_of
+from metricscope.learners.step import Step
+
+if TYPE_CHECKING:
+    from metricscope.experiment.live.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What a model file holds. `load_model` returns one.
+
+    Its methods take items in any form: features, raw pictures or signals, a DataFrame, a Dataset,
+    or a path. Fitted attributes, such as `components_`, are the learner's.
+    """
+
+    learner: Learner
+    #: The learner's name in the catalogue.
+    method: str
+    input_format: InputFormat
+    #: None for a learner that was fitted directly.
+    spec: Spec | None = None
+    #: The items that `nearest` searches.
+    gallery: Gallery | None = None
+
+    @classmethod
+    def of(cls, learner: Learner, data: Dataset | None = None, spec: Spec | None = None) -> "Model":
+        """A fitted learner as a Model. `data` gives it a descriptor, column names and a gallery."""
+        if not isinstance(learner, Learner) or not hasattr(learner, "metric_"):
+            raise InputError(
+                f"This {type(learner).__name__} is not a fitted Metricscope learner. Call fit "
+                "first; of a Pipeline or a grid search, pass the learner inside it."
+            )
+        if not isinstance(data, Dataset | None):
+            raise InputError("data must be a Dataset. Use ms.load(X, y=y, ids=ids).")
+        learner = copy(learner)
+        names = learner.__dict__.pop("feature_names_in_", data.feature_names if data else None)
+        input_format = InputFormat(
+            learner.item_shape_,
+            data.kind if data else cast(ItemKind, kind_of(np.empty((0, *learner.item_shape_)))),
+            data.descriptor if data else None,
+            None if names is None else tuple(names),
+            bool(spec and spec.recentre),
+        )
+        method = spec.method.lower() if spec else _method_of(learner)
+        model = cls(learner, method, input_format, spec and portable(spec, data))
+        return model.with_gallery(data) if data else model
+
+    @classmethod
+    def from_run(cls, run: "Run", step: Step | None = None) -> "Model":
+        """A run's model at a step, by default the one it keeps, with all items as its gallery."""
+        return cls.of(run.model(step), run.study.dataset, run.spec)
+
+    def read(self, items: Any, **options: Any) -> Dataset:
+        """Items as a Dataset. Files are read as the training data were, or as `options` say."""
+        return self.input_format.dataset(items, self.spec.read if self.spec else {}, **options)
+
+    def features(self, items: Any) -> np.ndarray:
+        """What the learner is given for these items."""
+        return self.input_format.features(self.read(items))
+
+    def transform(self, items: Any) -> np.ndarray:
+        """The items as vectors whose Euclidean distances are the learned ones."""
+        if "transform" not in self.learner.abilities:
+            raise InputError(f"{self.title} gives distances, but no vectors. Search with nearest.")
+        return self.learner.transform(self.features(items))
+
+    def pairwise_distances(self, queries: Any, gallery: Any = None) -> np.ndarray:
+        """Distances of shape (len(queries), len(gallery)); the gallery defaults to the queries."""
+        others = None if gallery is None else self.features(gallery)
+        return self.learner.pairwise_distances(self.features(queries), others)
+
+    def predict(self, items: Any) -> np.ndarray:
+        """Each item's class."""
+        return self.learner.predict(self.features(items))
+
+    def score(self, items: Any, y: Any) -> float:
+        """The share of items that `predict` gets right."""
+        return self.learner.score(self.features(items), y)
+
+    def encode(self, items: Any, ids: Any = None, labels: Any = None) -> Gallery:
+        """The items' embeddings, ids and labels. Items that have no ids are numbered from 0."""
+        data = self.read(items)
+        embeddings = self.learner.encode(self.features(data))
+        ids, labels = data.ids if ids is None else ids, data.y if labels is None else labels
+        ids = np.arange(len(embeddings)) if ids is None else np.asarray(ids)
+        return Gallery(embeddings, ids, None if labels is None else np.asarray(labels))
+
+    def with_gallery(self, items: Any, ids: Any = None, labels: Any = None) -> "Model":
+        """This model with other items to search."""
+        return replace(self, gallery=self.encode(items, ids, labels))
+
+    def nearest(self, queries: Any, k: int = 5) -> Matches:
+        """Each query's k nearest items of the gallery."""
+        return search(self.learner.metric_, self.encode(queries), self.searched, k)
+
+    def neighbours_of(self, ids: Any = None, k: int = 5) -> Matches:
+        """The k nearest other items of the gallery's items with these ids; by default, of all."""
+        gallery = self.searched
+        ids = [ids] if isinstance(ids, str | Integral) else ids
+        chosen = np.arange(len(gallery)) if ids is None else gallery.find(ids)
+        return search_within(self.learner.metric_, gallery, chosen, k)
+
+    def linear_map(self) -> LinearMap:
+        """One matrix and offset from features to vectors. Raises InputError if there are none."""
+        return LinearMap.of(
+            self.learner.metric_, self.input_format.shape, self.input_format.feature_names
+        )
+
+    @property
+    def title(self) -> str:
+        """The method's title."""
+        return catalogue.method(self.method).title
+
+    @property
+    def searched(self) -> Gallery:
+        """The gallery, or an InputError if there is none."""
+        if self.gallery is None:
+            raise InputError(
+                "This model was saved without items to search. Give it some: with_gallery(items) "
+                "in Python, or --gallery DATA on the command line."
+            )
+        return self.gallery
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not name.endswith("_"):
+            raise AttributeError(f"A Model has no attribute {name!r}. Its `learner` may have.")
+        return getattr(self.learner, name)
+
+    def __repr__(self) -> str:
+        kind, size = self.input_format.kind, len(self.gallery or ())
+        return f"Model({self.title} on {kind}, gallery of {size:,})"
+
+
+def _method_of(learner: Learner) -> str:
+    """Of the methods with this learner's class, the one whose implied settings say most of it."""
+    fitting = [m for m in catalogue.methods().values() if m.learner is type(learner)]
+    if not fitting:
+        name = type(learner).__name__
+        raise InputError(
+            f"{name} is not a known method. Call ms.register({name.lower()!r}, {name}) before "
+            "saving it, and before loading it."
+        )
+
+    def agreement(method: catalogue.Method) -> int:
+        implied = method.implied.items()
+        return sum(
+            1 if str(getattr(learner, name)) == str(value) else -1 for name, value in implied
+        )
+
+    return max(fitting, key=agreement).name

@@ -1,0 +1,172 @@
+"""How a saved model turns new items, in any form, into features like those it was fitted on."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from metricscope.data.dataset import Dataset, ItemKind
+from metricscope.data.descriptor import Descriptor
+from metricscope.data.loader import Preview, preview
+from metricscope.data.readers.options import NONE, AmbiguousInput, listed
+from metricscope.errors import InputError
+from metricscope.geometry.mean import recentre
+from metricscope.learners.inputs import check_features
+from metricscope.records import Record
+
+#: The reading options that tell what data mean. The others tell how one file was written.
+_CARRIED_OVER = ("label", "id", "id_like", "group", "variable", "kind", "samples", "frames")
+#: Questions that may not arise once the labels and groups are left unread.
+_AVOIDABLE = ("label", "incomplete", "similar_labels", "na_labels")
+
+
+class InputFormat(Record):
+    """What comes before the learner: the items' kind, descriptor, column names and recentring."""
+
+    stored_as: ClassVar = {"InputFormat": "Intake"}
+
+    #: The shape of one item's features.
+    shape: tuple[int, ...]
+    kind: ItemKind
+    descriptor: Descriptor | None = None
+    feature_names: tuple[str, ...] | None = None
+    recentre: bool = False
+
+    def dataset(self, items: Any, earlier: Mapping[str, Any], **options: Any) -> Dataset:
+        """`items` as a Dataset. `earlier` are the options that the training data were read with."""
+        if isinstance(items, Dataset):
+            return items
+        if self.feature_names:
+            items = _as_table(items)
+        if _is_path(items) or (hasattr(items, "columns") and self.feature_names):
+            return self._read(items, {"kind": self.kind, **earlier}, options)
+        if not isinstance(items, list | tuple) and hasattr(items, "__array_interface__"):
+            items = np.asarray(items)  # such as a picture of Pillow's
+        if self.descriptor is None or self._are_features(items):
+            X = _stacked(items)
+            X = X[None] if X.shape == self.shape else X
+            return Dataset("features", X, "vectors")
+        return Dataset("items", [items] if self._is_one(items) else items, self.kind)
+
+    def features(self, data: Dataset) -> np.ndarray:
+        """The features of a Dataset's items, by the model's descriptor and not by its own."""
+        if self.descriptor is not None and data.kind in self.descriptor.takes:
+            X = data.X if data.descriptor is self.descriptor else self.descriptor(data.items)
+        elif data.kind in ("vectors", "spd", "subspaces"):
+            X = self._in_order(data)
+        else:
+            raise InputError(
+                f"The model was fitted on {self.kind}, but these items are {data.kind}. "
+                "Give items like those it was fitted on."
+            )
+        if X.shape[1:] != self.shape or not len(X):
+            raise InputError(
+                f"The model takes {self.kind} whose features have shape {self.shape}, but these "
+                f"give an array of shape {X.shape}. Give items like those it was fitted on."
+            )
+        if not self.recentre:
+            return X
+        if data.groups is None:
+            raise InputError(
+                "The model was fitted on recentred groups, so new items need groups too. "
+                "Give a file with groups, or ms.load(items, groups=...). On the command line, "
+                "--one-group says that the queries come from one subject or session."
+            )
+        return recentre(check_features(X), data.groups)
+
+    def _read(self, source: Any, earlier: Mapping[str, Any], options: dict[str, Any]) -> Dataset:
+        if self.feature_names:
+            options = {"features": self.feature_names, **options}
+        while more := self._answers(seen := preview(source, **options), earlier, options):
+            options = options | more
+        if seen.problem is not None:
+            raise seen.problem
+        assert seen.dataset is not None
+        if seen.dataset.kind == "pictures" and self.kind == "picture sets":
+            return _as_sets(seen.dataset)
+        return seen.dataset
+
+    def _answers(
+        self, seen: Preview, earlier: Mapping[str, Any], options: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """Further options, where the model knows better than the reader could."""
+        answers = {
+            name: earlier[name]
+            for name in _CARRIED_OVER
+            if name in earlier and name not in options and earlier[name] != seen.resolved.get(name)
+            if earlier[name] in seen.choices.get(name, ())
+        }
+        if answers or options.get("label") not in (None, NONE, earlier.get("label")):
+            return answers
+        # New items need no labels: doubtful or missing ones are no reason to refuse them.
+        problem, data = seen.problem, seen.dataset
+        asks = isinstance(problem, AmbiguousInput) and problem.option in _AVOIDABLE
+        one_short = data and data.kind == "vectors" and (data.items.shape[1] + 1,) == self.shape
+        if (asks or one_short) and options.get("label") != NONE:
+            return {"label": NONE}
+        unused = ("camera", "split") if self.recentre else ("camera", "split", "group")
+        return {role: NONE for role in unused if asks and role not in options}
+
+    def _in_order(self, data: Dataset) -> np.ndarray:
+        if not (self.feature_names and data.feature_names):
+            return np.asarray(data.items)
+        places = {name: place for place, name in enumerate(data.feature_names)}
+        if absent := [name for name in self.feature_names if name not in places]:
+            raise InputError(f"The model needs the feature {listed(absent)}. Add it to the data.")
+        return data.items[:, [places[name] for name in self.feature_names]]
+
+    def _are_features(self, items: Any) -> bool:
+        """Raw items can have the features' shape, as 8×8 pictures and 8×8 covariances do."""
+        if not isinstance(items, np.ndarray) or items.dtype.kind != "f":
+            return False
+        if self.shape not in (items.shape, items.shape[1:]):
+            return False
+        if len(self.shape) == 1:
+            return True
+        if self.shape[0] == self.shape[1]:
+            return bool(np.abs(items - items.mT).max(initial=0) <= 1e-4 * items.max(initial=0))
+        return np.allclose(items.mT @ items, np.eye(self.shape[1]), atol=1e-4)
+
+    def _is_one(self, items: Any) -> bool:
+        """Whether an array is a single raw item, not a stack of them."""
+        if not isinstance(items, np.ndarray):
+            return False
+        has_colour = "picture" in self.kind and items.shape[-1:] in ((1,), (3,), (4,))
+        axes = 2 if self.kind in ("pictures", "signals") else 3
+        return items.ndim == axes or (has_colour and items.ndim == axes + 1)
+
+
+def _is_path(items: Any) -> bool:
+    first = items[0] if isinstance(items, list | tuple) and items else items
+    return isinstance(first, str | os.PathLike)
+
+
+def _as_table(items: Any) -> Any:
+    """A DataFrame of items whose values have names: a row of one, a dict, or a list of dicts."""
+    if hasattr(items, "to_frame") and all(isinstance(name, str) for name in items.index):
+        items = items.to_dict()
+    if isinstance(items, Mapping) and not any(map(np.ndim, items.values())):
+        items = [items]
+    if not isinstance(items[0] if isinstance(items, list) and items else items, Mapping):
+        return items
+    import pandas as pd
+
+    return pd.DataFrame(items)
+
+
+def _stacked(items: Any) -> np.ndarray:
+    try:
+        return np.atleast_1d(items.toarray() if hasattr(items, "toarray") else items)
+    except ValueError as error:
+        raise InputError("The items differ in shape. Give features of one shape.") from error
+
+
+def _as_sets(pictures: Dataset) -> Dataset:
+    """Pictures as sets: one for each folder that they lie in."""
+    assert pictures.ids is not None
+    folders = np.array([str(name).rpartition("/")[0] for name in pictures.ids])
+    names = np.unique(folders)
+    sets = [pictures.items[np.flatnonzero(folders == name)] for name in names]
+    ids = np.array([name or pictures.name for name in names])
+    return Dataset(pictures.name, sets, "picture sets", ids=ids)

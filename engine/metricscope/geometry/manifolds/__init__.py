@@ -1,0 +1,1 @@
+"""The manifolds that the optimisers move on."""

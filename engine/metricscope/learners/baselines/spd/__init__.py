@@ -1,0 +1,1 @@
+"""Baselines on SPD matrices, one a file."""

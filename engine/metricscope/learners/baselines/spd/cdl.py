@@ -1,0 +1,55 @@
+"""Covariance discriminative learning (Wang, Guo, Davis & Dai 2012)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from metricscope.geometry.principal import leading_axes
+from metricscope.learners.baselines.spd.base import SPDBaseline, class_residuals, within_class_share
+from metricscope.learners.metric import VectorMetric
+from metricscope.learners.preprocessing.kernel_features import kernel_features
+from metricscope.learners.step import Step, closed_form
+from metricscope.learners.training import Training
+from metricscope.settings import setting
+
+
+class CDL(SPDBaseline):
+    """Kernel discriminant analysis under k(X, Y) = tr(log X · log Y), then the nearest item."""
+
+    needs = "labels"
+
+    shrinkage: float = setting(
+        0.1,
+        "Shrinkage",
+        "Added to the within-class scatter, as a share of the mean variance.",
+        limits=(1e-9, 1e3),
+        slider=(1e-4, 10.0),
+        log=True,
+        trials=(0.1, 0.001, 0.01, 1.0, 10.0),
+    )
+
+    def learn_on(self, training: Training) -> Iterator[Step]:
+        features, labels = kernel_features(training, "log-euclidean"), training.labels
+
+        def solve() -> VectorMetric:
+            L = discriminant_axes(features.X, labels, self.shrinkage)
+            return VectorMetric(L, stages=features.stages)
+
+        return closed_form(
+            VectorMetric(stages=features.stages),
+            solve,
+            lambda metric: within_class_share(metric.embed(features.X), labels),
+        )
+
+
+def discriminant_axes(Z: np.ndarray, labels: np.ndarray, shrinkage: float) -> np.ndarray:
+    """The top solutions of S_between·v = λ·S_within·v for centred Z, with vᵀS_within·v = 1.
+
+    There is one fewer than there are classes.
+    """
+    n_items, n = Z.shape
+    residuals = class_residuals(Z, labels)
+    means = Z - residuals
+    within = residuals.T @ residuals / n_items + shrinkage * np.mean(Z**2) * np.eye(n)
+    count = min(len(np.unique(labels)) - 1, n)
+    return np.ascontiguousarray(leading_axes(means.T @ means / n_items, within, count)[1])

@@ -1,0 +1,1 @@
+"""Baselines on vectors, one a file."""

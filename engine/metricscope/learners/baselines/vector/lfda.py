@@ -1,0 +1,160 @@
+"""LFDA and kLFDA: Fisher's discriminant, with only nearby classmates drawn together.
+
+Sugiyama, "Dimensionality Reduction of Multimodal Labeled Data by Local Fisher Discriminant
+Analysis", JMLR 2007. Xiong, Gou, Camps & Sznaier, "Person Re-Identification Using Kernel-Based
+Metric Learning Methods", ECCV 2014.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from metricscope.geometry.euclidean import squared_distances
+from metricscope.geometry.matrices import symmetric_part
+from metricscope.geometry.principal import leading_axes
+from metricscope.learners.baselines.vector.base import Baseline, ratio_steps
+from metricscope.learners.baselines.vector.neighbourhoods import class_members
+from metricscope.learners.preprocessing.features import Features
+from metricscope.learners.preprocessing.kernel_features import (
+    ALL_KERNELS,
+    check_kernel,
+    kernel_features,
+    kernel_setting,
+    kernels_to_try,
+)
+from metricscope.learners.step import Step
+from metricscope.learners.training import Training
+from metricscope.settings import Setting, is_auto, setting
+from metricscope.support.blocks import blocks
+
+#: The entries of one block of a class's affinities.
+_BLOCK = 2**22
+
+
+class LFDA(Baseline):
+    """The top eigenvectors of S_b·v = λ·S_w·v, for the local between- and within-class scatters.
+
+    A `kernel` makes it kLFDA. Its cost is the within-class scatter over the between-class one.
+    """
+
+    needs = "labels"
+    most_dimensions = 500
+    pairs_per_dimension = 2
+
+    # fmt: off
+    kernel: str | None = setting(
+        None, "Kernel", "The similarity in whose feature space the discriminant is found.",
+        choices=(None, *ALL_KERNELS), trials=("rbf",))
+    shrinkage: float = setting(
+        0.01, "Shrinkage", "How far the within-class scatter is moved towards a sphere.",
+        limits=(0.0, 1.0), slider=(1e-4, 1.0), log=True, trials=(0.01, 0.1, 0.5))
+    embedding: str = setting(
+        "weighted", "Axes", "Stretch each axis by how well it separates classes, or leave it.",
+        choices=("weighted", "plain"), trials=("weighted", "plain"), advanced=True)
+    n_neighbors: int = setting(
+        6, "Neighbourhood", "The classmate whose distance sets each item's own scale.",
+        symbol="k", limits=(1, 1000), slider=(1, 30), advanced=True)
+    bandwidth: float = setting(
+        1.0, "Kernel width", "Multiplies the width that the training data suggest.",
+        symbol="σ", limits=(1e-3, 1e3), slider=(0.1, 10.0), log=True, trials=(1.0, 2.0),
+        advanced=True)
+    n_landmarks: int = setting(
+        2000, "Landmarks", "The most training items that the kernel compares with.",
+        limits=(2, 50_000), slider=(20, 3000), log=True, advanced=True)
+    # fmt: on
+
+    def largest_dimension(self, training: Training) -> int:
+        if self.kernel is None:
+            return super().largest_dimension(training)
+        return min(len(training.X), self.n_landmarks) - 1
+
+    def needed_dimension(self, training: Training) -> int:
+        return super().needed_dimension(training) if self.kernel is None else self.n_landmarks
+
+    def check(self, training: Training) -> None:
+        check_kernel(self.kernel, training)
+        super().check(training)
+
+    def settings_for(self, training: Training) -> dict[str, Setting]:
+        declared = super().settings_for(training)
+        declared["kernel"] = kernel_setting(declared["kernel"], training)
+        if self.kernel is None:
+            del declared["bandwidth"], declared["n_landmarks"]
+        else:
+            declared["pca"] = replace(declared["pca"], trials=declared["pca"].trials[:1])
+        return declared
+
+    def fallback(self, training: Training) -> dict[str, Any]:
+        kernel = {"kernel": kernels_to_try(training)[0]} if is_auto(self.kernel) else {}
+        return super().fallback(training) | kernel
+
+    def features(self, training: Training, dtype: Any = np.float64) -> Features:
+        if self.kernel is None:
+            return super().features(training, dtype)
+        return kernel_features(
+            training,
+            self.kernel,
+            n_landmarks=self.n_landmarks,
+            bandwidth=self.bandwidth,
+            scaling=self.scaling_for(training),
+            dtype=dtype,
+        )
+
+    def learn(self, training: Training) -> Iterator[Step]:
+        space = self.space(training)
+        within, between = local_scatters(space.X, training.labels, self.n_neighbors)
+        sphere = self.shrinkage * within.diagonal().mean()
+        # Single-precision affinities leave S_w uncertain by a millionth of its diagonal.
+        floor = 1e-6 * within.diagonal().clip(min=0) + 1e-9
+        shrunk = (1 - self.shrinkage) * within + np.diag(sphere + floor)
+        values, vectors = leading_axes(between, shrunk, space.p)
+        values = np.where(values > 1e-9 * values[0], values, 0)
+        L = vectors * (np.sqrt(values) if self.embedding == "weighted" else values > 0)
+        return ratio_steps(space, L, within, between)
+
+
+def local_scatters(X: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """(S_w, S_b) / N for centred X, each ½·Σ Wᵢⱼ·δδᵀ.
+
+    In a class of c items with affinities A, Wᵢⱼ is Aᵢⱼ/c for S_w and Aᵢⱼ·(1/N − 1/c) for S_b.
+    Between classes it is 0 for S_w and 1/N for S_b. Each is formed as Xᵀ·(Laplacian of W)·X.
+    """
+    classes, n_items = class_members(labels), len(X)
+    sizes, residuals = np.array([len(items) for items in classes]), X[np.concatenate(classes)]
+    LX, ends = np.empty_like(residuals), np.cumsum(sizes)[:-1]
+    for members, part in zip(np.split(residuals, ends), np.split(LX, ends), strict=True):
+        members -= members.mean(axis=0)
+        np.divide(_laplacian_product(members, min(k, len(members) - 1)), len(members), out=part)
+    within = symmetric_part(residuals.T @ LX) / n_items
+    # S_b is the total scatter less S_w, and less c/N of what the affinities leave of each class.
+    LX -= residuals
+    LX *= (sizes / n_items).repeat(sizes)[:, None]
+    return within, symmetric_part(X.T @ X + residuals.T @ LX) / n_items - within
+
+
+def _laplacian_product(members: np.ndarray, k: int, dtype: Any = np.float32) -> np.ndarray:
+    """Σⱼ Aᵢⱼ·(xᵢ − xⱼ), with Aᵢⱼ = exp(−d²ᵢⱼ / σᵢσⱼ) and σᵢ the distance to i's kth neighbour."""
+    X = members.astype(dtype, copy=False)
+    parts = blocks(len(X), _BLOCK // len(X))
+    scales, LX = np.empty(len(X), X.dtype), np.empty_like(X)
+    for rows in parts:
+        D = squared_distances(X[rows], X)
+        scales[rows] = np.sqrt(_kth_smallest(D, k))
+    if dtype is np.float32 and np.median(scales) < 0.01 * np.abs(X).max():
+        return _laplacian_product(members, k, np.float64)  # tight clumps far apart need more digits
+    sharpness = 1 / scales.clip(min=1e-12)
+    for rows in reversed(parts):  # the last block is still at hand
+        A = D if rows is parts[-1] else squared_distances(X[rows], X)
+        A *= -sharpness[rows, None]
+        A *= sharpness
+        np.exp(np.maximum(A, -40, out=A), out=A)  # any smaller would make slow denormal floats
+        LX[rows] = A.sum(axis=1)[:, None] * X[rows] - A @ X
+    return LX
+
+
+def _kth_smallest(D: np.ndarray, k: int) -> np.ndarray:
+    """In each row, counting from 0. A few rows at a time, so that the copy stays in the cache."""
+    parts = blocks(len(D), 2**16 // D.shape[1])
+    return np.concatenate([np.partition(D[rows], k, axis=1)[:, k].copy() for rows in parts])

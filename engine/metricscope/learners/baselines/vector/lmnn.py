@@ -1,0 +1,100 @@
+"""LMNN: pull each item's target neighbours in, and push other classes a margin beyond them.
+
+Weinberger & Saul, "Distance Metric Learning for Large Margin Nearest Neighbor Classification",
+JMLR 2009.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from metricscope.data.pair_graph import PairGraph
+from metricscope.learners.baselines.vector import neighbourhoods as near
+from metricscope.learners.baselines.vector.base import Baseline, Space
+from metricscope.learners.baselines.vector.map_cost import (
+    MapCost,
+    Misfit,
+    regularization_setting,
+    steps_setting,
+    tolerance_setting,
+)
+from metricscope.learners.step import Step
+from metricscope.learners.training import Training
+from metricscope.settings import setting
+
+#: The mean squared distance to the targets at the start, in margins.
+_STARTING_DISTANCE = 2.0
+
+
+class LMNNCost(MapCost):
+    """The mean, over items i and their targets j, of (1 − μ)·d²ᵢⱼ + μ·Σₗ max(0, 1 + d²ᵢⱼ − d²ᵢₗ).
+
+    l runs over all items of other classes, at every evaluation, so the cost is exact.
+    """
+
+    def __init__(
+        self, space: Space, labels: np.ndarray, k: int, push: float, regularization: float
+    ) -> None:
+        space, self._labels = near.in_class_order(space, labels)
+        targets = near.target_neighbours(space.X, self._labels, k)
+        items = np.arange(len(labels))
+        self._real = items != targets.T
+        self._targets = PairGraph(np.column_stack([np.tile(items, k), targets.T.flat]), len(items))
+        self._pull, self._push = np.array([1 - push, push]) / self._real.sum()
+        start = space.frame()
+        space = near.scaled_to_neighbours(space, space.X @ start, targets, _STARTING_DISTANCE)
+        super().__init__(space, start, regularization)
+
+    def misfit(self, Z: np.ndarray) -> Misfit:
+        embeddings = near.working_embeddings(Z)
+        to_targets = self._targets.squared_distances(Z).reshape(self._real.shape)  # (k, N)
+        margins = np.where(self._real, 1 + to_targets, -1).astype(embeddings.dtype)
+        sums, intrusions, depth = np.zeros_like(embeddings), np.zeros(margins.shape), 0.0
+        for rows, D, columns, alike in near.distance_blocks(embeddings, self._labels):
+            # Only impostors, the items within a row's widest margin, add anything.
+            within = margins[:, rows].max(axis=0)[:, None] > D
+            within[:, columns] &= ~alike
+            cells = np.flatnonzero(within)
+            starts = np.searchsorted(cells, len(Z) * np.arange(len(D) + 1))
+            sizes, distances = np.diff(starts), D.take(cells)
+            gaps = np.repeat(margins[:, rows], sizes, axis=1) - distances
+            crossed = gaps > 0
+            depth += float(np.maximum(gaps, 0, out=gaps).sum(dtype=float))
+            intruded = np.flatnonzero(sizes)
+            intrusions[:, rows.start + intruded] = np.add.reduceat(
+                crossed, starts[intruded], axis=1, dtype=np.int32
+            )
+            impostors = cells - np.repeat(len(Z) * np.arange(len(D)), sizes)
+            W = sparse.csr_array((crossed.sum(axis=0, dtype=D.dtype), impostors, starts), D.shape)
+            sums[rows] += W @ embeddings
+            sums += W.T @ embeddings[rows]
+        inward = 2 * self._targets.laplacian_product(
+            (self._pull + self._push * intrusions).ravel(), Z
+        )
+        terms = {"pull": float(self._pull * to_targets.sum()), "push": float(self._push * depth)}
+        return Misfit(terms, inward - self._push * near.distance_gradient(Z, sums))
+
+
+class LMNN(Baseline):
+    """Large-margin nearest neighbours. With `regularization=0` its cost is the paper's."""
+
+    needs = "labels"
+
+    # fmt: off
+    n_neighbors: int = setting(
+        3, "Target neighbours", "How many of its nearest classmates each item pulls in.",
+        symbol="k", limits=(1, 100), slider=(1, 20), trials=(3, 7))
+    regularization: float = regularization_setting(3.0, 30.0, 0.3)
+    push: float = setting(
+        0.5, "Push", "The weight of pushing other classes out, against pulling targets in.",
+        symbol="μ", limits=(0.01, 1.0), advanced=True)
+    max_iter: int = steps_setting(60)
+    tolerance: float = tolerance_setting()
+    # fmt: on
+
+    def learn(self, training: Training) -> Iterator[Step]:
+        cost = LMNNCost(
+            self.space(training), training.labels, self.n_neighbors, self.push, self.regularization
+        )
+        return cost.steps(self.max_iter, self.tolerance)

@@ -1,0 +1,70 @@
+"""NCA: the map under which a softly chosen neighbour most often has the right class.
+
+Goldberger, Roweis, Hinton & Salakhutdinov, "Neighbourhood Components Analysis", NIPS 2004.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from metricscope.learners.baselines.vector import neighbourhoods as near
+from metricscope.learners.baselines.vector.base import Baseline, Space
+from metricscope.learners.baselines.vector.map_cost import (
+    MapCost,
+    Misfit,
+    regularization_setting,
+    steps_setting,
+    tolerance_setting,
+)
+from metricscope.learners.step import Step
+from metricscope.learners.training import Training
+
+#: The mean squared distance to the nearest classmate at the start: neither hard nor flat choices.
+_STARTING_DISTANCE = 8.0
+#: Weights below e⁻³⁰ count for nothing, and left smaller they would become slow denormal floats.
+_FARTHEST = 30.0
+
+
+class NCACost(MapCost):
+    """The mean of 1 − pᵢ, where pᵢ = Σ pᵢⱼ over i's classmates and pᵢⱼ ∝ exp(−‖zᵢ − zⱼ‖²)."""
+
+    def __init__(self, space: Space, labels: np.ndarray, regularization: float) -> None:
+        space, self._labels = near.in_class_order(space, labels)
+        start = space.frame()
+        Z = space.X @ start
+        nearest = near.target_neighbours(Z, self._labels, 1)
+        space = near.scaled_to_neighbours(space, Z, nearest, _STARTING_DISTANCE)
+        super().__init__(space, start, regularization)
+
+    def misfit(self, Z: np.ndarray) -> Misfit:
+        embeddings = near.working_embeddings(Z)
+        sums, errors, ones = np.zeros_like(embeddings), 0.0, np.ones(len(Z), embeddings.dtype)
+        for rows, D, columns, alike in near.distance_blocks(embeddings, self._labels):
+            np.fill_diagonal(D[:, rows], np.inf)
+            np.subtract(D.min(axis=1, keepdims=True), D, out=D)
+            others = np.exp(np.maximum(D, -_FARTHEST, out=D), out=D)
+            mates = others[:, columns] * alike
+            others[:, columns] -= mates
+            right, wrong = mates @ ones[columns], others @ ones
+            total = right + wrong
+            errors += float((wrong / total).sum(dtype=float))
+            # ∂(1 − pᵢ)/∂d²ᵢⱼ is pᵢⱼ·(1 − pᵢ) for a classmate and −pᵢⱼ·pᵢ for any other item.
+            W = np.multiply(others, (-right / total**2)[:, None], out=others)
+            W[:, columns] += mates * (wrong / total**2)[:, None]
+            sums[rows] += W @ embeddings
+            sums += W.T @ embeddings[rows]
+        return Misfit({"error": errors / len(Z)}, near.distance_gradient(Z, sums) / len(Z))
+
+
+class NCA(Baseline):
+    """Neighbourhood components analysis. With `regularization=0` its cost is the paper's."""
+
+    needs = "labels"
+
+    regularization: float = regularization_setting(0.03, 0.3, 0.003, 3.0)
+    max_iter: int = steps_setting(50)
+    tolerance: float = tolerance_setting()
+
+    def learn(self, training: Training) -> Iterator[Step]:
+        cost = NCACost(self.space(training), training.labels, self.regularization)
+        return cost.steps(self.max_iter, self.tolerance)

@@ -1,0 +1,82 @@
+"""Distances from every item to every other, a block at a time, for NCA, LMNN and LFDA."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from metricscope.evaluation.ranking import smallest
+from metricscope.geometry.euclidean import squared_distances, squared_norms
+from metricscope.learners.baselines.vector.base import Space
+from metricscope.learners.preprocessing.features import Features
+from metricscope.support.blocks import blocks
+
+#: float32 is used from this many items, while ‖z‖² is small enough to leave errors near 0.001.
+_SINGLE_PRECISION_ITEMS = 500
+_SINGLE_PRECISION_REACH = 1e4
+
+
+def class_members(labels: np.ndarray) -> list[np.ndarray]:
+    """The item numbers of each class that has two items or more."""
+    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    return [items for items in members if len(items) > 1]
+
+
+def in_class_order(space: Space, labels: np.ndarray) -> tuple[Space, np.ndarray]:
+    """The space and the labels with the items sorted by class, as `distance_blocks` needs."""
+    order = np.argsort(labels, kind="stable")
+    features = Features(space.features.stages, space.features.X[order])
+    return replace(space, features=features), labels[order]
+
+
+def target_neighbours(X: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """(N, k): each item's nearest of its own class; the item itself where the class runs out."""
+    targets = np.repeat(np.arange(len(X))[:, None], k, axis=1)
+    for items in class_members(labels):
+        members, count = X[items], min(k, len(items) - 1)
+        for rows in blocks(len(items), 2**20 // len(items)):
+            # Single precision hides rounding, so that ties fall the same way in any units.
+            D = squared_distances(members[rows], members).astype(np.float32)
+            np.fill_diagonal(D[:, rows], np.inf)
+            targets[items[rows], :count] = items[smallest(D, count)[1]]
+    return targets
+
+
+def scaled_to_neighbours(space: Space, Z: np.ndarray, targets: np.ndarray, size: float) -> Space:
+    """The space in units where the embeddings Z are a mean squared distance `size` from targets."""
+    squared = np.concatenate([squared_norms(Z - Z[column]) for column in targets.T])
+    spread = float(squared_norms(Z).mean())
+    apart = squared[squared > 1e-12 * spread]
+    return space.scaled((size / (apart.mean() if len(apart) else spread)) ** 0.5)
+
+
+def working_embeddings(Z: np.ndarray) -> np.ndarray:
+    """[Z, 1, ‖z‖²], in float32 where that is safe. A product with it sums the weights too."""
+    norms = squared_norms(Z)
+    single = len(Z) >= _SINGLE_PRECISION_ITEMS and norms.max() < _SINGLE_PRECISION_REACH
+    columns = Z, np.ones((len(Z), 1)), norms[:, None]
+    return np.concatenate(columns, axis=1, dtype=np.float32 if single else np.float64)
+
+
+def distance_blocks(
+    embeddings: np.ndarray, labels: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray, slice, np.ndarray]]:
+    """(rows, their squared distances to all items, columns, which of those share their class).
+
+    It takes `working_embeddings` and sorted `labels`, so that all of the rows' classmates lie
+    within `columns`. Each block overwrites the last.
+    """
+    # ‖a − b‖² = [−2a, ‖a‖², 1]·[b, 1, ‖b‖²]
+    left, right = np.hstack([-2 * embeddings[:, :-2], embeddings[:, :-3:-1]]), embeddings.T.copy()
+    height = max(2**18 // len(embeddings), 64)
+    buffer = np.empty((min(height, len(embeddings)), len(embeddings)), embeddings.dtype)
+    for rows in blocks(len(embeddings), height):
+        own = labels[rows]
+        columns = slice(np.searchsorted(labels, own[0]), np.searchsorted(labels, own[-1], "right"))
+        D = np.matmul(left[rows], right, out=buffer[: len(own)])
+        yield rows, D, columns, own[:, None] == labels[columns]
+
+
+def distance_gradient(Z: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """The gradient in Z of Σ Wᵢⱼ·‖zᵢ − zⱼ‖², from sums = (W + Wᵀ) @ working_embeddings(Z)."""
+    return 2 * (sums[:, -2:-1] * Z - sums[:, :-2])

@@ -1,0 +1,1 @@
+"""DRML and kDRML (Harandi, Salzmann & Hartley 2017)."""

@@ -1,0 +1,150 @@
+"""DRML's cost (Eq. 9) and gradient, at the price of two products with X an iteration.
+
+X is (N, n), F is (n, p), M is (p, p), and Z = XF. The items are projected, never the pairs.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from metricscope.data.pair_graph import PairGraph
+from metricscope.data.pairs import Pairs
+from metricscope.errors import InputError
+from metricscope.geometry.euclidean import squared_norms
+from metricscope.geometry.manifolds.spd import SPDPoint
+from metricscope.geometry.matrices import symmetric_part
+from metricscope.learners.drml.geometries import Joint
+from metricscope.learners.losses import Loss, PairLoss
+from metricscope.optimize.problem import Problem
+
+#: Z is updated from step to step, and formed anew this often to shed its rounding errors.
+_REFRESH = 50
+
+
+class DRMLProblem(Problem["DRMLEvaluation"]):
+    """cost = Σ weight·loss(s·(β′d² − b)) + λ′·Burg(M, M₀), where d² = δᵀFMFᵀδ.
+
+    With `normalize`, each kind of pair weighs ½, β′ is β over the mean d² at the start, and λ′ is
+    λ/p. Without, these are Eq. 9's raw sums. With `cosine`, d² is 2 − 2·cos under FMFᵀ.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        pairs: Pairs,
+        factorization: Joint,
+        prior: SPDPoint,
+        loss: Loss,
+        *,
+        beta: float,
+        regularization: float,
+        cosine: bool = False,
+        normalize: bool = True,
+    ) -> None:
+        self.X, self.factorization, self.prior, self.cosine = X, factorization, prior, cosine
+        self.manifold = factorization.manifold
+        self.graph = PairGraph(pairs.items, len(X))
+        self.loss = PairLoss(loss, pairs.same, balanced=normalize)
+        self.beta, self.regularization = beta, regularization
+        F, M = factorization.factors(factorization.start)
+        self._first_Z = X @ F
+        if normalize:
+            embeddings = self.embeddings(self._first_Z @ M.root.astype(X.dtype))[0]
+            typical = float(self.graph.squared_distances(embeddings).mean())
+            if not typical > 0:
+                raise InputError(
+                    "Every training pair is at distance 0 at the start. Give pairs of items that "
+                    "differ, a larger n_components, or another init."
+                )
+            self.beta, self.regularization = beta / typical, regularization / F.shape[1]
+
+    def embeddings(self, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The vectors whose Euclidean distances are d, and what their lengths were divided by."""
+        if not self.cosine:
+            return Y, None
+        lengths = np.sqrt(squared_norms(Y))[:, None]
+        lengths[lengths == 0] = np.inf
+        return Y / lengths, lengths
+
+    def evaluate(self, point: Any) -> "DRMLEvaluation":
+        F, M = self.factorization.factors(point)
+        Z = self._first_Z if point is self.factorization.start else self.X @ F
+        Y = Z @ M.root.astype(Z.dtype)
+        return DRMLEvaluation(self, Y, self.factorization.regularized(point), lambda: (point, Z), 0)
+
+    def line(self, origin: "DRMLEvaluation", direction: Any) -> Callable[[float], "DRMLEvaluation"]:
+        """X·uf(W + tξ) = (XW + t·Xξ)·T(t): once Xξ is known, no trial touches X."""
+        point, Z = origin.settled
+        xi, move = self.factorization.path(point, direction)
+        X_xi = None if xi is None else self.X @ xi
+        age = (origin.age + 1) % _REFRESH
+
+        def evaluate_at(t: float) -> DRMLEvaluation:
+            mixing, M, land = move(t)
+            moved = Z if X_xi is None else Z + t * X_xi
+
+            def settle() -> tuple[Any, np.ndarray]:
+                point, T = land()
+                if age == 0:
+                    return point, self.X @ self.factorization.factors(point)[0]
+                return point, moved if T is None else moved @ T
+
+            return DRMLEvaluation(self, moved @ mixing.astype(Z.dtype), M, settle, age)
+
+        return evaluate_at
+
+
+class DRMLEvaluation:
+    """The cost for the embedding Y = Z·R, where M = RRᵀ. `settle()` gives the point and its Z."""
+
+    def __init__(
+        self,
+        problem: DRMLProblem,
+        Y: np.ndarray,
+        regularized: SPDPoint,
+        settle: Callable[[], tuple[Any, np.ndarray]],
+        age: int,
+    ) -> None:
+        self._problem, self._regularized, self._settle, self.age = problem, regularized, settle, age
+        self._embeddings, self._lengths = problem.embeddings(Y)
+        self._u = problem.beta * problem.graph.squared_distances(self._embeddings)
+        self.cost, self.threshold = math.inf, problem.loss.threshold(self._u)
+        if not math.isnan(self.threshold):
+            values = problem.loss.values(self._u, self.threshold)
+            similar = float(values @ problem.loss.same)
+            self.terms = {
+                "similar": similar,
+                "dissimilar": float(values.sum()) - similar,
+                "regularizer": problem.regularization * regularized.burg(problem.prior),
+            }
+            self.cost = sum(self.terms.values())
+
+    @cached_property
+    def settled(self) -> tuple[Any, np.ndarray]:
+        """The point and its Z."""
+        return self._settle()
+
+    @property
+    def point(self) -> Any:
+        """The point."""
+        return self.settled[0]
+
+    def euclidean_gradient(self) -> Any:
+        """The loss depends on ZMZᵀ alone. So with G its gradient in Z, that in M is ½·ZᵀG·M⁻¹."""
+        problem, (point, Z) = self._problem, self.settled
+        M = problem.factorization.factors(point)[1]
+        slopes = 2 * problem.beta * problem.loss.slopes(self._u, self.threshold)
+        grad_Y = problem.graph.laplacian_product(slopes, self._embeddings)
+        if self._lengths is not None:  # scaling to length 1 loses the part along each code
+            grad_Y -= self._embeddings * np.einsum("ij,ij->i", self._embeddings, grad_Y)[:, None]
+            grad_Y /= self._lengths
+        grad_Z = grad_Y @ M.root.T.astype(Z.dtype)
+        return problem.factorization.gradient(
+            point,
+            lambda: np.ascontiguousarray((grad_Z.T @ problem.X).T),  # XᵀG, reading X row by row
+            symmetric_part(Z.T @ grad_Z @ M.inverse) / 2,
+            problem.regularization * self._regularized.burg_gradient(problem.prior),
+        )

@@ -1,0 +1,1 @@
+"""Fixed stages that come before the learned part of a metric."""

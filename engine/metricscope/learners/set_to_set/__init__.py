@@ -1,0 +1,1 @@
+"""The set-to-set metric on SPD manifolds (Gao, Wu & Jia 2018)."""

@@ -1,0 +1,55 @@
+"""The set-to-set distance (Eqs. 2 to 4), for given W, A and M."""
+
+import numpy as np
+
+from metricscope.geometry.alpha_beta import AlphaBeta
+from metricscope.geometry.divergences import each_with_each, log_eigenvalues, with_whiteners
+from metricscope.learners.metric import Metric
+from metricscope.support.blocks import quiet_product
+
+
+def project(X: np.ndarray, W: np.ndarray, m: int) -> tuple[np.ndarray, np.ndarray]:
+    """Eq. 2: each WₖᵀXᵢWₖ as (N, m, p, p); and each XᵢWₖ as (N, m, n, p), for the gradient."""
+    n, p = len(W), W.shape[1] // m
+    XW = quiet_product(X.reshape(-1, n), W).reshape(len(X), n, m, p).swapaxes(1, 2)
+    return W.T.reshape(m, p, n) @ XW, XW
+
+
+class SetToSetMetric(Metric):
+    """D = dᵀMd, where dₖ is the (αₖ, βₖ) divergence of WₖᵀXWₖ from WₖᵀYWₖ.
+
+    W is (n, m·p), A is (m, 2) and M is (m, m). D is not symmetric where αₖ ≠ βₖ. A code is an
+    item's m small matrices with their whiteners, (m, 2, p, p).
+    """
+
+    W: np.ndarray
+    A: np.ndarray
+    M: np.ndarray
+
+    def embed(self, prepared: np.ndarray) -> np.ndarray:
+        return with_whiteners(project(prepared, self.W, len(self.M))[0])
+
+    def divergences(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+        """Eq. 3: the vector d for embeddings that broadcast, shape (..., m)."""
+        x = log_eigenvalues(queries, gallery)
+        return AlphaBeta(x, self.A[:, :1], self.A[:, 1:]).terms.sum(axis=-1)
+
+    def between(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+        return each_with_each(self.paired, queries, gallery)
+
+    def paired(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+        d = self.divergences(queries, gallery)
+        return np.vecdot(d @ self.M, d)
+
+    def shares(self, query: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Each manifold's share dₖ·(Md)ₖ / D of the distance between two embeddings, shape (m,).
+
+        They add up to 1. One can be negative where M has negative entries.
+        """
+        d = self.divergences(query, other)
+        parts = d * (self.M @ d)
+        return parts / parts.sum() if parts.sum() > 0 else np.full(len(d), 1 / len(d))
+
+    def lengths(self, distances: np.ndarray) -> np.ndarray:
+        # A divergence grows like a squared length, and D like a squared divergence.
+        return distances**0.25

@@ -1,0 +1,1 @@
+"""Choosing the settings that are left on "auto", on validation items."""

@@ -1,0 +1,178 @@
+"""The search that settles "auto" settings, on a validation part of the training data."""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from metricscope.errors import InputError
+from metricscope.learners.training import Training
+from metricscope.learners.tuning.validation import Validator, Verdict
+from metricscope.settings import Setting, is_auto
+
+SCORES = ("balanced", "auc", "rank1", "map", "accuracy")
+
+#: The search may do the work of this many fits on its 70% of the training data. With its
+#: scoring, that stays within ten plain fits.
+BUDGET = 9.0
+_LEAST_CHARGE = 0.5
+_PATIENCE = 2
+_HARMS_OTHERS = "below the plain distance on another group"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Values for the "auto" settings, and how they validated. `verdict` is None if they did not."""
+
+    settings: Mapping[str, Any]
+    verdict: Verdict | None = None
+    #: Why it failed, or why it was turned down in spite of its scores.
+    error: str | None = None
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        """Larger is better."""
+        return self.verdict.merit if self.verdict else (False, -np.inf)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is the plain distance."""
+        return not self.settings.get("learning", True)
+
+
+#: Yields values for the "auto" settings, and is sent each one's Trial.
+Plan = Generator[dict[str, Any], Trial, None]
+
+
+@dataclass(frozen=True)
+class Search:
+    """The state of a search: the finished trials, and the one under way."""
+
+    fallback: Mapping[str, Any]
+    trials: tuple[Trial, ...] = ()
+    current: Mapping[str, Any] = field(default_factory=dict)
+    #: The share of the budget that is spent, from 0 to 1.
+    progress: float = 0.0
+    done: bool = False
+    n_validation: int = 0
+
+    @property
+    def best(self) -> Trial:
+        """The best trial so far, the earliest among equals; or else the fixed settings."""
+        scored = [trial for trial in self.trials if trial.verdict]
+        if self.done and all(trial.is_plain for trial in scored):
+            scored = []  # nothing learned could be validated, so the plain has beaten nothing
+        return max(scored, key=lambda trial: trial.merit, default=Trial(self.fallback))
+
+    @property
+    def summary(self) -> str:
+        """The outcome in a sentence."""
+        if self.best.verdict is None:
+            if errors := [trial.error for trial in self.trials if trial.error]:
+                return f"No candidate could be validated, so fixed settings are used. {errors[0]}"
+            return "There are too few items or groups to validate on, so fixed settings are used."
+        tried = f"of {len(self.trials)} candidates on {self.n_validation:,} validation items"
+        if self.best.is_plain:
+            return f"The plain distance was the best {tried}, so nothing is learned."
+        return f"These settings were the best {tried}."
+
+
+def greedy(
+    start: dict[str, Any],
+    questions: Iterable[Iterable[Mapping[str, Any]]],
+    declared: Mapping[str, Setting],
+) -> Plan:
+    """Try `start`; then for each question, its changes to the best so far until one is better.
+
+    A change touches only the settings that are in both `start` and `declared`.
+    """
+    best = yield start
+    for changes in questions:
+        for change in changes:
+            free = {n: value for n, value in change.items() if n in start and n in declared}
+            if any(best.settings[name] != value for name, value in free.items()):
+                trial = yield {**best.settings, **free}
+                if trial.merit > best.merit:
+                    best = trial
+                    break
+
+
+def one_at_a_time(start: dict[str, Any], declared: Mapping[str, Setting]) -> Plan:
+    """Try `start`, then each setting's other trial values in turn, keeping what is better."""
+    names = [name for name in start if name in declared and name != "max_iter"]
+    questions = [[{n: value}] for n in names for value in declared[n].trials if value != start[n]]
+    return greedy(start, questions, declared)
+
+
+def run_search(learner: Any, training: Training) -> Iterator[Search]:
+    """Try what the learner's plan proposes, within the budget. Yields after every step."""
+    state = Search(learner.fallback(training))
+    validator = Validator.of(learner, training) if state.fallback else None
+    if validator is None:
+        yield replace(state, progress=1.0, done=True)
+        return
+    state = replace(state, n_validation=validator.n_validation)
+    others: list[Validator] = []
+    if "learning" in learner.get_params():
+        others = Validator.second_opinions(learner, training)
+        verdict = validator.set_reference(learner.plain_metric(validator.training))
+        state = replace(state, trials=(Trial({**state.fallback, "learning": False}, verdict),))
+    plan = learner.plan(validator.training)
+    proposal = next(plan)
+    while state.progress * BUDGET <= BUDGET - 1 - len(others) + 1e-9:
+        trial, work = yield from _try(learner, validator, replace(state, current=proposal))
+        state = replace(state, progress=state.progress + max(work, _LEAST_CHARGE) / BUDGET)
+        trial, state = yield from _confirm(learner, others, state, trial, work)
+        state = replace(state, trials=(*state.trials, trial))
+        try:
+            proposal = plan.send(trial)
+        except StopIteration:
+            break
+    yield replace(state, progress=1.0, done=True)
+
+
+def _confirm(
+    learner: Any, others: list[Validator], state: Search, trial: Trial, work: float
+) -> Generator[Search, None, tuple[Trial, Search]]:
+    """Refit a trial that would take the lead for each other validator, until one objects."""
+    if trial.verdict is None or trial.merit <= state.best.merit:
+        return trial, state
+    settled = replace(learner, **trial.settings)
+    for validator in others:
+        again, _ = yield from _try(settled, validator, replace(state, current=trial.settings), work)
+        state = replace(state, progress=state.progress + work / BUDGET)
+        if again.verdict and again.verdict.harmful:
+            return Trial(trial.settings, replace(trial.verdict, harmful=True), _HARMS_OTHERS), state
+    return trial, state
+
+
+def _try(
+    learner: Any, validator: Validator, state: Search, charge: float = 1.0
+) -> Generator[Search, None, tuple[Trial, float]]:
+    """Fit one candidate. Returns its Trial, and its work, of which a whole fit has `charge`."""
+    settings = dict(state.current)
+    stops_early = is_auto(getattr(learner, "max_iter", None))
+    if stops_early:
+        settings["max_iter"] = max(learner.settings_for(validator.training)["max_iter"].trials)
+    candidate = replace(learner, **settings)
+    limit = max(getattr(candidate, "max_iter", 1), 1)
+    best, checkpoint, misses, work, kept = Trial(settings), 1, 0, 0.0, None
+    try:
+        candidate.check(validator.training)
+        for step in candidate.learn(validator.training):
+            work = charge * min(step.iteration / limit, 1.0)
+            yield replace(state, progress=state.progress + work / BUDGET)
+            kept = step.better_of(kept)
+            if step.stop or (stops_early and step.iteration >= checkpoint):
+                reached = {"max_iter": step.iteration} if stops_early else {}
+                trial = Trial(settings | reached, validator((kept if step.stop else step).metric))
+                # The first few steps often lose a little before they gain.
+                misses = 0 if trial.merit > best.merit else misses + (step.iteration > 2)
+                best = max(best, trial, key=lambda trial: trial.merit)
+                checkpoint = 2 * step.iteration + 1
+                if misses >= _PATIENCE:
+                    break
+    except InputError as error:
+        return Trial(settings, error=str(error)), work
+    return best, work if stops_early else charge

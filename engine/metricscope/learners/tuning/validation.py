@@ -1,0 +1,127 @@
+"""Scoring candidates on a validation part of the training data that mirrors the task."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from metricscope.errors import InputError
+from metricscope.evaluation.protocols import inner_protocol, split
+from metricscope.evaluation.report import Report, evaluate
+from metricscope.evaluation.task import Task, make_task
+from metricscope.learners.metric import ItemDistances, Measurer, Metric
+from metricscope.learners.training import Training
+
+VALIDATION_SHARE = 0.3
+_FLOOR = 0.02
+#: With at most so many groups, so many turns of them are held out.
+_FEW_GROUPS, _MOST_TURNS = 8, 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The score being maximised, the usual scores, and whether one fell below the plain."""
+
+    score: float
+    scores: Mapping[str, float]
+    harmful: bool = False
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        """Larger is better: first do no harm, then score well."""
+        return not self.harmful, self.score
+
+
+def score_task(task: Task, distances: ItemDistances, **options: Any) -> Report:
+    """`evaluate`, with the method's own classifier where it has one."""
+    classifier = distances.metric.classifier
+    predicted = None
+    if classifier is not None and task.closed:
+        predicted = classifier.predict(distances.embeddings[task.queries])
+    return evaluate(task, distances, predicted=predicted, **options)
+
+
+class Validator:
+    """Holds a part to fit candidates on, and scores their metrics on the rest."""
+
+    def __init__(self, training: Training, task: Task, X: np.ndarray, maximize: str) -> None:
+        self.training, self._task, self._maximize = training, task, maximize
+        self._measure = Measurer(X)
+        self._reference: Mapping[str, float] = {}
+        self._pairs_only = task.cells is None
+        self.n_validation = len(task.items if self._pairs_only else task.queries)
+
+    @classmethod
+    def of(cls, learner: Any, training: Training, turn: int = 0) -> "Validator | None":
+        """The validator for a learner's search, or None if the data are too few to divide.
+
+        Each `turn` holds out another part.
+        """
+        supervision = training.supervision
+        if supervision.n_items < learner.fewest_to_validate:
+            return None
+        try:
+            protocol = inner_protocol(supervision, training.protocol)
+            parts = split(supervision, protocol, training.seed + turn, VALIDATION_SHARE)
+            task = make_task(
+                supervision, parts, training.seed, 8 * learner.affordable_distances(training)
+            )
+        except InputError:
+            return None
+        fitting = training.part(parts.train, parts.train_pairs, protocol)
+        same = fitting.pairs(100).same
+        if same.all() or not same.any():
+            return None
+        return cls(fitting, task, training.X[task.items], learner.maximize)
+
+    @classmethod
+    def second_opinions(cls, learner: Any, training: Training) -> list["Validator"]:
+        """Validators of other groups, where validation has only one or two, with their references.
+
+        What helps on one new subject or session may well do harm on the next.
+        """
+        supervision = training.supervision
+        if (
+            learner.maximize != "balanced"
+            or inner_protocol(supervision, training.protocol) != "grouped"
+        ):
+            return []
+        assert supervision.groups is not None
+        count = len(np.unique(supervision.groups))
+        turns = range(1, min(count, _MOST_TURNS) if count <= _FEW_GROUPS else 1)
+        validators = [validator for turn in turns if (validator := cls.of(learner, training, turn))]
+        for validator in validators:
+            validator.set_reference(learner.plain_metric(validator.training))
+        return validators
+
+    def set_reference(self, plain: Metric) -> Verdict:
+        """Score the plain distance, which later candidates must not fall below."""
+        verdict = self(plain)
+        self._reference = verdict.scores
+        return verdict
+
+    def __call__(self, metric: Metric) -> Verdict:
+        classifies = metric.classifier is not None and self._task.closed
+        brief = {"n_neighbours": 0, "first_ranks_only": self._maximize != "map"}
+        report = score_task(self._task, self._measure(metric), **brief)
+        scores = {"accuracy": report.scores.get("rank1", 0.0)} | report.scores
+        if self._maximize != "balanced":
+            return Verdict(scores.get(self._maximize, scores["auc"]), report.scores)
+        if classifies or self._pairs_only:
+            return Verdict(scores["accuracy" if classifies else "auc"], report.scores)
+        # One minus a geometric mean of two errors, so that halving a small error counts as much as
+        # halving a large one. The reciprocal rank is rank-1 with less noise.
+        ranks = report.shot_ranks[report.shot_ranks > 0]
+        ranking_error, pair_error = 1 - float(np.mean(1 / ranks)), 1 - scores["auc"]
+        score = 1 + _FLOOR - (ranking_error + _FLOOR) ** 0.75 * (pair_error + _FLOOR) ** 0.25
+        return Verdict(score, report.scores, self._harmful(scores))
+
+    def _harmful(self, scores: Mapping[str, float]) -> bool:
+        """Whether AUC or rank-1 is more than a standard error below the plain distance's."""
+        return any(
+            scores[name] < plain - math.sqrt(plain * (1 - plain) / self.n_validation)
+            for name in ("auc", "rank1")
+            if (plain := self._reference.get(name)) is not None
+        )

@@ -1,0 +1,1 @@
+"""Threads, caches, memory and files: plumbing that the other layers share."""

@@ -1,0 +1,158 @@
+"""A real workshop server on loopback, under a prefix, and visitors without a browser."""
+
+import asyncio
+import re
+import socket
+from types import SimpleNamespace
+from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
+
+import psutil
+import pytest
+from tornado.httpclient import AsyncHTTPClient, HTTPClientError, HTTPRequest
+from tornado.websocket import websocket_connect
+
+from benchmarks.workshop import Record, change, rows
+from benchmarks.workshop.client import PATIENCE, Client, join
+from benchmarks.workshop.server import CODE, workshop_server
+from metricscope.errors import InputError
+from metricscope_app.cli import serve
+from metricscope_app.lessons.library import lessons
+from metricscope_app.lessons.progress import progress_of
+from metricscope_app.room.door import Door, Visitor
+from metricscope_app.room.room import MOST_PAGES_EACH, Room
+from metricscope_app.state.store import Store
+
+
+@pytest.fixture(scope="module")
+def server():
+    with workshop_server("rods", "--prefix", "class/") as running:
+        yield running
+    assert running.process.returncode == 0 or psutil.WINDOWS
+    assert "Traceback" not in "".join(running.complaints)
+
+
+def fetch(url, form=None, cookie=""):
+    async def ask():
+        post = {} if form is None else {"method": "POST", "body": urlencode(form)}
+        options = {"follow_redirects": False, "request_timeout": PATIENCE, **post}
+        request = HTTPRequest(url, headers={"Cookie": cookie}, **options)
+        return await AsyncHTTPClient().fetch(request, raise_error=False)
+
+    return asyncio.run(ask())
+
+
+@pytest.mark.parametrize("slash", ["/", ""])
+def test_a_deep_link_survives_joining(server, slash):
+    link = f"{server.url.rstrip('/')}{slash}?data=rings&init=pca&optimizer=gradient%20descent"
+    door = urljoin(link, fetch(link).headers["Location"])
+    assert door.startswith(f"{server.url}join?")
+    form = {
+        "name": "A",
+        "code": f" {CODE.lower()}",
+        "next": parse_qs(urlsplit(door).query)["next"][0],
+    }
+    assert 'name="next" value="/class' in fetch(door).body.decode()
+    back = urljoin(door, fetch(f"{server.url}join", form).headers["Location"])
+    assert back == f"{server.url}?{urlsplit(link).query}"
+
+
+def test_the_door_refuses_wrong_codes_and_shows_names_as_text(server):
+    door = f"{server.url}join"
+    refusals = (
+        fetch(door, {"name": '"><b>', "code": "WRÖNG"}),
+        fetch(door, {"name": " ", "code": CODE}),
+        fetch(f"{door}?teacher={CODE}"),
+    )
+    for reply in refusals:
+        assert reply.code == 403 and "Set-Cookie" not in reply.headers and b"<b>" not in reply.body
+    assert fetch(server.url, cookie='metricscope-visitor=["teacher","T",true]').code == 302
+
+
+def test_the_websocket_needs_the_code_too(server):
+    cookie = asyncio.run(join(server.url, CODE, "B"))
+    token = re.findall(r'"token":\s*"([^"]+)"', fetch(server.url, cookie=cookie).body.decode())[0]
+
+    async def connect():
+        await websocket_connect(f"ws{server.url[4:]}ws", subprotocols=["bokeh", token])
+
+    with pytest.raises(HTTPClientError, match="403"):
+        asyncio.run(connect())
+
+
+def test_a_student_plays_and_the_teacher_alone_has_the_desk(server):
+    key = fetch(server.teacher_url).headers["Set-Cookie"].partition(";")[0]
+    lesson = next(iter(lessons()))
+
+    async def attend():
+        teacher, student = Client(), Client()
+        await teacher.open(server.url, key)
+        await student.open(server.url, await join(server.url, CODE, "Zoë"), "data=stripes")
+        with pytest.raises(KeyError):
+            student.content("desk")
+        await teacher.until(lambda: ["Zoë", ""] in teacher.content("desk")["roll"])
+        await student.until(lambda: student.frames)
+        await change(student, "beta", 2.5)
+        assert student.content("address")["query"] == "data=stripes&beta=2.5"
+        student.send("transport", ["play"])
+        await student.until(lambda: student.content("transport")["step"] > 2)
+        teacher.send("desk", ["send", lesson])
+        await teacher.until(lambda: ["Zoë", lesson] in teacher.content("desk")["roll"])
+        await student.until(lambda: f"lesson={lesson}" in student.content("address")["query"])
+        teacher.close()
+        student.close()
+        return teacher.errors + student.errors
+
+    assert asyncio.run(attend()) == []
+
+
+def test_predictions_count_once_each_and_survive_a_reload():
+    room, first, second = Room(Door(), {}), Visitor("1", "A"), Visitor("2", "B")
+    for visitor, option in ((first, "up"), (second, "up"), (Visitor("0", "T", True), "down")):
+        room.enter(store := Store(), visitor)
+        progress_of(store).predictions = {("pca", 0): option}
+        room.leave(store)
+    room.enter(store := Store(), first)
+    assert progress_of(store).predictions == {("pca", 0): "up"}
+    progress_of(store).predictions = {("pca", 0): "level"}
+    assert room.tally("pca", 0) == {"up": 1, "level": 1}
+    assert room.roll() == [("A", ""), ("B", None)]
+    for _ in range(MOST_PAGES_EACH - 1):
+        room.enter(Store(), first)
+    assert room.has_space_for(second) and not room.has_space_for(first)
+
+
+def test_the_likeliest_adapter_comes_first(monkeypatch):
+    listed = {
+        "lo": "127.0.0.1",
+        "Ethernet": "169.254.3.4",
+        "vEthernet (WSL)": "172.20.0.1",
+        "unplugged": "10.0.0.9",
+        "Wi-Fi": "192.168.1.20",
+    }
+    entries = {n: [SimpleNamespace(family=socket.AF_INET, address=a)] for n, a in listed.items()}
+    states = {name: SimpleNamespace(isup=name != "unplugged") for name in listed}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: entries)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
+    ways = serve._ways_in("0.0.0.0", 5006)
+    assert list(ways.values()) == ["Wi-Fi", "vEthernet (WSL)", "Ethernet"]
+    assert ways["http://192.168.1.20:5006"] == "Wi-Fi"
+    entries.clear()
+    with pytest.raises(InputError, match="on no network"):
+        serve._ways_in("0.0.0.0", 5006)
+
+
+@pytest.mark.parametrize(
+    "miss",
+    [
+        {"rates": [9, 2.9]},
+        {"delays": [0.1] * 18 + [1.1] * 2},
+        {"delays": []},
+        {"errors": ["closed"]},
+        {"peaks": [2100] * 3},
+        {"peaks": [500, 500, 600]},
+    ],
+)
+def test_the_benchmark_notices_each_miss(miss):
+    good = {"rates": [3.0], "delays": [0.1] * 19 + [1.1], "peaks": [500, 520, 510]}
+    assert all(row.met for row in rows(Record(**good), 30))
+    assert sum(not row.met for row in rows(Record(**good | miss), 30)) == 1

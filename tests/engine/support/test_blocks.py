@@ -1,0 +1,21 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from metricscope.support import blocks
+
+
+@pytest.mark.parametrize("shape", [(3, 5, 2), (1000, 400, 70), (4000, 121, 64), (50, 600, 9)])
+def test_a_quiet_product_is_the_product(shape, monkeypatch):
+    rng = np.random.default_rng(0)
+    A, B = rng.standard_normal(shape[:2]), rng.standard_normal(shape[1:])
+    with ThreadPoolExecutor(2) as pool:
+        monkeypatch.setattr(blocks, "_pool", lambda: pool)
+        np.testing.assert_allclose(blocks.quiet_product(A, B), A @ B, atol=1e-10)
+
+
+def test_even_blocks_come_in_pairs_within_their_limit():
+    assert blocks.even_block(7, 10) == 7
+    assert len(blocks.blocks(780, blocks.even_block(780, 262))) == 4
+    assert blocks.even_block(5, 0) == 1
