@@ -1,4 +1,4 @@
-"""Saving and loading models. docs/models.md describes the format."""
+"""Saving and loading models. docs/how-to/models.md describes the format."""
 
 import io
 import zipfile

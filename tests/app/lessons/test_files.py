@@ -15,7 +15,7 @@ from metricscope_app.lessons.views.page import lessons_page
 from metricscope_app.pages.dashboard import Dashboard
 
 NAMES = ["metric", "pca", "roc", "overfitting", "kernels", "geometry", "spd", "set-to-set"]
-_DOCS = (Path(__file__).parents[3] / "docs" / "lessons.md").read_text(encoding="utf-8")
+_DOCS = (Path(__file__).parents[3] / "docs/how-to/lessons.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"```toml\n(.*?)```", _DOCS, re.DOTALL)[1]
 
 

@@ -163,5 +163,5 @@ def test_wrong_options(options, message):
 
 
 def test_the_manual_lists_every_option():
-    manual = (Path(__file__).parents[3] / "docs" / "your-data.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/how-to/your-data.md").read_text(encoding="utf-8")
     assert [entry.name for entry in fields(ReadOptions) if f"`{entry.name}`" not in manual] == []
