@@ -1,4 +1,4 @@
-"""Who is nearest? CMC, mAP and neighbour votes, from distances of shape (queries, gallery).
+"""Who is nearest? Ranking scores and neighbour votes, from distances of shape (queries, gallery).
 
 A tie counts against the method: among equal distances, wrong items rank first. An infinite
 distance takes a gallery item out of that query's ranking. A query with no match has rank 0 and
@@ -9,33 +9,106 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metricscope.evaluation.verification import sort_with_flags
+from metricscope.errors import InputError
+from metricscope.evaluation.verification import check_distances, sort_with_flags
+
+#: How many results nDCG and recall look at, unless told otherwise.
+DEPTH = 10
 
 
 class Ranking(NamedTuple):
-    """One entry a query: the rank of its first match from 1, its AP, and its precision at k.
+    """Each score has one entry a query. All but `first_rank` are empty where only it was asked."""
 
-    The last two are empty where only first ranks were asked for.
-    """
-
+    #: The rank of the first match, from 1.
     first_rank: np.ndarray
-    average_precision: np.ndarray
-    precision: np.ndarray
+    average_precision: np.ndarray = np.empty(0)
+    #: The share of the first k results that are matches.
+    precision: np.ndarray = np.empty(0)
+    #: With R matches in all, the precision at each match among the first R results, summed, over R.
+    average_precision_at_r: np.ndarray = np.empty(0)
+    #: The share of the matches that are among the first `depth` results.
+    recall: np.ndarray = np.empty(0)
+    #: `ndcg` of the first `depth` results, with every match of grade 1.
+    ndcg: np.ndarray = np.empty(0)
+
+    def means(self, chosen: np.ndarray | bool = True) -> dict[str, float]:
+        """The scores by their usual names, averaged over the chosen queries that have a match."""
+        matched = chosen & (self.first_rank > 0)
+        each = {
+            "mrr": 1 / self.first_rank.clip(min=1),
+            "map": self.average_precision,
+            "map_at_r": self.average_precision_at_r,
+            "precision": self.precision,
+            "recall": self.recall,
+            "ndcg": self.ndcg,
+        }
+        if not matched.any():
+            return {}
+        return {name: float(values[matched].mean()) for name, values in each.items() if values.size}
 
 
-def rank_matches(distances: np.ndarray, match: np.ndarray, k: int = 5) -> Ranking:
-    """Where each query's matches fall in its ranking of the gallery."""
-    distances = np.asarray(distances)
+def rank_matches(
+    distances: np.ndarray, match: np.ndarray, k: int = 5, depth: int = DEPTH
+) -> Ranking:
+    """Where each query's matches fall in its ranking of the gallery.
+
+    `k` is the number of results behind precision, and `depth` that behind recall and nDCG.
+    """
+    distances, match = _checked(distances, match, min(k, depth))
     flags = sort_with_flags(distances, np.logical_and(match, distances < np.inf))[1]
     query, place = np.divmod(np.flatnonzero(flags), flags.shape[1])
     counts = np.bincount(query, minlength=len(flags))
     earlier = np.arange(len(query)) - (np.cumsum(counts) - counts)[query]
-    precisions = np.bincount(query, (earlier + 1) / (place + 1), len(flags))
+    precisions, n_matches = (earlier + 1) / (place + 1), counts.clip(min=1)
+    top = flags[:, :depth]
+    discounts = _discounts(np.arange(top.shape[1]))
     return Ranking(
         np.where(counts > 0, flags.argmax(axis=1) + 1, 0),
-        precisions / np.maximum(counts, 1),
+        np.bincount(query, precisions, len(flags)) / n_matches,
         flags[:, :k].mean(axis=1),
+        np.bincount(query, precisions * (place < counts[query]), len(flags)) / n_matches,
+        top.sum(axis=1) / n_matches,
+        top @ discounts / np.cumsum(discounts)[n_matches.clip(max=len(discounts)) - 1],
     )
+
+
+def ndcg(distances: np.ndarray, relevance: np.ndarray, k: int = DEPTH) -> np.ndarray:
+    """Each query's normalised discounted cumulative gain over its first k results.
+
+    `relevance` grades each gallery item for each query: 0 or less is irrelevant, and more is
+    better. The gain is Σ grade / log₂(rank + 1), as in trec_eval, over that of the best possible
+    order. A query with nothing relevant scores 0. For exponential gains pass 2**grade − 1.
+    """
+    distances, relevance = _checked(distances, relevance, k)
+    check_distances(distances)
+    if not np.isfinite(relevance).all():
+        raise InputError("Some grades are NaN or infinite. Give 0 to items that were not judged.")
+    grades = np.where(distances < np.inf, relevance, 0).astype(np.float64).clip(min=0)
+    k = min(k, distances.shape[1])
+    # Only the items up to the k-th distance need sorting, with the lower grade first among ties.
+    query, column = np.nonzero(distances <= np.partition(distances, k - 1, axis=1)[:, [k - 1]])
+    found = grades[query, column]
+    found = found[np.lexsort((found, distances[query, column], query))]
+    top = found[np.searchsorted(query, np.arange(len(grades)))[:, None] + np.arange(k)]
+    best = np.sort(np.partition(grades, -k, axis=1)[:, -k:], axis=1)[:, ::-1]
+    gain, ideal = (order @ _discounts(np.arange(k)) for order in (top, best))
+    return gain / np.where(ideal > 0, ideal, 1)
+
+
+def _discounts(places: np.ndarray) -> np.ndarray:
+    return 1 / np.log2(places + 2)
+
+
+def _checked(distances: np.ndarray, relevance: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    distances, relevance = np.asarray(distances), np.asarray(relevance)
+    if distances.ndim != 2 or relevance.shape not in (distances.shape, distances.shape[1:]):
+        raise InputError(
+            f"The distances have shape {distances.shape} and the matches {relevance.shape}. "
+            "Give both as (queries, gallery)."
+        )
+    if k < 1:
+        raise InputError(f"The first {k} results cannot be scored. Use 1 or more.")
+    return distances, relevance
 
 
 def first_match_ranks(distances: np.ndarray, match: np.ndarray) -> np.ndarray:

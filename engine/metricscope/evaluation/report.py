@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from metricscope.evaluation.ranking import (
+    DEPTH,
     Ranking,
     cmc_curve,
     confusion_matrix,
@@ -28,12 +29,18 @@ SCORE_TITLES = {
     "rank5": "Rank-5",
     "rank10": "Rank-10",
     "rank20": "Rank-20",
+    "mrr": "MRR",
     "map": "mAP",
+    "map_at_r": "MAP@R",
+    "ndcg": f"nDCG@{DEPTH}",
     "precision": f"Precision@{K}",
+    "recall": f"Recall@{DEPTH}",
     "knn": f"{K}-NN accuracy",
     "accuracy": "Accuracy",
 }
 LOWER_IS_BETTER = frozenset({"eer"})
+#: The scores that need each query's gallery sorted.
+NEEDS_SORTING = frozenset({"map", "map_at_r", "ndcg", "precision", "recall"})
 
 
 class Distances(Protocol):
@@ -105,8 +112,8 @@ def evaluate(
     """Score a metric, a block of queries at a time.
 
     `threshold` must come from training pairs. `predicted` is the method's own label code for
-    each query; without it, the nearest neighbour's is used. `first_ranks_only` leaves out mAP and
-    precision, which need a sort.
+    each query; without it, the nearest neighbour's is used. `first_ranks_only` leaves out the
+    scores of NEEDS_SORTING.
     """
     offered = task.labels[task.gallery]
     rankings, shots, nearest, cells = [], [], [], []
@@ -121,7 +128,7 @@ def evaluate(
             D[task.barred(queries[:, None], task.gallery)] = np.inf
         match = task.labels[queries, None] == offered
         if first_ranks_only:
-            rankings.append(Ranking(first_match_ranks(D, match), np.empty(0), np.empty(0)))
+            rankings.append(Ranking(first_match_ranks(D, match)))
         else:
             rankings.append(rank_matches(D, match, K))
         if task.shots is not None:
@@ -170,11 +177,8 @@ def _query_scores(
     scores = {}
     if shot_ranks[chosen].any():
         cmc = cmc_curve(shot_ranks[chosen], CMC_LENGTH)
-        matched = chosen & (ranking.first_rank > 0)
         scores = {f"rank{rank}": float(cmc[rank - 1]) for rank in (1, 5, 10, 20)}
-        if ranking.precision.size:
-            scores["map"] = float(ranking.average_precision[matched].mean())
-            scores["precision"] = float(ranking.precision[matched].mean())
+        scores |= ranking.means(chosen)
     if predicted is not None:
         scores["accuracy"] = float(np.mean((predicted == task.labels[task.queries])[chosen]))
     return scores

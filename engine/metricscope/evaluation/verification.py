@@ -62,13 +62,18 @@ def roc_curve(distances: np.ndarray, same: np.ndarray) -> ROC:
     )
 
 
-def sort_with_flags(distances: np.ndarray, flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Distances sorted along the last axis, and their flags. Among ties, False comes first."""
+def check_distances(distances: np.ndarray) -> None:
+    """Refuse NaN and negative distances."""
     if distances.size and not distances.min() >= 0:
         raise InputError(
             "Some distances are NaN or negative. Check the items for missing values, and give "
             "distances rather than similarities."
         )
+
+
+def sort_with_flags(distances: np.ndarray, flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Distances sorted along the last axis, and their flags. Among ties, False comes first."""
+    check_distances(distances)
     # Non-negative floats sort like their bits, and the sign bit is free to make room for the
     # flag: one plain sort, which is several times quicker than an argsort.
     keys = np.asarray(distances, dtype=np.float64).view(np.uint64) << 1

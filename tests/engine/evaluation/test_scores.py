@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+import pytrec_eval
 from sklearn import metrics
 
 from metricscope.errors import InputError
-from metricscope.evaluation.ranking import cmc_curve, first_match_ranks, rank_matches, vote
+from metricscope.evaluation.ranking import cmc_curve, first_match_ranks, ndcg, rank_matches, vote
 from metricscope.evaluation.verification import roc_curve
 
 
@@ -74,3 +75,37 @@ def test_a_tied_vote_goes_to_the_nearer_label():
 
 def test_matches_may_be_lists_of_ones_and_zeros():
     assert rank_matches([[3, 1, 2]], [[1, 0, 0]]).first_rank.tolist() == [3]
+
+
+def trec_eval(distances, grades, measure):
+    """One of trec_eval's measures for each query."""
+    run, judged = (
+        {str(q): {str(d): v for d, v in enumerate(row)} for q, row in enumerate(table.tolist())}
+        for table in (-distances, grades)
+    )
+    found = pytrec_eval.RelevanceEvaluator(judged, {measure}).evaluate(run)
+    return np.array([found[query][measure.replace(".", "_")] for query in run])
+
+
+@pytest.mark.parametrize("depth", [1, 10, 100])
+def test_retrieval_scores_agree_with_trec_eval(depth):
+    rng = np.random.default_rng(depth)
+    grades = rng.integers(1, 5, (25, 60)) * (rng.random((25, 60)) < rng.random((25, 1)) / 2)
+    grades[:, 0] = 2
+    D, match = rng.random(grades.shape) + 0.3 * (grades == 0), (grades > 0).astype(int)
+    ranking = rank_matches(D, match, depth=depth)
+    assert ranking.recall == pytest.approx(trec_eval(D, match, f"recall.{depth}"))
+    assert ranking.ndcg == pytest.approx(trec_eval(D, match, f"ndcg_cut.{depth}"))
+    assert ndcg(D, grades, depth) == pytest.approx(trec_eval(D, grades, f"ndcg_cut.{depth}"))
+    assert ranking.means()["mrr"] == pytest.approx(trec_eval(D, match, "recip_rank").mean())
+    at_r = [trec_eval(D[[q]], match[[q]], f"map_cut.{match[q].sum()}")[0] for q in range(25)]
+    assert ranking.average_precision_at_r == pytest.approx(at_r)
+
+
+def test_graded_ties_count_against_the_method_and_infinite_distances_not_at_all():
+    D, grades = np.array([[1, 1, 1, np.inf], [1, 2, 3, 4]]), np.array([[3, 0, 1, 9], [0, 0, 0, 0]])
+    second = 1 / np.log2(3)
+    assert ndcg(D, grades, 2) == pytest.approx([second / (3 + second), 0])
+    assert ndcg(D, grades > 0, 2) == pytest.approx(rank_matches(D, grades, depth=2).ndcg)
+    with pytest.raises(InputError, match="shape"):
+        ndcg(D, grades.T)

@@ -11,7 +11,7 @@ from metricscope.learners.training import Training
 from metricscope.learners.tuning.validation import Validator, Verdict
 from metricscope.settings import Setting, is_auto
 
-SCORES = ("balanced", "auc", "rank1", "map", "accuracy")
+SCORES = ("balanced", "auc", "rank1", "mrr", "map", "map_at_r", "ndcg", "recall", "accuracy")
 
 #: The search may do the work of this many fits on its 70% of the training data. With its
 #: scoring, that stays within ten plain fits.

@@ -9,7 +9,7 @@ import numpy as np
 
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import inner_protocol, split
-from metricscope.evaluation.report import Report, evaluate
+from metricscope.evaluation.report import NEEDS_SORTING, Report, evaluate
 from metricscope.evaluation.task import Task, make_task
 from metricscope.learners.metric import ItemDistances, Measurer, Metric
 from metricscope.learners.training import Training
@@ -104,7 +104,7 @@ class Validator:
 
     def __call__(self, metric: Metric) -> Verdict:
         classifies = metric.classifier is not None and self._task.closed
-        brief = {"n_neighbours": 0, "first_ranks_only": self._maximize != "map"}
+        brief = {"n_neighbours": 0, "first_ranks_only": self._maximize not in NEEDS_SORTING}
         report = score_task(self._task, self._measure(metric), **brief)
         scores = {"accuracy": report.scores.get("rank1", 0.0)} | report.scores
         if self._maximize != "balanced":
