@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from harness.browser import PANEL_SERVE, Screen, chromium, find_chromium, serving
+from harness.browser import METRICSCOPE_SERVE, Screen, chromium, find_chromium, serving
 
 
 @pytest.fixture(scope="session")
@@ -17,9 +17,9 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser):
-    """The dashboard's address under `panel serve app`."""
-    with serving(*PANEL_SERVE) as address:
-        yield f"{address}/app"
+    """The dashboard's address under `metricscope serve`."""
+    with serving(*METRICSCOPE_SERVE) as address:
+        yield f"{address}/"
 
 
 @pytest.fixture

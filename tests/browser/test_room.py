@@ -1,4 +1,4 @@
-"""Links under `panel serve app`, and a teacher with a student in a workshop."""
+"""Links, `panel serve app`, and a teacher with a student in a workshop."""
 
 from contextlib import closing
 
@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.workshop.server import CODE, workshop_server
-from harness.browser import Screen
+from harness.browser import PANEL_SERVE, Screen, serving
 from metricscope_app.lessons.library import lessons
 
 pytestmark = pytest.mark.browser
@@ -24,6 +24,14 @@ def test_a_reload_gives_the_same_run_and_a_bad_value_a_message(tab, server):
     page.reload()
     tab.wait_for_step(0)
     assert tab.plotted("cost") == cost
+
+
+def test_it_plays_under_panel_serve(tab):
+    with serving(*PANEL_SERVE) as address:
+        tab.open(f"{address}/app?data=rods")
+        with tab.changing("cost"):
+            tab.play()
+        tab.page.close()
 
 
 def test_a_teacher_sends_the_room_to_a_lesson_and_sees_its_predictions(tab, browser):

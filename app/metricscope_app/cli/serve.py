@@ -122,9 +122,12 @@ def _origin(text: str) -> str:
 def _listen(page: Callable[[], Any], origins: list[str], **options: Any) -> Any:
     from panel.io.server import get_server
 
+    from metricscope_app.transport.loop import on_page_loop
+
     hosts = [urlsplit(origin).netloc for origin in origins]
-    # Panel takes a function for a page, but not a method.
-    return get_server(lambda: page(), websocket_origin=hosts, title="Metricscope", **options)
+    return get_server(
+        lambda: on_page_loop(page), websocket_origin=hosts, title="Metricscope", **options
+    )
 
 
 def _free_port(address: str, port: int | None) -> int:

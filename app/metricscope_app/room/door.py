@@ -6,11 +6,12 @@ import secrets
 from dataclasses import astuple, dataclass, field
 from importlib import resources
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from bokeh.server.auth_provider import NullAuth
 from tornado.template import Template
-from tornado.web import RequestHandler, decode_signed_value
+from tornado.web import Finish, RequestHandler, decode_signed_value
+from tornado.websocket import WebSocketHandler
 
 from metricscope.errors import InputError
 
@@ -66,17 +67,20 @@ def _visitor(door: Door, handler: RequestHandler) -> Visitor | None:
 
 
 class _Guard(NullAuth):
+    login_url = "/join"
+
     def __init__(self, door: Door) -> None:
         self._door = door
         super().__init__()
 
-    def get_user(self, handler: RequestHandler) -> str | None:
+    async def get_user_async(self, handler: RequestHandler) -> str | None:
         visitor = _visitor(self._door, handler)
+        if visitor is None and not isinstance(handler, WebSocketHandler):
+            # Panel's versions differ in how they add a prefix to `login_url`, so it is not used.
+            folder = f"./{handler.request.path.rpartition('/')[2]}".rstrip("/")
+            handler.redirect(f"{folder}/join?{urlencode({'next': handler.request.uri})}")
+            raise Finish
         return visitor.id if visitor else None
-
-    def get_login_url(self, handler: RequestHandler) -> str:
-        # Panel makes this relative to the page's folder, so a prefix without a slash is repeated.
-        return f"/{handler.request.path.rpartition('/')[2]}".rstrip("/") + "/join"
 
 
 class _Join(RequestHandler):

@@ -10,6 +10,7 @@ import panel as pn
 from panel.io.notebook import block_comm
 from panel.io.state import set_curdoc
 
+from metricscope_app.transport.loop import page_loop
 from metricscope_app.transport.wire import one_write, send_at_once, until_free
 
 #: More frames than this in flight only make a slow browser lag.
@@ -22,10 +23,8 @@ class Channel:
     def __init__(self) -> None:
         document = pn.state.curdoc
         self._document = document if document and document.session_context else None
-        try:
-            self.loop: asyncio.AbstractEventLoop | None = asyncio.get_running_loop()
-        except RuntimeError:  # a plain script: there is no page to keep alive
-            self.loop = None
+        #: None in a plain script, where there is no page to keep alive.
+        self.loop = page_loop()
         #: What a notebook is showing.
         self.outputs: WeakSet[Any] = WeakSet()
         #: Called once a browser has drawn the page. Work asked for earlier has found no one there.
