@@ -19,11 +19,13 @@ assert auc["DRML"] > auc["PCA"] + 0.03
 assert table.index[-1] == "euclidean" and (table["splits"] == 5).all()
 """,
     "2-drml-step-by-step": """
-rod = np.array([2, 2, 1]) / 3
+rod, W, M = np.array([2, 2, 1]) / 3, steps[-1].parameters["W"], steps[-1].parameters["M"]
 assert np.linalg.norm(rod @ W0) > 0.99 and np.linalg.norm(rod @ W) < 0.05
 assert np.allclose(M, np.eye(2), atol=0.2)
-assert np.isclose(cost(W, M), steps[-1].cost)
-assert cost(W1, M0) < cost(W0, M0) and np.allclose(W1.T @ W1, np.eye(2))
+assert np.isclose(slow[0], fast[0]) and np.isclose(slow[-1], fast[-1], rtol=1e-4)
+assert reference.eq9_cost(W1, M1, *given) < slow[0] and np.allclose(W1.T @ W1, np.eye(2))
+assert np.isclose(reference.eq9_cost(*turned, *given), reference.eq9_cost(W1, M1, *given))
+assert all(np.allclose(part, 0) for part in left_over)
 assert pca_first < 0.6 and joint > 0.9
 assert noise.shape == (140, 100) and costs[-1] < costs[0] / 2
 assert seen[-1] > 0.7 and unseen[-1] < 0.35
@@ -42,6 +44,8 @@ gain = {name: curve[-1] - curve[0] for name, curve in curves.items()}
 assert gain["W alone"] > max(gain["A alone"], gain["M alone"], gain["W, A and M"] / 2)
 assert len(y_held) == 100 and abs(curves["W, A and M"][-1] - plain) < 0.1
 assert np.isclose(d @ M @ d, library)
+assert all(np.isclose(*both, rtol=1e-4) for both in slopes.values())
+assert np.allclose(slow, fast, rtol=1e-3) and slow[-1] < 0.95 * slow[0]
 """,
     "4-your-own-data": """
 assert all(learned > plain + 0.2 for plain, learned in (leaf_scores, picture_scores))

@@ -16,6 +16,7 @@ from metricscope.geometry.divergences import (
 from metricscope.geometry.jacobi import gram_spectra
 from metricscope.geometry.matrices import logm
 from metricscope.geometry.spd_checks import as_spd
+from metricscope.learners.set_to_set import reference
 from tests.support.spd_data import covariances
 
 
@@ -67,16 +68,12 @@ def test_terms_and_slopes_hold_for_extreme_eigenvalues(alpha, beta):
 
 
 def test_equation_13_as_printed_has_the_wrong_sign():
-    a, b, lam = 0.7, 1.3, 2.5
-    mix = a * lam**b + b * lam**-a
-
-    def equation_13(sign):
-        first = (b * lam**-a + sign * a * b * lam**b * np.log(lam)) / mix
-        return (first - b / (a + b) - np.log(mix / (a + b))) / (a * b**2)
-
+    a, b, lam = 0.7, 1.3, np.array(2.5)
+    corrected = reference.eq13_slope_in_beta(lam, a, b)
+    disputed_term = lam**b * np.log(lam) / (b * (a * lam**b + b * lam**-a))
     slope = AlphaBeta(np.log(lam), a, b).slopes()[2]
-    assert slope == pytest.approx(equation_13(+1))
-    assert slope != pytest.approx(equation_13(-1), rel=0.1)
+    assert slope == pytest.approx(corrected)
+    assert slope != pytest.approx(corrected - 2 * disputed_term, rel=0.1)
 
 
 @pytest.mark.parametrize("p", [1, 2, 3, 5, 10, 24])

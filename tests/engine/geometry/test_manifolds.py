@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy import linalg
 
 from metricscope.geometry.manifolds.base import Parts, dot
 from metricscope.geometry.manifolds.flat import Flat, Positive
@@ -8,6 +7,7 @@ from metricscope.geometry.manifolds.product import Product
 from metricscope.geometry.manifolds.quotients import FactorQuotient, StiefelSPDQuotient
 from metricscope.geometry.manifolds.spd import SPD, SPDPoint
 from metricscope.geometry.manifolds.stiefel import Grassmann, QRStiefel, Stiefel, orthonormalize
+from metricscope.learners.drml import reference
 
 N, P = 7, 3
 MANIFOLDS = [
@@ -91,12 +91,11 @@ def test_transport_gives_a_tangent_vector_at_the_destination(manifold):
 def test_the_quotients_retraction_is_eq_20(seed):
     rng, manifold = np.random.default_rng(seed), StiefelSPDQuotient(N, P)
     W, M = point = manifold.random_point(rng)
-    xi_W, xi_M = tangent = manifold.random_tangent_vector(point, rng)
+    tangent = manifold.random_tangent_vector(point, rng)
     new_W, new_M = manifold.retract(point, tangent)
-    root = linalg.sqrtm(M.matrix)
-    inner = np.linalg.inv(root) @ xi_M @ np.linalg.inv(root)
-    assert new_W == pytest.approx(linalg.polar(W + xi_W)[0])
-    assert new_M.matrix == pytest.approx(root @ linalg.expm(inner) @ root)
+    printed_W, printed_M = reference.eq20_retract(W, M.matrix, tangent)
+    assert new_W == pytest.approx(printed_W)
+    assert new_M.matrix == pytest.approx(printed_M)
     assert new_M.logdet == pytest.approx(np.linalg.slogdet(new_M.matrix)[1])
 
 
@@ -105,7 +104,7 @@ def test_horizontal_vectors_are_orthogonal_to_vertical_ones(seed):
     rng = np.random.default_rng(seed)
     quotient, factors, theta = StiefelSPDQuotient(N, P), FactorQuotient(N, P), skew(rng)
     W, M = point = quotient.random_point(rng)
-    vertical = Parts((W @ theta, M.matrix @ theta - theta @ M.matrix))
+    vertical = Parts(reference.eq17_vertical(W, M.matrix, theta))
     horizontal = quotient.random_tangent_vector(point, rng)
     assert quotient.inner(point, horizontal, vertical) == pytest.approx(0, abs=1e-9)
     assert flatten(quotient.project(point, vertical)) == pytest.approx(0, abs=1e-9)
@@ -116,17 +115,24 @@ def test_horizontal_vectors_are_orthogonal_to_vertical_ones(seed):
 def test_eq_19_needs_its_right_side_negated():
     rng, quotient = np.random.default_rng(0), StiefelSPDQuotient(N, P)
     W, M = point = quotient.random_point(rng)
-    xi_W, xi_M = tangent = Product(*quotient.factors).random_tangent_vector(point, rng)
-    M, inverse = M.matrix, M.inverse
-    printed = M @ (xi_W.T @ W - W.T @ xi_W + inverse @ xi_M - xi_M @ inverse) @ M
-
-    def eq_18(right):
-        theta = linalg.solve_sylvester(M @ M, M @ M, right)
-        return flatten((xi_W - W @ theta, xi_M - M @ theta + theta @ M))
-
+    tangent = Product(*quotient.factors).random_tangent_vector(point, rng)
     ours = flatten(quotient.project(point, tangent))
-    assert eq_18(-printed) == pytest.approx(ours)
-    assert eq_18(printed) != pytest.approx(ours, abs=0.01)
+    assert flatten(reference.eq18_horizontal_part(W, M.matrix, tangent)) == pytest.approx(ours)
+    printed = -reference.eq19_theta(W, M.matrix, tangent)  # Θ is linear in the right side
+    remainder = flatten(tangent) - flatten(reference.eq17_vertical(W, M.matrix, printed))
+    assert remainder != pytest.approx(ours, abs=0.01)
+
+
+@every_seed
+def test_the_quotients_metric_and_gradient_are_those_of_eq_16(seed):
+    rng, quotient = np.random.default_rng(seed), StiefelSPDQuotient(N, P)
+    W, M = point = quotient.random_point(rng)
+    xi, zeta = (quotient.random_tangent_vector(point, rng) for _ in range(2))
+    printed = reference.eq16_inner_product(M.matrix, xi, zeta)
+    assert quotient.inner(point, xi, zeta) == pytest.approx(printed)
+    partials = any_vector(point, rng)
+    gradient = reference.eq16_riemannian_gradient(W, M.matrix, partials)
+    assert flatten(quotient.gradient(point, partials)) == pytest.approx(flatten(gradient))
 
 
 def test_the_horizontal_spaces_top_block_is_half_the_negated_printed_one():

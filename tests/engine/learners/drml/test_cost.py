@@ -1,4 +1,4 @@
-"""DRML's fast cost against the plain formula, and its gradients against finite differences."""
+"""DRML's fast cost against the reference, and its gradients against finite differences."""
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ import metricscope as ms
 from metricscope.data.pairs import sample_pairs
 from metricscope.geometry.manifolds.spd import SPD, SPDPoint
 from metricscope.geometry.manifolds.stiefel import Stiefel
+from metricscope.learners.drml import reference
 from metricscope.learners.drml.cost import DRMLProblem
 from metricscope.learners.drml.geometries import GEOMETRIES
 from metricscope.learners.losses import LOSSES
@@ -22,36 +23,27 @@ START = Stiefel(N, P).random_point(rng)
 IDENTITY = np.eye(P)
 
 
-def plain_squared_distances(A, cosine):
-    a, b = X[PAIRS.items[:, 0]], X[PAIRS.items[:, 1]]
-    if not cosine:
-        return np.array([d @ A @ d for d in a - b])
-    return np.array(
-        [2 - 2 * u @ A @ v / np.sqrt(u @ A @ u * (v @ A @ v)) for u, v in zip(a, b, strict=True)]
-    )
+def squared_distances(F, M, cosine):
+    """Eq. 5. For the cosine, each item is first brought to distance 1 from the origin."""
+    items = X / np.sqrt(reference.eq5_squared_distance(X, 0 * X, F, M))[:, None] if cosine else X
+    return reference.eq5_squared_distance(*items[PAIRS.items.T], F, M)
 
 
-def plain_burg(M, prior=IDENTITY):
-    ratio = M @ np.linalg.inv(prior)
-    return np.trace(ratio) - np.log(np.linalg.det(ratio)) - P
-
-
-def plain_cost(A, M, loss, cosine):
-    u = (
-        BETA
-        * plain_squared_distances(A, cosine)
-        / plain_squared_distances(START @ START.T, cosine).mean()
-    )
-    value = (
-        (lambda z: np.maximum(0, 1 + z) ** 2)
-        if loss == "margin"
-        else (lambda z: np.log(1 + np.exp(z)))
-    )
+def expected_cost(F, M, regularized, loss, cosine):
+    """The reference's terms, with what the paper lacks: our units, a threshold, and a hinge."""
+    d2, same = squared_distances(F, M, cosine), PAIRS.same
+    beta = BETA / squared_distances(START, IDENTITY, cosine).mean()
 
     def at(b):
-        return (value(u[PAIRS.same] - b).mean() + value(b - u[~PAIRS.same]).mean()) / 2
+        if loss == "margin":
+            near, far = (np.maximum(0, 1 + s * (beta * d2 - b)) ** 2 for s in (1, -1))
+        else:
+            p = reference.eq7_p(d2 - b / beta, beta)
+            near, far = reference.eq6_similar_loss(p), reference.eq8_dissimilar_loss(p)
+        return (near[same].mean() + far[~same].mean()) / 2
 
-    return (at(0) if loss == "logistic" else minimize_scalar(at).fun) + LAMBDA / P * plain_burg(M)
+    pairs = at(0) if loss == "logistic" else minimize_scalar(at).fun
+    return pairs + LAMBDA / P * reference.eq10_burg(regularized, IDENTITY)
 
 
 def make_problem(geometry, loss="threshold", prior=IDENTITY, **options):
@@ -72,7 +64,7 @@ def test_cost_gradient_and_line(geometry, loss, cosine):
     here, direction = problem.evaluate(point), manifold.random_tangent_vector(point, rng)
     F, M = problem.factorization.factors(point)
     burg_matrix = F.T @ F if "factor" in geometry else M.matrix
-    assert here.cost == pytest.approx(plain_cost(F @ M.matrix @ F.T, burg_matrix, loss, cosine))
+    assert here.cost == pytest.approx(expected_cost(F, M.matrix, burg_matrix, loss, cosine))
 
     def cost_at(t):
         return problem.evaluate(manifold.retract(point, t * direction)).cost
@@ -93,17 +85,18 @@ def test_without_normalizing_the_cost_is_eq_9():
     prior = SPD(P).random_point(rng).matrix
     problem = make_problem("product", "logistic", prior, normalize=False)
     W, M = point = problem.manifold.random_point(rng)
-    p = np.exp(BETA * plain_squared_distances(W @ M.matrix @ W.T, False))
-    expected = np.log(1 + p[PAIRS.same]).sum() + np.log(1 + 1 / p[~PAIRS.same]).sum()
-    assert problem.evaluate(point).cost == pytest.approx(
-        expected + LAMBDA * plain_burg(M.matrix, prior)
-    )
+    here, given = problem.evaluate(point), (*X[PAIRS.items.T], PAIRS.same, BETA, LAMBDA, prior)
+    assert here.cost == pytest.approx(reference.eq9_cost(W, M.matrix, *given))
+    expected = reference.eq9_gradient(W, M.matrix, *given)
+    for fast, printed in zip(here.euclidean_gradient(), expected, strict=True):
+        assert fast == pytest.approx(printed)
 
 
 def test_rotations_change_the_cost_only_under_a_prior_that_is_no_multiple_of_the_identity():
     R = Stiefel(P, P).random_point(rng)
     W, M = START, SPD(P).random_point(rng)
-    turned = W @ R, SPDPoint.of(R.T @ M.matrix @ R)
+    turned_W, turned_M = reference.eq14_rotate(W, M.matrix, R)
+    turned = turned_W, SPDPoint.of(turned_M)
     round_prior, long_prior = (
         make_problem("product", prior=m) for m in (2 * IDENTITY, np.diag([1, 3, 9.0]))
     )
@@ -124,9 +117,7 @@ def test_iterates_stay_on_the_manifold_and_report_their_true_cost(optimizer, pre
         W, M = step.parameters["W"].astype(float), step.parameters["M"]
         assert pytest.approx(IDENTITY, abs=tolerance) == W.T @ W
         assert np.linalg.eigvalsh(M)[0] > 0
-        assert step.cost == pytest.approx(
-            plain_cost(W @ M @ W.T, M, "logistic", False), rel=tolerance
-        )
+        assert step.cost == pytest.approx(expected_cost(W, M, M, "logistic", False), rel=tolerance)
         assert step.cost == pytest.approx(sum(step.terms.values()))
         distances = step.metric.pairwise(X + 1e6, X + 1e6)[tuple(PAIRS.items.T)]
         assert step.pair_cost(distances, PAIRS.same) == pytest.approx(step.cost, rel=tolerance)

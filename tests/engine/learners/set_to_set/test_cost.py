@@ -8,20 +8,12 @@ from metricscope.geometry.manifolds.spd import SPD, SPDPoint
 from metricscope.geometry.manifolds.stiefel import Stiefel
 from metricscope.geometry.matrices import symmetric_part
 from metricscope.learners.set_to_set import cost as set_to_set_cost
+from metricscope.learners.set_to_set import reference
 from metricscope.learners.set_to_set.cost import Hinge, SetToSetProblem
 from metricscope.learners.set_to_set.metric import SetToSetMetric
 from tests.support.spd_data import covariances
 
 N, SIZE, P, MANIFOLDS = 12, 10, 3, 3
-
-
-def plain_distance(X, Y, W, A, M):
-    """Eqs. 2 to 4, as printed."""
-    d = []
-    for Wk, (a, b) in zip(np.split(W, len(A), axis=1), A, strict=True):
-        lam = np.linalg.eigvals(Wk.T @ X @ Wk @ np.linalg.inv(Wk.T @ Y @ Wk)).real
-        d.append(np.log((a * lam**b + b * lam**-a) / (a + b)).sum() / (a * b))
-    return np.array(d) @ M @ np.array(d)
 
 
 def case(hinge, awkward=False):
@@ -34,14 +26,13 @@ def case(hinge, awkward=False):
     return SetToSetProblem(X, pairs, Flat(), hinge, 0.3), (W, A, SPD(MANIFOLDS).random_point(rng))
 
 
-def test_cost_and_metric_follow_the_plain_formulas():
+def test_cost_and_metric_follow_the_reference():
     problem, (W, A, M) = case(Hinge(0.3, 0.8))
     X, (items, same) = problem.X, problem.pairs
-    D = np.array([plain_distance(X[i], X[j], W, A, M.matrix) for i, j in items])
-    burg = np.trace(M.matrix) - np.linalg.slogdet(M.matrix)[1] - MANIFOLDS
-    near, far = np.maximum(D[same] - 0.3, 0), np.maximum(0.8 - D[~same], 0)
+    D = np.array([reference.eq1_distance(X[i], X[j], W, A, M.matrix) for i, j in items])
+    near, far = D[same] > 0.3, D[~same] < 0.8
     assert near.any() and far.any() and not near.all() and not far.all()
-    cost = np.mean(near**2) + np.mean(far**2) + 0.3 * burg
+    cost = reference.eq5_loss(W, A, M.matrix, X, items, same, 0.3, 0.8, 0.3)
     assert problem.evaluate((W, A, M)).cost == pytest.approx(cost)
     assert SetToSetMetric(W, A, M.matrix).pairwise(X, X)[*items.T] == pytest.approx(D)
 
@@ -62,6 +53,16 @@ def test_gradient_matches_finite_differences(factor, relative, awkward, monkeypa
         return problem.evaluate((*parts[:2], SPDPoint.of(parts[2]))).cost
 
     assert np.vdot(gradient, direction) == pytest.approx((cost(1e-6) - cost(-1e-6)) / 2e-6, 1e-5)
+
+
+@pytest.mark.parametrize("awkward", [False, True])
+def test_gradient_follows_the_reference(awkward):
+    problem, (W, A, M) = case(Hinge(0.3, 0.8), awkward)
+    expected = reference.eq5_gradient(W, A, M.matrix, problem.X, *problem.pairs, 0.3, 0.8, 0.3)
+    for fast, printed in zip(
+        problem.evaluate((W, A, M)).euclidean_gradient(), expected, strict=True
+    ):
+        assert fast == pytest.approx(printed)
 
 
 def test_gradient_needs_no_active_pair():
@@ -85,8 +86,8 @@ def test_single_precision_agrees_with_double(awkward):
 def test_equation_15_as_printed_is_not_the_derivative():
     X, Y, E = covariances(3, 4)
     top = [eigh(X + t * E, Y)[0][-1] for t in (1e-6, -1e-6)]
-    slope, v = (top[0] - top[1]) / 2e-6, eigh(X, Y)[1][:, -1]
+    slope, V = (top[0] - top[1]) / 2e-6, eigh(X, Y)[1]
     values, U = np.linalg.eig(X @ np.linalg.inv(Y))
     u = U[:, values.argmax()].real
-    assert v @ E @ v == pytest.approx(slope)
+    assert np.vdot(reference.eq15_grad_Xi(V, np.eye(4)[-1]), E) == pytest.approx(slope)
     assert np.vdot(np.outer(u, u) @ np.linalg.inv(X), E) != pytest.approx(slope, rel=0.05)
