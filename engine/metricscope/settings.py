@@ -38,6 +38,14 @@ class Setting:
         """Whether numbers must be whole."""
         return self.limits is not None and isinstance(self.limits[0], int)
 
+    @property
+    def number_range(self) -> str:
+        """The numbers that it takes, in words, such as "a whole number from 1 to 8"."""
+        assert self.limits is not None
+        low, high = self.limits
+        span = f"from {low:,} to {high:,}" if math.isfinite(high) else f"of {low:,} or more"
+        return f"a {'whole ' if self.whole else ''}number {span}"
+
     def check(self, name: str, value: Any) -> None:
         """Raise InputError unless the setting takes `value`."""
         plain = value is None or isinstance(value, str | Real)
@@ -52,8 +60,7 @@ class Setting:
             number = isinstance(value, Integral if self.whole else Real)
             if number and not isinstance(value, bool) and low <= float(value) <= high:
                 return
-            span = f"from {low:,} to {high:,}" if math.isfinite(high) else f"of {low:,} or more"
-            options.insert(0, f"a {'whole ' if self.whole else ''}number {span}")
+            options.insert(0, self.number_range)
         symbol = f" ({self.symbol})" if self.symbol else ""
         raise InputError(f"{name}{symbol} cannot be {value!r}. Use {' or '.join(options)}.")
 

@@ -14,6 +14,7 @@ from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.study import Study
 from metricscope.experiment.tables import Scores
 from metricscope.learners.base import Learner
+from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
 from metricscope.learners.tuning.search import Search
 from metricscope.support.ticking import ticking
@@ -50,11 +51,11 @@ class Fitting:
 
     def run(self, refit: bool) -> None:
         """Leave the best model in `learner`. Raises KeyboardInterrupt only if there is none."""
-        if self.learner.free_settings():
-            self._search()
+        fit = Fit(self.learner, self.study.development, self.study.classes)
+        if fit.needs_search:
+            self._search(fit)
         try:
-            steps = self.learner.follow(self.study.development, self.study.classes)
-            self._follow(steps, f"Fitting on {self.n_fitted:,} items")
+            self._follow(fit.steps(), f"Fitting on {self.n_fitted:,} items")
             self._score()
             if refit and not self.interrupted:
                 self._refit()
@@ -63,23 +64,19 @@ class Fitting:
                 raise
         self._stopping = False
 
-    def _search(self) -> None:
-        states = self.learner.search_on(self.study.development)
+    def _search(self, fit: Fit) -> None:
         with _bar("Choosing settings", "{percentage:3.0f}% |{bar:20}|", total=1.0) as bar:
-            for state in states:
-                self.search, bar.n = state, min(state.progress, 1.0)
+            for state in fit.search_states():
+                bar.n = min(state.progress, 1.0)
                 bar.set_postfix_str(f"{len(state.trials)} candidates tried", refresh=False)
                 bar.update(0)
                 if self._stopping:
                     break
-        assert self.search is not None
-        settings = self.search.best.settings
         if self._stopping:
             self._stopping = False
-            if all(trial.is_plain for trial in self.search.trials):  # it has had no rival yet
-                settings, self.search = self.search.fallback, None
             say("Search stopped. Fitting the best settings so far; Ctrl-C cuts that short too.")
-        self.learner = replace(self.learner, **settings)
+        self.search = None if fit.cut_short else fit.search
+        self.learner.set_params(**fit.chosen)  # the refit and the model file use the same values
 
     def _follow(self, steps: Generator[Step, None, None], title: str) -> bool:
         """Take steps until the last one, or Ctrl-C. Returns whether the last one came."""
@@ -94,7 +91,7 @@ class Fitting:
 
     def _score(self) -> None:
         learner, study, fitted_on = self.learner, self.study, self.study.development
-        most = _SCORING_EFFORT * learner.affordable_distances(fitted_on)
+        most = _SCORING_EFFORT * learner.policy.affordable_distances(fitted_on)
         try:
             scorer = Scorer(study, study.test, fitted_on, most)
         except InputError as error:

@@ -64,7 +64,7 @@ def html_report(
         counts={which: len(frame.rows(which)) for which in ("all", "fixed", "broken")},
         settings=[
             (declared, _in_words(run.learner.settings_[name]))
-            for name, declared in run.learner.settings_for(study.training).items()
+            for name, declared in run.learner.policy.settings_for(study.training).items()
         ],
         script=python_script(run, frame.step, dataset=dataset),
     )

@@ -98,14 +98,14 @@ def changed_settings(spec: Spec, study: Study) -> dict[str, Any]:
 def settle(spec: Spec, study: Study) -> dict[str, Any]:
     """The store's study and Spec, and what its controls and its link need."""
     spec = settled(spec, study)
-    declared = limits.current().narrowed(spec.learner().settings_for(study.training))
+    declared = limits.current().narrowed(spec.learner().policy.settings_for(study.training))
     changed = spec, changed_settings(spec, study)
     return {"study": study, "spec": spec, "declared": declared, "changed": changed}
 
 
 def begin(spec: Spec, study: Study) -> dict[str, Any]:
     """The store's run, thumbnails and frame at step 0."""
-    limits.current().check(spec.settings, spec.learner().settings_for(study.training))
+    limits.current().check(spec.settings, spec.learner().policy.settings_for(study.training))
     run = SharedRun(spec, study)
     thumbnails = study.training.cached(
         ("thumbnails", run.task), lambda: Thumbnails.of(study, run.task)

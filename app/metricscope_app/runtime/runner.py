@@ -12,6 +12,7 @@ from param.parameterized import batch_call_watchers
 from metricscope.experiment.live.frame import Explanation, Frame
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
+from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
 from metricscope.learners.tuning.search import Search
 from metricscope_app.runtime.cores import Share
@@ -313,7 +314,7 @@ class Runner:
 
 def _searching(spec: Spec, study: Study) -> Iterator[Search]:
     """A generator, so that even copying the development items waits for a thread."""
-    yield from spec.learner().search_on(study.development)
+    yield from Fit(spec.learner(), study.development).search_states()
 
 
 def _take_turn(states: Iterator[Search]) -> Search:

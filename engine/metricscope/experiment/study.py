@@ -75,11 +75,11 @@ class Study:
 
     def opening_settings(self, method: str, given: dict[str, Any] | None = None) -> dict[str, Any]:
         """Settings with nothing on "auto": those given, the sample's, then light and fixed ones."""
-        light = catalogue.method(method).build(given).lighter(self.training)
+        light = catalogue.method(method).build(given).policy.live_settings(self.training)
         settings = {**light, **self.dataset.presets.get(method, {}), **(given or {})}
         learner = catalogue.method(method).build(settings, self.seed)
-        while learner.free_settings():  # settling one setting can bring another into play
-            settings |= learner.fallback(self.training)
+        while learner.policy.free_settings():  # settling one setting can bring another into play
+            settings |= learner.policy.fallback(self.training)
             learner = catalogue.method(method).build(settings, self.seed)
         return settings
 

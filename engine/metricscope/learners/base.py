@@ -1,156 +1,288 @@
 """What every learner is: a scikit-learn estimator whose fit can be watched step by step."""
 
-from collections import deque
 from collections.abc import Generator, Iterator
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Self, dataclass_transform
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from metricscope.errors import InputError
-from metricscope.learners.inputs import check_items, check_needs, check_training
+from metricscope.learners.docstrings import document_learner
+from metricscope.learners.fitting import Fit
+from metricscope.learners.inputs import check_items, check_training
 from metricscope.learners.metric import Metric
 from metricscope.learners.plain import plain_metric
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
-from metricscope.learners.tuning.search import SCORES, Plan, Search, one_at_a_time, run_search
-from metricscope.settings import Setting, check_settings, is_auto, setting, settings_of
+from metricscope.learners.tuning.policy import Policy
+from metricscope.learners.tuning.search import SCORES, Search
+from metricscope.optimize.iterate import StopReason
+from metricscope.settings import setting
 
 
+@document_learner
 @dataclass_transform(eq_default=False)
 @dataclass(eq=False, repr=False)
 class Learner(BaseEstimator):
-    """Base of all methods. A subclass declares its fields with `setting`, and writes `learn`.
+    """The base class of all methods: a scikit-learn estimator that learns a distance.
 
-    After fitting: `metric_`, `cost_`, `n_iter_`, `stop_reason_`, `settings_` (with every "auto"
-    resolved), `search_` (None if nothing was "auto") and, given labels, `classes_`.
+    A user calls `fit`, or `steps` to watch the same fit, or `search` to watch only the choice of
+    the settings that are left on "auto".
+
+    The author of a method declares its settings with `setting`, and writes `learn`. That gives it
+    a constructor, input checks, a search, widgets, flags, and the parameters in its docstring.
+    `check` and `plain_metric` may be overridden too. These class attributes describe the method:
+
+    - `kinds`: the items that it takes, of "vectors", "spd" and "subspaces".
+    - `needs`: the least that it learns from: "nothing", "pairs" (labels will do) or "labels".
+    - `abilities`: of "distance", "transform" and "predict". Scores of the others show as n/a.
+    - `policy_class`: a subclass of `Policy`, if the usual way to tune and show it will not do.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> class Unchanged(ms.Learner):
+    ...     def learn(self, training):
+    ...         metric = self.plain_metric(training)
+    ...         yield ms.Step(0, 0.0, metric, stop=ms.StopReason.NOTHING_TO_LEARN)
+    >>> Unchanged().fit([[0.0], [1.0], [5.0]], ["a", "a", "b"]).predict([[4.0]]).tolist()
+    ['b']
     """
 
-    #: The kinds of features it takes: "vectors", "spd", "subspaces".
     kinds: ClassVar[tuple[str, ...]] = ("vectors",)
-    #: The least that it learns from: "nothing", "pairs" (labels will do) or "labels".
     needs: ClassVar[str] = "pairs"
-    #: Of "distance", "transform" and "predict". Scores of what is missing show as n/a.
     abilities: ClassVar[tuple[str, ...]] = ("distance", "predict")
-    #: With fewer training items, validation scores are mostly noise, and `fallback` is used.
-    fewest_to_validate: ClassVar[int] = 30
+    policy_class: ClassVar[type[Policy]] = Policy
 
     _: KW_ONLY
     maximize: str = setting(
         "balanced",
         "Score to maximise",
-        'What settings left on "auto" are chosen for. Balanced weighs AUC and ranking alike.',
+        'The validation score by which settings on "auto" are chosen. Balanced combines ranking '
+        "and AUC.",
         choices=SCORES,
         advanced=True,
     )
     random_state: Any = 0
 
+    if TYPE_CHECKING:  # the fitted attributes, which `Fit` sets
+        metric_: Metric = field(init=False)
+        cost_: float = field(init=False)
+        n_iter_: int = field(init=False)
+        stop_reason_: StopReason | None = field(init=False)
+        settings_: dict[str, Any] = field(init=False)
+        search_: Search | None = field(init=False)
+        classes_: Any = field(init=False)
+        #: The training items' embeddings and label codes, which `predict` compares with.
+        reference_: tuple[np.ndarray, np.ndarray] | None = field(init=False)
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        written = cls.__doc__  # dataclass would put the signature in place of a missing one
         dataclass(eq=False, repr=False)(cls)
+        cls.__doc__ = written
+        document_learner(cls)
+
+    # What a method's author writes.
 
     def learn(self, training: Training) -> Iterator[Step]:
-        """Yield the steps, from step 0. No setting is "auto" here, and `self` must not change."""
+        """Learn the distance, and yield every step on the way. Each method writes this.
+
+        No setting is "auto" here, and `self` must not be changed.
+
+        Parameters
+        ----------
+        training : Training
+            The checked items `X`, with their `labels`, their `pairs()` and a seeded `rng()`.
+
+        Yields
+        ------
+        Step
+            Step 0 first. The last step has a `stop` reason.
+        """
         raise NotImplementedError
 
     def check(self, training: Training) -> None:
-        """Raise InputError where settings and data clash. It runs before any work."""
+        """Raise InputError if the settings do not suit the data. This runs before any work.
 
-    def settings_for(self, training: Training) -> dict[str, Setting]:
-        """The settings that apply to these data, with their ranges narrowed to them."""
-        return settings_of(self)
-
-    def fallback(self, training: Training) -> dict[str, Any]:
-        """Sound fixed values for the settings on "auto": where a search starts, or cannot run."""
-        return {name: settings_of(self)[name].trials[0] for name in self.free_settings()}
-
-    def lighter(self, training: Training) -> dict[str, Any]:
-        """Settings that keep the steps quick enough to watch, where these data are large."""
-        return {}
-
-    def plan(self, training: Training) -> Plan:
-        """Propose values for the settings on "auto"; each proposal is sent back its Trial."""
-        return one_at_a_time(self.fallback(training), self.settings_for(training))
+        Parameters
+        ----------
+        training : Training
+            The data that `learn` would get. Settings may still be "auto".
+        """
 
     def plain_metric(self, training: Training) -> Metric:
-        """The distance that learning has to beat."""
+        """Give the plain distance, which learning has to beat.
+
+        Parameters
+        ----------
+        training : Training
+            The data that any scaling or PCA is fitted on.
+
+        Returns
+        -------
+        Metric
+            The Euclidean, log-Euclidean or projection distance, by the kind of items.
+        """
         return plain_metric(training, "none")
 
-    def affordable_distances(self, training: Training) -> int:
-        """About how many of this method's distances can be scored in a few milliseconds."""
-        return 100_000
+    # What a user calls.
 
-    def steps(self, X: Any, y: Any = None, **known: Any) -> Generator[Step, None, None]:
-        """Check the input, then return a generator that fits the model as it is drained.
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        pairs: ArrayLike | None = None,
+        same: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        cameras: ArrayLike | None = None,
+        folds: ArrayLike | None = None,
+        protocol: str = "auto",
+    ) -> Self:
+        """Choose the settings that are left on "auto", then learn the distance from all the data.
 
-        Besides or in place of labels `y`, it takes `pairs` (m, 2) with `same` (m,); and `groups`,
-        `cameras`, `folds` and `protocol`, which tell the search for "auto" settings how to
-        validate. That search runs before step 0; `search` shows it.
-        Stopping early leaves a usable model.
+        Parameters
+        ----------
+        X : array-like of shape (N, n), (N, n, n) or (N, n, k)
+            The training items: vectors, SPD matrices, or orthonormal bases of subspaces.
+        y : array-like of shape (N,), optional
+            The class of each item.
+        pairs : array-like of shape (m, 2), optional
+            Pairs of row numbers in `X`, to learn from in place of labels or beside them.
+        same : array-like of shape (m,), optional
+            Whether each pair is similar.
+        groups : array-like of shape (N,), optional
+            The subject or session of each item. The search then validates on whole groups.
+        cameras : array-like of shape (N,), optional
+            The camera of each item. Pairs are then drawn across cameras.
+        folds : array-like of shape (m,), optional
+            The fold of each pair. The search then validates on whole folds.
+        protocol : str, default="auto"
+            How the search holds out its validation data: "stratified", "identities", "grouped",
+            "folds" or "pairs". With "auto", that follows from what is given.
+
+        Returns
+        -------
+        self
+            The fitted learner.
         """
-        probe = copy(self)  # checking notes the columns, and refused data must leave no trace
-        training, classes = check_training(probe, X, y, **known)
-        self._check_all(training)
-        return self._follow(training, classes, True, getattr(probe, "feature_names_in_", None))
-
-    def follow(
-        self, training: Training, classes: Any, keep: bool = True
-    ) -> Generator[Step, None, None]:
-        """`steps`, for data that are checked already. `classes` are the labels behind the codes.
-
-        Unless `keep`, ending does not encode the training items, and `predict` must wait for that.
-        """
-        self._check_all(training)
-        return self._follow(training, classes, keep, None)
-
-    def search(self, X: Any, y: Any = None, **known: Any) -> Iterator[Search]:
-        """The search for the settings left on "auto", one optimiser step at a time.
-
-        It changes nothing. `model.set_params(**state.best.settings)` adopts the best so far.
-        """
-        return self.search_on(check_training(copy(self), X, y, **known)[0])
-
-    def search_on(self, training: Training) -> Iterator[Search]:
-        """`search`, for data that are checked already."""
-        self._check_all(training)
-        return run_search(self, training)
-
-    def fit(self, X: Any, y: Any = None, **known: Any) -> Self:
-        """Drain `steps`."""
-        for _ in self.steps(X, y, **known):
+        for _ in self._fit_of(X, y, pairs, same, groups, cameras, folds, protocol).steps():
             pass
         return self
 
-    def free_settings(self) -> tuple[str, ...]:
-        """The names of the settings that are left on "auto"."""
-        return tuple(name for name in settings_of(self) if is_auto(getattr(self, name)))
+    def steps(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        pairs: ArrayLike | None = None,
+        same: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        cameras: ArrayLike | None = None,
+        folds: ArrayLike | None = None,
+        protocol: str = "auto",
+    ) -> Generator[Step, None, None]:
+        """Fit as `fit` does, but one step at a time.
 
-    def keep(self, step: Step, training: Training) -> Self:
-        """Become the model of one of this run's steps, with the embeddings that `predict` needs."""
-        self.reference_: tuple[np.ndarray, np.ndarray] | None
-        self._adopt(step)
-        if training.supervision.labels is not None and step.metric.classifier is None:
-            self.reference_ = step.metric.encode(training.X), training.supervision.labels
-        return self
+        The input is checked at once. Any search runs when the first step is asked for. Leaving
+        the loop early leaves a usable model: that of the best step so far.
 
-    def encode(self, X: Any) -> np.ndarray:
-        """The embeddings of checked items, for `metric_.between`, `paired` and `nearest`."""
+        Parameters
+        ----------
+        X, y, pairs, same, groups, cameras, folds, protocol
+            The training data, as for `fit`.
+
+        Returns
+        -------
+        generator of Step
+            Step 0 first. The last step has a `stop` reason.
+        """
+        return self._fit_of(X, y, pairs, same, groups, cameras, folds, protocol).steps()
+
+    def search(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        pairs: ArrayLike | None = None,
+        same: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        cameras: ArrayLike | None = None,
+        folds: ArrayLike | None = None,
+        protocol: str = "auto",
+    ) -> Iterator[Search]:
+        """Search for the settings that are left on "auto", without changing the learner.
+
+        Parameters
+        ----------
+        X, y, pairs, same, groups, cameras, folds, protocol
+            The training data, as for `fit`.
+
+        Returns
+        -------
+        iterator of Search
+            The state after each optimiser step. `set_params(**state.best.settings)` adopts the
+            best settings so far.
+        """
+        return self._fit_of(X, y, pairs, same, groups, cameras, folds, protocol).search_states()
+
+    def encode(self, X: ArrayLike) -> np.ndarray:
+        """Embed items, doing all the work that a distance needs only once for each item.
+
+        Parameters
+        ----------
+        X : array-like
+            Items of the shape that the learner was fitted on.
+
+        Returns
+        -------
+        ndarray
+            One embedding for each item, as `metric_.between`, `paired` and `nearest` take them.
+        """
         check_is_fitted(self, "metric_")
         return self.metric_.encode(check_items(self, X, fitting=False))
 
-    def pairwise_distances(self, queries: Any, gallery: Any = None) -> np.ndarray:
-        """Distances of shape (len(queries), len(gallery)); the gallery defaults to the queries."""
+    def pairwise_distances(
+        self, queries: ArrayLike, gallery: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Measure the learned distance from each query to each gallery item.
+
+        Parameters
+        ----------
+        queries : array-like
+            Items of the shape that the learner was fitted on.
+        gallery : array-like, optional
+            The items to compare them with. By default, these are the queries themselves.
+
+        Returns
+        -------
+        ndarray of shape (len(queries), len(gallery))
+            The distances.
+        """
         embeddings = self.encode(queries)
         return self.metric_.between(
             embeddings, embeddings if gallery is None else self.encode(gallery)
         )
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Each item's class: the nearest training item's, unless the method has its own rule."""
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Give each item the nearest training item's class, unless the method has its own rule.
+
+        Parameters
+        ----------
+        X : array-like
+            Items of the shape that the learner was fitted on.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+            The predicted labels.
+        """
         embeddings = self.encode(X)
         if self.metric_.classifier is not None:
             return self.classes_[self.metric_.classifier.predict(embeddings)]
@@ -161,8 +293,21 @@ class Learner(BaseEstimator):
         known, labels = self.reference_
         return self.classes_[labels[self.metric_.nearest(embeddings, known, 1)[1][:, 0]]]
 
-    def score(self, X: Any, y: Any) -> float:
-        """The share of items that `predict` gets right."""
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """Measure the accuracy of `predict`.
+
+        Parameters
+        ----------
+        X : array-like
+            Items of the shape that the learner was fitted on.
+        y : array-like of shape (len(X),)
+            Their true labels.
+
+        Returns
+        -------
+        float
+            The fraction of the items that are given the right label.
+        """
         predicted, y = self.predict(X), np.ravel(y)
         if len(y) != len(predicted):
             raise InputError(
@@ -170,43 +315,15 @@ class Learner(BaseEstimator):
             )
         return float(np.mean(predicted == y))
 
-    def _check_all(self, training: Training) -> None:
-        check_settings(self)
-        check_needs(self, training)
-        self.check(training)
+    @property
+    def policy(self) -> Policy:
+        """How the search and the dashboard treat this learner, with its present settings."""
+        return self.policy_class(self)
 
-    def _adopt(self, step: Step) -> None:
-        self.metric_: Metric = step.metric
-        self.cost_ = step.cost
-        self.reference_ = None
-
-    def _note_data(self, training: Training, classes: Any, names: np.ndarray | None) -> None:
-        self.classes_: np.ndarray = classes
-        self.item_shape_, self.n_features_in_ = training.X.shape[1:], training.X.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if names is not None:
-            self.feature_names_in_ = names
-
-    def _follow(
-        self, training: Training, classes: Any, keep: bool, names: np.ndarray | None
-    ) -> Generator[Step, None, None]:
-        search = deque(run_search(self, training), maxlen=1)[0] if self.free_settings() else None
-        settled = replace(self, **search.best.settings) if search else self
-        settings = {name: getattr(settled, name) for name in settings_of(self)}
-        best: Step | None = None
-        try:
-            for step in settled.learn(training):
-                best = step.better_of(best)
-                # All that is fitted changes at once, so that two fits can never be mixed.
-                self._adopt(best)
-                self._note_data(training, classes, names)
-                self.search_, self.settings_ = search, settings
-                self.n_iter_, self.stop_reason_ = max(step.iteration, 1), step.stop
-                yield step
-        finally:
-            # An abandoned generator may be closed after a later fit, which it must leave alone.
-            if keep and best is not None and self.metric_ is best.metric:
-                self.keep(best, training)
+    def _fit_of(self, X: Any, y: Any, *supervision: Any) -> Fit:
+        probe = copy(self)  # checking notes the columns, and refused data must leave no trace
+        training, classes = check_training(probe, X, y, *supervision)
+        return Fit(self, training, classes, getattr(probe, "feature_names_in_", None))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "metric_")

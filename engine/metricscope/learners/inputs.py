@@ -78,7 +78,6 @@ def check_training(
     learner: Any,
     X: Any,
     y: Any,
-    *,
     pairs: Any = None,
     same: Any = None,
     groups: Any = None,

@@ -22,6 +22,7 @@ from metricscope.learners.metric import Metric
 from metricscope.learners.plain import plain_metric, without_learning
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.policy import Policy
 from metricscope.optimize.iterate import StopReason
 from metricscope.settings import setting
 from metricscope.support.blocks import blocks, map_blocks
@@ -102,11 +103,24 @@ def affordable_eigenproblems(n: int) -> int:
     return int(6e5 / (n**2 + n**3 / 150 + 5))
 
 
+class SPDDistancePolicy(Policy):
+    """Allows for the matrix decomposition that each pair may need."""
+
+    learner: "SPDDistance"
+
+    def affordable_distances(self, training: Training) -> int:
+        if self.learner.metric == "log-euclidean":
+            return super().affordable_distances(training)
+        count = affordable_eigenproblems(training.X.shape[1])
+        return max(count if self.learner.metric == "aim" else 8 * count, 100)
+
+
 class SPDDistance(Learner):
     """A fixed distance between SPD matrices. Fitting only notes the items that `predict` needs."""
 
     kinds = ("spd",)
     needs = "nothing"
+    policy_class = SPDDistancePolicy
 
     metric: str = setting(
         "aim",
@@ -121,9 +135,3 @@ class SPDDistance(Learner):
         else:
             metric = AffineInvariantMetric() if self.metric == "aim" else SteinMetric()
         return without_learning(metric, StopReason.NOTHING_TO_LEARN)
-
-    def affordable_distances(self, training: Training) -> int:
-        if self.metric == "log-euclidean":
-            return super().affordable_distances(training)
-        count = affordable_eigenproblems(training.X.shape[1])
-        return max(count if self.metric == "aim" else 8 * count, 100)

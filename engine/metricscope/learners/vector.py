@@ -14,9 +14,29 @@ from metricscope.learners.inputs import check_items
 from metricscope.learners.metric import Metric, VectorMetric
 from metricscope.learners.plain import needs_scaling, plain_metric
 from metricscope.learners.preprocessing.features import SCALINGS, Features, centre
-from metricscope.learners.preprocessing.kernel_features import KERNELS, kernel_features
+from metricscope.learners.preprocessing.kernel_features import (
+    KERNELS,
+    feature_dimension,
+    kernel_features,
+)
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.policy import Policy
 from metricscope.settings import Setting, is_auto, setting
+
+
+class VectorPolicy(Policy):
+    """Narrows `n_components`, where there is one, to the dimensions that the data have."""
+
+    learner: "VectorLearner"
+
+    def settings_for(self, training: Training) -> dict[str, Setting]:
+        declared = super().settings_for(training)
+        if "n_components" in declared:
+            most = self.learner.largest_dimension(training)
+            declared["n_components"] = replace(
+                declared["n_components"], limits=(1, most), slider=(1, min(most, 200))
+            )
+        return declared
 
 
 class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
@@ -28,6 +48,7 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
 
     kinds = ("vectors", "spd", "subspaces")
     abilities = ("distance", "transform", "predict")
+    policy_class = VectorPolicy
 
     _: KW_ONLY
     scaling: str = setting(
@@ -60,7 +81,7 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
 
     def largest_dimension(self, training: Training) -> int:
         """The most that p can be on these data."""
-        return training.X.shape[1] if training.kind == "vectors" else len(training.X) - 1
+        return feature_dimension(training)
 
     def check(self, training: Training) -> None:
         p, most = self.given_dimension, self.largest_dimension(training)
@@ -70,15 +91,6 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
                 f"(n_features={training.X.shape[1]}, n_samples={len(training.X)}). "
                 f"Use {most} or less."
             )
-
-    def settings_for(self, training: Training) -> dict[str, Setting]:
-        declared = super().settings_for(training)
-        if "n_components" in declared:
-            most = self.largest_dimension(training)
-            declared["n_components"] = replace(
-                declared["n_components"], limits=(1, most), slider=(1, min(most, 200))
-            )
-        return declared
 
     def plain_metric(self, training: Training) -> Metric:
         return plain_metric(training, self.scaling_for(training), self.given_dimension)

@@ -133,7 +133,7 @@ class MethodControls(Scripted):
             return {"fields": fields_of("method", chosen, learner)}
         methods = catalogue.methods(store.study.kind) | {method.name: method}
         titles = {name: entry.title for name, entry in methods.items()}
-        tunable = bool(unsettled(spec).learner().free_settings())
+        tunable = bool(unsettled(spec).learner().policy.free_settings())
         return {
             "fields": [
                 menu("method", "Method", titles, method.name) | {"lead": True},

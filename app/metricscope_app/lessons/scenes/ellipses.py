@@ -14,7 +14,7 @@ from metricscope.geometry.divergences import (
 )
 from metricscope.geometry.ellipses import from_axes, outline, rotation
 from metricscope.geometry.matrices import geodesic
-from metricscope.learners.set_to_set.estimator import DIVERGENCE_LIMITS
+from metricscope.learners.set_to_set.settings import DIVERGENCE_LIMITS
 from metricscope.settings import Setting
 from metricscope_app.lessons.drawing import BLUE, GREEN, GREY, INK, ORANGE, Picture
 from metricscope_app.lessons.scenes.base import Scene, Shot

@@ -10,6 +10,7 @@ from metricscope.experiment.live.projection import map_items
 from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
+from metricscope.learners.fitting import Fit
 from metricscope.learners.metric import Measurer
 
 _MOST_DISTANCES, _TRAINING_PAIRS, _MAP_POINTS = 100_000, 600, 160
@@ -23,10 +24,10 @@ class Lane:
         training = study.training
         self.settings = study.opening_settings(spec.method, dict(spec.settings))
         learner = replace(spec, settings=self.settings).learner()
-        self._steps = learner.follow(training, study.classes, keep=False)
+        self._steps = Fit(learner, training).steps(for_predict=False)
         self.step = next(self._steps)
         self._costs = [self.step.cost]
-        budget = min(learner.affordable_distances(training), _MOST_DISTANCES)
+        budget = min(learner.policy.affordable_distances(training), _MOST_DISTANCES)
         self.scorer = training.cached(
             ("lane scorer", budget), lambda: Scorer(study, study.validation, training, budget)
         )

@@ -26,7 +26,7 @@ def _judged(sample: str, seed: int) -> tuple[Report, Sheet]:
     """The plain distance on a sample's validation items, and their thumbnails."""
     study = study_of(sample, seed)
     learner = Spec(sample, next(iter(catalogue.methods(study.kind)))).learner()
-    budget = min(learner.affordable_distances(study.training), _MOST_DISTANCES)
+    budget = min(learner.policy.affordable_distances(study.training), _MOST_DISTANCES)
     scorer = Scorer(study, study.validation, study.training, budget)
     report = scorer(learner.plain_metric(study.training), _LONGEST_LIST).report
     return report, Thumbnails.of(study, scorer.task).sheet

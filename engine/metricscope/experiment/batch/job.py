@@ -2,9 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,7 @@ from metricscope.experiment.batch.prepared import PreparedData, digest
 from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
-from metricscope.learners.metric import Metric
-from metricscope.learners.step import Step
+from metricscope.learners.fitting import Fit
 from metricscope.settings import settings_of
 
 _PLAIN = str | int | float | None
@@ -58,7 +56,7 @@ class Job:
     #: Score the distance that the learner has to beat, and fit nothing.
     plain: bool = False
     #: Reuse the PCA and kernels of earlier jobs on this split, whose time then goes uncounted.
-    shares: bool = False
+    reuses_cache: bool = False
 
     def key(self, prepared: PreparedData) -> str | None:
         """A hash of all that decides the outcome.
@@ -71,7 +69,7 @@ class Job:
         if not known or not owner.__module__.startswith("metricscope."):
             return None
         trials = [(name, entry.trials) for name, entry in settings_of(owner).items()]
-        how = self.seed, self.on_test, self.plain, self.shares
+        how = self.seed, self.on_test, self.plain, self.reuses_cache
         return digest(
             __version__, prepared.fingerprint, owner.__name__, trials, how, *values.values()
         )
@@ -94,33 +92,26 @@ class Job:
     def _attempt(self, study: Study) -> Generator[None, None, Outcome]:
         parts = study.test if self.on_test else study.validation
         shared = study.development if self.on_test else study.training
-        training = shared if self.shares else replace(shared)  # a copy has an empty cache
+        training = shared if self.reuses_cache else replace(shared)  # a copy has an empty cache
         learner = replace(self.learner, random_state=self.seed)
-        watch, search = _Stopwatch(), None
-        states = learner.search_on(training)  # this also checks the learner against the data
+        fit, watch = Fit(learner, training), _Stopwatch()
         if self.plain:
-            metric: Metric = learner.plain_metric(training)
+            metric, settings = learner.plain_metric(training), vars(learner)
         else:
-            if learner.free_settings():
-                for state in watch.timing(lambda: states):
-                    search = state
-                    yield
-            learner = replace(learner, **search.best.settings) if search else learner
-            kept: Step | None = None
-            for step in watch.timing(partial(learner.learn, training)):
-                kept = step.better_of(kept)
-                yield
-            assert kept is not None, "learn yielded no step"
-            metric = kept.metric
+            if fit.needs_search:
+                yield from watch.timing(fit.search_states())
+            yield from watch.timing(fit.steps(for_predict=False))
+            metric, settings = learner.metric_, learner.settings_
         scorer = shared.cached(("job scorer",), lambda: Scorer(study, parts, shared))
         report = scorer(metric).report
+        search = fit.search
         verdict = search.best.verdict if search else None
         return Outcome(
             self.name,
             self.seed,
             self._allowed(report.scores),
             self._by_group(report, study),
-            {name: _shown(getattr(learner, name)) for name in settings_of(learner)},
+            {name: _shown(settings[name]) for name in settings_of(learner)},
             len(search.trials) if search else 0,
             float(verdict.score) if verdict else None,
             watch.seconds,
@@ -151,11 +142,12 @@ class _Stopwatch:
 
     seconds = 0.0
 
-    def timing(self, begin: Callable[[], Iterator[Any]]) -> Iterator[Any]:
+    def timing(self, steps: Iterator[Any]) -> Iterator[None]:
+        """Yield None after each of the steps."""
         start = time.perf_counter()
-        for item in begin():
+        for _ in steps:
             self.seconds += time.perf_counter() - start
-            yield item
+            yield
             start = time.perf_counter()
 
 

@@ -38,7 +38,7 @@ class Sweep(Batch):
         self.score = headline_score(study)
         #: The settings that are not swept.
         self.fixed = study.opening_settings(spec.method, dict(spec.settings))
-        declared = method.settings | method.build(self.fixed).settings_for(study.training)
+        declared = method.settings | method.build(self.fixed).policy.settings_for(study.training)
         #: The values of each swept setting.
         self.grid = _checked_grid(grid, declared)
         points = [dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values())]
@@ -49,7 +49,7 @@ class Sweep(Batch):
             for name, point in self.points.items()
         }
         jobs = [
-            Job(name, learner, spec.seed, on_test=False, plain=name == _PLAIN, shares=True)
+            Job(name, learner, spec.seed, on_test=False, plain=name == _PLAIN, reuses_cache=True)
             for name, learner in learners.items()
         ]
         super().__init__(PreparedData.of(spec, study), jobs)

@@ -1,7 +1,5 @@
 """One run of a Spec: its steps as they come, and any of them as a Frame or a model."""
 
-from copy import copy
-
 import numpy as np
 
 from metricscope.evaluation.protocols import Split
@@ -22,6 +20,7 @@ from metricscope.experiment.scorer import Scored, Scorer
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
+from metricscope.learners.fitting import Fit
 from metricscope.learners.metric import Measurer, Metric, VectorMetric
 from metricscope.learners.step import Step
 from metricscope.support.lazy import lazy
@@ -46,10 +45,11 @@ class Run:
     ) -> None:
         self.spec, self.study, self.effort = spec, study or Study(spec), effort
         self.learner, training = spec.learner(), self.study.training
-        self._steps = self.learner.follow(training, self.study.classes, keep=False)
+        self._fit = Fit(self.learner, training, self.study.classes)
+        self._steps = self._fit.steps(for_predict=False)
         self.history = History(history_bytes)
         self.advance()
-        budget = int(effort * self.learner.affordable_distances(training))
+        budget = int(effort * self.learner.policy.affordable_distances(training))
         self._live = self._scorer(budget)
         self.task = self._live.task
         self._plain_metric = self.learner.plain_metric(training)
@@ -138,10 +138,7 @@ class Run:
 
     def model(self, step: Step | None = None) -> Learner:
         """A fitted learner as of a step: by default, the one that the run would keep."""
-        step = self.step_or_kept(step)
-        model = copy(self.learner).keep(step, self.study.training)
-        model.n_iter_, model.stop_reason_ = max(step.iteration, 1), step.stop
-        return model
+        return self._fit.model_at(self.step_or_kept(step))
 
     def score_on_test(self, step: Step | None = None) -> tuple[Report, Report]:
         """The reports of a step and of the plain distance on all the test items."""

@@ -89,6 +89,29 @@ def kernel_setting(declared: Setting, training: Training) -> Setting:
     return replace(declared, choices=(None, *kernels), trials=kernels_to_try(training))
 
 
+def feature_dimension(training: Training) -> int:
+    """The dimension of the items as vectors. Matrices become vectors through kernel PCA."""
+    return training.X.shape[1] if training.kind == "vectors" else len(training.X) - 1
+
+
+def kernel_dimension(training: Training, name: str | None, n_landmarks: int) -> int:
+    """The most dimensions that a kernel's features can have. A name of None is no kernel."""
+    if name is None:
+        return feature_dimension(training)
+    spanned = min(len(training.X), n_landmarks) - 1
+    return min(spanned, feature_dimension(training)) if name == "linear" else spanned
+
+
+def check_span(features: Features, p: int | None) -> None:
+    """Raise InputError if a kernel's features turn out to have fewer than p dimensions."""
+    n = features.X.shape[1]
+    if p is not None and p > n:
+        raise InputError(
+            f"n_components (p) is {p}, but the kernel spans only {n} dimensions on these "
+            f"data. Use {n} or less."
+        )
+
+
 def _are_histograms(X: np.ndarray) -> bool:
     """Whether the rows share one total and, unlike data far from the origin, reach down to 0."""
     totals = X.sum(axis=1, dtype=float)

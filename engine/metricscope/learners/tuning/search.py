@@ -107,7 +107,7 @@ def one_at_a_time(start: dict[str, Any], declared: Mapping[str, Setting]) -> Pla
 
 def run_search(learner: Any, training: Training) -> Iterator[Search]:
     """Try what the learner's plan proposes, within the budget. Yields after every step."""
-    state = Search(learner.fallback(training))
+    state = Search(learner.policy.fallback(training))
     validator = Validator.of(learner, training) if state.fallback else None
     if validator is None:
         yield replace(state, progress=1.0, done=True)
@@ -118,7 +118,7 @@ def run_search(learner: Any, training: Training) -> Iterator[Search]:
         others = Validator.second_opinions(learner, training)
         verdict = validator.set_reference(learner.plain_metric(validator.training))
         state = replace(state, trials=(Trial({**state.fallback, "learning": False}, verdict),))
-    plan = learner.plan(validator.training)
+    plan = learner.policy.plan(validator.training)
     proposal = next(plan)
     while state.progress * BUDGET <= BUDGET - 1 - len(others) + 1e-9:
         trial, work = yield from _try(learner, validator, replace(state, current=proposal))
@@ -154,7 +154,9 @@ def _try(
     settings = dict(state.current)
     stops_early = is_auto(getattr(learner, "max_iter", None))
     if stops_early:
-        settings["max_iter"] = max(learner.settings_for(validator.training)["max_iter"].trials)
+        settings["max_iter"] = max(
+            learner.policy.settings_for(validator.training)["max_iter"].trials
+        )
     candidate = replace(learner, **settings)
     limit = max(getattr(candidate, "max_iter", 1), 1)
     best, checkpoint, misses, work, kept = Trial(settings), 1, 0, 0.0, None

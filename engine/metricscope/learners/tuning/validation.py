@@ -60,13 +60,13 @@ class Validator:
         Each `turn` holds out another part.
         """
         supervision = training.supervision
-        if supervision.n_items < learner.fewest_to_validate:
+        if supervision.n_items < learner.policy.fewest_to_validate:
             return None
         try:
             protocol = inner_protocol(supervision, training.protocol)
             parts = split(supervision, protocol, training.seed + turn, VALIDATION_SHARE)
             task = make_task(
-                supervision, parts, training.seed, 8 * learner.affordable_distances(training)
+                supervision, parts, training.seed, 8 * learner.policy.affordable_distances(training)
             )
         except InputError:
             return None

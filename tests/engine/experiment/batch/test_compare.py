@@ -72,11 +72,11 @@ def test_with_one_split_the_number_of_test_items_decides():
 def test_baselines_are_tuned_unless_given_and_no_kernel_is_switched_on():
     methods = ["lfda", ("lfda", {"scoring": "cosine"}), "drml", QUICK]
     plain, given, drml, published = entrants(methods, {}, tune=True).values()
-    assert {"scoring", "pca"} <= set(plain.free_settings())
+    assert {"scoring", "pca"} <= set(plain.policy.free_settings())
     assert given.scoring == "cosine" and given.pca == "auto"
     assert plain.kernel is None and drml.kernel is None
-    assert not published.free_settings()
-    assert not entrants(["lfda"], {}, tune=False)["lfda"].free_settings()
+    assert not published.policy.free_settings()
+    assert not entrants(["lfda"], {}, tune=False)["lfda"].policy.free_settings()
 
 
 class Broken(Euclidean):

@@ -12,6 +12,7 @@ from metricscope.experiment.batch.entrants import entrants
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners import catalogue
+from metricscope.learners.fitting import Fit
 from metricscope.settings import settings_of
 
 
@@ -42,7 +43,7 @@ def test_changing_test_items_changes_no_fitted_model(name):
     def fitted(X, y):
         study = Study(Spec(seed=100), Dataset("", X, kind, y=y, is_test=is_test))
         (model,) = entrants([quick(name)], {}, tune=True).values()
-        list(model.follow(study.development, study.classes))
+        list(Fit(model, study.development, study.classes).steps())
         return model
 
     first, second = fitted(X, y), fitted(other_X, other_y)
@@ -82,7 +83,7 @@ def test_on_shuffled_labels_test_scores_stay_at_chance(kind):
     names = [name for name in catalogue.methods() if kind_for(name) == kind]
     learners = {name: catalogue.method(name).build(quick(name)[1]) for name in names}
     for name, learner in learners.items():  # the other tests cover the search
-        fixed = {key: settings_of(learner)[key].trials[0] for key in learner.free_settings()}
+        fixed = {key: settings_of(learner)[key].trials[0] for key in learner.policy.free_settings()}
         learners[name] = replace(learner, **fixed)
     options = {"splits": [100], "test_share": 0.5, "tune": False, "progress": False}
     runs = pd.DataFrame(compare((X, rng.permutation(y)), learners, **options).attrs["runs"])

@@ -68,7 +68,7 @@ def test_published_takes_the_step_of_algorithm_1():
     model = SetToSet.published(
         2, 3, learning_rate=rate, n_pairs=100, max_iter=2, precision="double"
     )
-    assert not model.free_settings()
+    assert not model.policy.free_settings()
     _, before, after = model.steps(X, y)
     W, A, M = (before.parameters[name] for name in "WAM")
     pairs = sample_pairs(y, 100, np.random.default_rng(0))
@@ -115,7 +115,7 @@ def test_too_many_columns_are_refused_with_both_numbers():
     with pytest.raises(InputError, match=r"3 × 4 = 12.*n = 8"):
         SetToSet(4, 3).steps(X, y)
     model = SetToSet(3, 2)
-    declared = model.settings_for(check_training(model, X, y)[0])
+    declared = model.policy.settings_for(check_training(model, X, y)[0])
     assert (declared["n_components"].limits, declared["n_manifolds"].limits) == ((1, 4), (1, 2))
 
 

@@ -26,6 +26,7 @@ from metricscope.learners.spd_distance import (
 )
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.policy import Policy
 from metricscope.optimize.descent import minimize
 from metricscope.optimize.problem import Problem
 from metricscope.settings import Setting, is_auto, setting
@@ -96,10 +97,32 @@ class ReductionCost:
         return 2 * (self._XW @ by_item).sum(axis=0)
 
 
+class SPDDRPolicy(Policy):
+    """Tries sizes around the usual one, and allows for the cost of an eigenproblem a pair."""
+
+    learner: "SPDDR"
+
+    def settings_for(self, training: Training) -> dict[str, Setting]:
+        declared, n = super().settings_for(training), self.learner.size(training)
+        usual = _usual_dimension(n)
+        sizes = {max(usual // 2, 1), min(usual * 3 // 2, n)} - {usual}
+        declared["n_components"] = replace(
+            declared["n_components"], limits=(1, n), slider=(1, n), trials=(None, *sorted(sizes))
+        )
+        return declared
+
+    def affordable_distances(self, training: Training) -> int:
+        p = None if is_auto(self.learner.n_components) else self.learner.n_components
+        return max(
+            affordable_eigenproblems(p or _usual_dimension(self.learner.size(training))), 100
+        )
+
+
 class SPDDR(SPDBaseline):
     """AIM-DR and Stein-DR: one projection that draws near classmates in and pushes others out."""
 
     needs = "labels"
+    policy_class = SPDDRPolicy
 
     divergence: str = setting(
         "aim",
@@ -140,19 +163,6 @@ class SPDDR(SPDBaseline):
             raise InputError(
                 f"n_components (p) is {p}, but the matrices are only {n}×{n}. Use {n} or less."
             )
-
-    def settings_for(self, training: Training) -> dict[str, Setting]:
-        declared, n = super().settings_for(training), self.size(training)
-        usual = _usual_dimension(n)
-        sizes = {max(usual // 2, 1), min(usual * 3 // 2, n)} - {usual}
-        declared["n_components"] = replace(
-            declared["n_components"], limits=(1, n), slider=(1, n), trials=(None, *sorted(sizes))
-        )
-        return declared
-
-    def affordable_distances(self, training: Training) -> int:
-        p = None if is_auto(self.n_components) else self.n_components
-        return max(affordable_eigenproblems(p or _usual_dimension(self.size(training))), 100)
 
     def problem(self, training: Training) -> ReductionProblem:
         """The cost to minimise, with neighbours by the log-Euclidean distance."""

@@ -12,7 +12,7 @@ from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
-from metricscope.learners.vector import VectorLearner
+from metricscope.learners.vector import VectorLearner, VectorPolicy
 from metricscope.optimize.iterate import StopReason
 from metricscope.settings import Setting, setting
 from metricscope.support.lazy import lazy
@@ -61,9 +61,22 @@ class Space:
         return VectorMetric(self.unit * self.narrowed(L), self.cosine, stages=self.features.stages)
 
 
+class BaselinePolicy(VectorPolicy):
+    """Tries only those sizes of PCA that cut something and leave p dimensions."""
+
+    def settings_for(self, training: Training) -> dict[str, Setting]:
+        declared, learner = super().settings_for(training), self.learner
+        first, *counts = declared["pca"].trials
+        rank = min(learner.largest_dimension(training), len(training.X) - 1)
+        useful = [count for count in counts if (learner.given_dimension or 1) <= count < rank]
+        declared["pca"] = replace(declared["pca"], trials=(first, *useful))
+        return declared
+
+
 class Baseline(VectorLearner):
     """A learner of one linear map L, on the features or on their first principal components."""
 
+    policy_class = BaselinePolicy
     #: PCA "if needed" keeps at most this many dimensions, so that the method stays tractable,
     most_dimensions: ClassVar[int] = 300
     #: and at most one for this many independent similar pairs, so that it is well posed.
@@ -98,14 +111,6 @@ class Baseline(VectorLearner):
             f"{type(self).__name__} in {n:,} dimensions",
             "Set pca to fewer.",
         )
-
-    def settings_for(self, training: Training) -> dict[str, Setting]:
-        declared = super().settings_for(training)
-        first, *counts = declared["pca"].trials
-        rank = min(self.largest_dimension(training), len(training.X) - 1)
-        useful = [count for count in counts if (self.given_dimension or 1) <= count < rank]
-        declared["pca"] = replace(declared["pca"], trials=(first, *useful))
-        return declared
 
     def needed_dimension(self, training: Training) -> int:
         """The most dimensions that the method can work in on data of this shape."""

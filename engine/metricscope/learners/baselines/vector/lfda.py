@@ -14,12 +14,14 @@ import numpy as np
 from metricscope.geometry.euclidean import squared_distances
 from metricscope.geometry.matrices import symmetric_part
 from metricscope.geometry.principal import leading_axes
-from metricscope.learners.baselines.vector.base import Baseline, ratio_steps
+from metricscope.learners.baselines.vector.base import Baseline, BaselinePolicy, ratio_steps
 from metricscope.learners.baselines.vector.neighbourhoods import class_members
+from metricscope.learners.common_settings import bandwidth_setting, kernel_choice, landmarks_setting
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.preprocessing.kernel_features import (
-    ALL_KERNELS,
     check_kernel,
+    check_span,
+    kernel_dimension,
     kernel_features,
     kernel_setting,
     kernels_to_try,
@@ -33,6 +35,25 @@ from metricscope.support.blocks import blocks
 _BLOCK = 2**22
 
 
+class LFDAPolicy(BaselinePolicy):
+    """Offers the kernels that suit the data, and their settings only with a kernel."""
+
+    learner: "LFDA"
+
+    def settings_for(self, training: Training) -> dict[str, Setting]:
+        declared = super().settings_for(training)
+        declared["kernel"] = kernel_setting(declared["kernel"], training)
+        if self.learner.kernel is None:
+            del declared["bandwidth"], declared["n_landmarks"]
+        else:
+            declared["pca"] = replace(declared["pca"], trials=declared["pca"].trials[:1])
+        return declared
+
+    def fallback(self, training: Training) -> dict[str, Any]:
+        kernel = {"kernel": kernels_to_try(training)[0]} if is_auto(self.learner.kernel) else {}
+        return super().fallback(training) | kernel
+
+
 class LFDA(Baseline):
     """The top eigenvectors of S_b·v = λ·S_w·v, for the local between- and within-class scatters.
 
@@ -40,13 +61,12 @@ class LFDA(Baseline):
     """
 
     needs = "labels"
+    policy_class = LFDAPolicy
     most_dimensions = 500
     pairs_per_dimension = 2
 
     # fmt: off
-    kernel: str | None = setting(
-        None, "Kernel", "The similarity in whose feature space the discriminant is found.",
-        choices=(None, *ALL_KERNELS), trials=("rbf",))
+    kernel: str | None = kernel_choice()
     shrinkage: float = setting(
         0.01, "Shrinkage", "How far the within-class scatter is moved towards a sphere.",
         limits=(0.0, 1.0), slider=(1e-4, 1.0), log=True, trials=(0.01, 0.1, 0.5))
@@ -56,19 +76,12 @@ class LFDA(Baseline):
     n_neighbors: int = setting(
         6, "Neighbourhood", "The classmate whose distance sets each item's own scale.",
         symbol="k", limits=(1, 1000), slider=(1, 30), advanced=True)
-    bandwidth: float = setting(
-        1.0, "Kernel width", "Multiplies the width that the training data suggest.",
-        symbol="σ", limits=(1e-3, 1e3), slider=(0.1, 10.0), log=True, trials=(1.0, 2.0),
-        advanced=True)
-    n_landmarks: int = setting(
-        2000, "Landmarks", "The most training items that the kernel compares with.",
-        limits=(2, 50_000), slider=(20, 3000), log=True, advanced=True)
+    bandwidth: float = bandwidth_setting(1.0, trials=(1.0, 2.0))
+    n_landmarks: int = landmarks_setting()
     # fmt: on
 
     def largest_dimension(self, training: Training) -> int:
-        if self.kernel is None:
-            return super().largest_dimension(training)
-        return min(len(training.X), self.n_landmarks) - 1
+        return kernel_dimension(training, self.kernel, self.n_landmarks)
 
     def needed_dimension(self, training: Training) -> int:
         return super().needed_dimension(training) if self.kernel is None else self.n_landmarks
@@ -77,23 +90,10 @@ class LFDA(Baseline):
         check_kernel(self.kernel, training)
         super().check(training)
 
-    def settings_for(self, training: Training) -> dict[str, Setting]:
-        declared = super().settings_for(training)
-        declared["kernel"] = kernel_setting(declared["kernel"], training)
-        if self.kernel is None:
-            del declared["bandwidth"], declared["n_landmarks"]
-        else:
-            declared["pca"] = replace(declared["pca"], trials=declared["pca"].trials[:1])
-        return declared
-
-    def fallback(self, training: Training) -> dict[str, Any]:
-        kernel = {"kernel": kernels_to_try(training)[0]} if is_auto(self.kernel) else {}
-        return super().fallback(training) | kernel
-
     def features(self, training: Training, dtype: Any = np.float64) -> Features:
         if self.kernel is None:
             return super().features(training, dtype)
-        return kernel_features(
+        features = kernel_features(
             training,
             self.kernel,
             n_landmarks=self.n_landmarks,
@@ -101,6 +101,8 @@ class LFDA(Baseline):
             scaling=self.scaling_for(training),
             dtype=dtype,
         )
+        check_span(features, self.given_dimension)
+        return features
 
     def learn(self, training: Training) -> Iterator[Step]:
         space = self.space(training)

@@ -1,0 +1,113 @@
+"""One fit of a learner: the search for its "auto" settings, and then its steps.
+
+`Learner.fit`, live runs, comparisons and the command line all fit through this.
+"""
+
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metricscope.learners.inputs import check_needs
+from metricscope.learners.step import Step
+from metricscope.learners.training import Training
+from metricscope.learners.tuning.search import Search, run_search
+from metricscope.settings import check_settings, settings_of
+
+if TYPE_CHECKING:
+    from metricscope.learners.base import Learner
+
+
+class Fit:
+    """Fits `learner` in place, on data that are checked already.
+
+    Making one raises InputError if the settings and the data clash, and does no other work.
+    `classes` are the labels that the label codes stand for.
+    """
+
+    def __init__(
+        self,
+        learner: "Learner",
+        training: Training,
+        classes: np.ndarray | None = None,
+        feature_names: np.ndarray | None = None,
+    ) -> None:
+        check_settings(learner)
+        check_needs(learner, training)
+        learner.check(training)
+        self.learner, self.training = learner, training
+        self._classes, self._feature_names = classes, feature_names
+        #: The search's latest state, or None if no search has begun.
+        self.search: Search | None = None
+
+    @property
+    def needs_search(self) -> bool:
+        """Whether settings are left on "auto", and no search for them has begun."""
+        return self.search is None and bool(self.learner.policy.free_settings())
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether the search was left before any learned candidate had finished."""
+        search = self.search
+        return search is not None and not search.done and all(t.is_plain for t in search.trials)
+
+    @property
+    def chosen(self) -> Mapping[str, Any]:
+        """The values for the settings on "auto", as far as the search has come."""
+        if self.search is None:
+            return {}
+        return self.search.fallback if self.cut_short else self.search.best.settings
+
+    def search_states(self) -> Iterator[Search]:
+        """Run the search, one optimiser step at a time. It may be left at any point."""
+        for state in run_search(self.learner, self.training):
+            self.search = state
+            yield state
+
+    def steps(self, for_predict: bool = True) -> Generator[Step, None, None]:
+        """Learn with the chosen settings, after a whole search if one is still needed.
+
+        After each step the learner is the best model so far. With `for_predict`, ending or
+        closing the generator also embeds the training items, which `predict` compares with.
+        """
+        if self.needs_search:
+            deque(self.search_states(), maxlen=0)
+        learner = self.learner
+        settled = replace(learner, **self.chosen) if self.chosen else learner
+        settings = {name: getattr(settled, name) for name in settings_of(learner)}
+        best: Step | None = None
+        try:
+            for step in settled.learn(self.training):
+                best = step.better_of(best)
+                self._store(learner, settings, best, step)
+                yield step
+        finally:
+            # An abandoned generator may be closed after a later fit, which it must leave alone.
+            if for_predict and best is not None and learner.metric_ is best.metric:
+                self._embed_training_items(learner)
+
+    def model_at(self, step: Step) -> "Learner":
+        """A fitted copy of the learner, as of one of the steps that `steps` has yielded."""
+        model = copy(self.learner)
+        self._store(model, self.learner.settings_, step, step)
+        self._embed_training_items(model)
+        return model
+
+    def _store(self, model: "Learner", settings: dict[str, Any], best: Step, last: Step) -> None:
+        """Set every fitted attribute at once, so that two fits can never be mixed."""
+        X = self.training.X
+        model.metric_, model.cost_, model.reference_ = best.metric, best.cost, None
+        model.n_iter_, model.stop_reason_ = max(last.iteration, 1), last.stop
+        model.search_, model.settings_, model.classes_ = self.search, settings, self._classes
+        model.item_shape_, model.n_features_in_ = X.shape[1:], X.shape[1]
+        vars(model).pop("feature_names_in_", None)
+        if self._feature_names is not None:
+            model.feature_names_in_ = self._feature_names
+
+    def _embed_training_items(self, model: "Learner") -> None:
+        labels = self.training.supervision.labels
+        if labels is not None and model.metric_.classifier is None:
+            model.reference_ = model.metric_.encode(self.training.X), labels

@@ -1,0 +1,46 @@
+"""What the search and the dashboard need to know about a method, apart from how it learns."""
+
+from typing import Any, ClassVar
+
+from metricscope.learners.training import Training
+from metricscope.learners.tuning.search import Plan, one_at_a_time
+from metricscope.settings import Setting, is_auto, settings_of
+
+
+class Policy:
+    """How a learner is tuned and shown. The defaults follow from its declared settings.
+
+    A method that needs more subclasses this, and names the subclass as its `policy_class`.
+    """
+
+    #: With fewer training items, validation scores are mostly noise, and `fallback` is used.
+    fewest_to_validate: ClassVar[int] = 30
+
+    def __init__(self, learner: Any) -> None:
+        self.learner = learner
+
+    def free_settings(self) -> tuple[str, ...]:
+        """The names of the settings that are left on "auto"."""
+        learner = self.learner
+        return tuple(name for name in settings_of(learner) if is_auto(getattr(learner, name)))
+
+    def settings_for(self, training: Training) -> dict[str, Setting]:
+        """The settings that apply to these data, with their ranges narrowed to them."""
+        return settings_of(self.learner)
+
+    def fallback(self, training: Training) -> dict[str, Any]:
+        """Values for the "auto" settings: the search's start, and its answer if it cannot run."""
+        declared = settings_of(self.learner)
+        return {name: declared[name].trials[0] for name in self.free_settings()}
+
+    def plan(self, training: Training) -> Plan:
+        """Propose values for the settings on "auto". Each proposal is sent back its Trial."""
+        return one_at_a_time(self.fallback(training), self.settings_for(training))
+
+    def live_settings(self, training: Training) -> dict[str, Any]:
+        """Settings that keep the steps quick enough to watch, where these data are large."""
+        return {}
+
+    def affordable_distances(self, training: Training) -> int:
+        """About how many of this method's distances can be scored in a few milliseconds."""
+        return 100_000
