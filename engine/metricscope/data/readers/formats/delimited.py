@@ -8,11 +8,11 @@ from collections import Counter
 from itertools import chain, islice
 
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from metricscope.data import limits
 from metricscope.data.readers.files import File, readable_as
 from metricscope.data.readers.formats import pictures
+from metricscope.data.readers.formats.text import ENCODINGS, decode
 from metricscope.data.readers.names import suits, tidy
 from metricscope.data.readers.options import SEPARATORS
 from metricscope.data.readers.reading import Reading
@@ -26,7 +26,6 @@ from metricscope.data.readers.tables.table import (
 )
 from metricscope.errors import InputError
 
-_ENCODINGS = ("utf-8", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "big5", "cp949", "utf-16")
 #: Ids and labels that would lose their leading zeros or last digits as numbers.
 _CODE = re.compile(r"0\d+|\d{16,}")
 #: Labels such as 1.1, which would merge with 1.10 as numbers.
@@ -63,23 +62,15 @@ def read_delimited(file: File, reading: Reading) -> Table:
 
 
 def _as_utf8(file: File, reading: Reading) -> bytes:
-    asked = reading.options.encoding
-    reading.choices["encoding"] = _ENCODINGS
-    if asked:
-        try:
-            text = file.read().decode(asked)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"{file.name!r} is not {asked} text. Set another encoding.") from error
-    else:
-        decoded = UnicodeDammit(file.read(), user_encodings=_ENCODINGS[:2])
-        text, asked = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-        if not asked.startswith("utf"):
-            reading.notes.append(
-                f"{file.name!r} was read as {asked} text. If words look wrong, set the encoding."
-            )
-    reading.resolved["encoding"] = asked
+    reading.choices["encoding"] = ENCODINGS
+    text, encoding = decode(file.read(), reading.options.encoding, file.name)
+    if not (reading.options.encoding or encoding.startswith("utf")):
+        reading.notes.append(
+            f"{file.name!r} was read as {encoding} text. If words look wrong, set the encoding."
+        )
+    reading.resolved["encoding"] = encoding
     # pandas skips rows wrongly after a lone carriage return, and ends a cell at a NUL.
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\0", "").encode()
 
 
