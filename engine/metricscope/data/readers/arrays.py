@@ -8,7 +8,7 @@ from scipy import sparse
 
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset, ItemKind
-from metricscope.data.readers.files import File, existing
+from metricscope.data.readers.files import File, existing, readable_as
 from metricscope.data.readers.formats.pictures import LazyPictures, as_bytes, picture_stack
 from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import AXES
@@ -81,7 +81,9 @@ def _shape(item: Any) -> tuple[int, ...]:
 def _numeric(value: Any, name: str) -> np.ndarray:
     if sparse.issparse(value):
         limits.SPARSE_CELLS.check(np.prod(value.shape, dtype=float), f"The sparse matrix {name!r}")
-        value = value.toarray()
+        limits.ITEMS.check(max(value.shape), f"The sparse matrix {name!r}")
+        with readable_as(name, "a dense matrix"):
+            value = value.toarray()
     try:
         array = np.ma.filled(value.astype(float), np.nan) if np.ma.is_masked(value) else value
         array = np.asarray(array)

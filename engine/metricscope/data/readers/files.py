@@ -1,7 +1,9 @@
 """Files on disk and in zips, behind one interface. A zip is read in place, never extracted."""
 
+import gzip
 import io
 import os
+import shutil
 import stat
 import zipfile
 from collections.abc import Iterator
@@ -18,8 +20,12 @@ from natsort import natsorted
 from metricscope.data import limits
 from metricscope.data.readers.names import tidy
 from metricscope.errors import InputError
+from metricscope.support.memory import require_memory
 
 _SYSTEM_FILES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon"}
+#: Deflate, which zips, NumPy and MATLAB use, shrinks nothing more than 1,032 times.
+_MOST_GROWTH, _ALWAYS_AFFORDABLE = 1_100, 64_000_000
+_LONGEST_NAME = limits.Limit(1_000, "characters", "Give the files shorter names.")
 _archives: "WeakSet[Archive]" = WeakSet()
 
 
@@ -38,6 +44,11 @@ class Archive:
             return zipfile.ZipFile(self.path, metadata_encoding="utf-8")
         except UnicodeDecodeError:
             return zipfile.ZipFile(self.path)
+
+    @cached_property
+    def is_lzma(self) -> bool:
+        """Whether a member is packed by a stronger method than Deflate."""
+        return any(entry.compress_type > zipfile.ZIP_DEFLATED for entry in self.zip.infolist())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Archive, (self.path,)
@@ -67,8 +78,8 @@ class File:
 
     @cached_property
     def suffix(self) -> str:
-        """The name's ending in lower case, with its dot."""
-        return PurePosixPath(self.name).suffix.lower()
+        """The name's ending in lower case, with its dot. That of table.csv.gz is .csv."""
+        return suffix_of(self.name)
 
     @property
     def folders(self) -> tuple[str, ...]:
@@ -78,22 +89,49 @@ class File:
     @property
     def stem(self) -> str:
         """The name without folders or ending."""
-        return PurePosixPath(self.name).stem
+        return _without_gz(self.name).stem
 
     def open(self) -> IO[bytes]:
-        """The contents, as a stream that seeks quickly."""
+        """The contents, as a stream that seeks quickly. A .gz file is unpacked."""
+        if not self.name.lower().endswith(".gz"):
+            return self._stored()
+        contents = io.BytesIO()
+        with (
+            readable_as(self.name, "a .gz file"),
+            self._stored() as packed,
+            gzip.open(packed) as stream,
+        ):
+            while contents.write(stream.read(2**24)):
+                check_declared(contents.tell(), self.size, self.name)
+        contents.seek(0)
+        return contents
+
+    def _stored(self) -> IO[bytes]:
         limits.FILE_BYTES.check(self.size, repr(self.name))
         if self.size == 0:
             raise InputError(f"{self.name!r} is empty. Save or export it again.")
         if self.archive is None:
             return Path(self.location).open("rb")
+        contents = io.BytesIO()
         with self.archive.zip.open(self.location) as member:
-            return io.BytesIO(member.read(self.size))
+            # In small pieces, since zipfile unpacks all of the LZMA data that one read takes in.
+            shutil.copyfileobj(member, contents, 2**12 if self.archive.is_lzma else 2**20)
+        contents.seek(0)
+        return contents
 
     def read(self) -> bytes:
         """The contents."""
         with self.open() as stream:
             return stream.read()
+
+
+def suffix_of(name: str) -> str:
+    """The ending that tells a file's format, in lower case."""
+    return _without_gz(name).suffix.lower()
+
+
+def _without_gz(name: str) -> PurePosixPath:
+    return PurePosixPath(name[:-3] if name.lower().endswith(".gz") else name)
 
 
 def shared_folders(files: list[File]) -> tuple[str, ...]:
@@ -117,9 +155,21 @@ def readable_as(name: str, form: str) -> Iterator[None]:
         ) from error
 
 
+def check_declared(n_bytes: int, stored: int, name: str) -> None:
+    """Refuse a file of `stored` bytes that declares too large a size for its contents."""
+    limits.UNPACKED_BYTES.check(n_bytes, repr(name))
+    if n_bytes > max(_MOST_GROWTH * stored, _ALWAYS_AFFORDABLE):
+        raise InputError(
+            f"{name!r} declares {n_bytes:,} bytes of data, which is more than its {stored:,} bytes "
+            "can hold. Save it again."
+        )
+    require_memory(n_bytes, f"Reading {name!r}", limits.UNPACKED_BYTES.remedy)
+
+
 def check_unpacked(archive: zipfile.ZipFile, name: str) -> None:
-    """Refuse a zip, npz or workbook that unpacks to more than the limit."""
-    limits.UNPACKED_BYTES.check(sum(entry.file_size for entry in archive.infolist()), repr(name))
+    """Refuse a zip, npz, workbook or model that unpacks to more than the limit."""
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    check_declared(unpacked, archive.start_dir, name)
 
 
 def existing(path: str | os.PathLike[str]) -> Path:
@@ -145,7 +195,8 @@ def files_in(path: Path) -> list[File]:
 
 
 def _is_stray(part: str) -> bool:
-    return part.startswith((".", "~$")) or part.strip().casefold() in _SYSTEM_FILES
+    is_cache = part.startswith("cache-") and part.endswith(".arrow")  # of Hugging Face's datasets
+    return is_cache or part.startswith((".", "~$")) or part.strip().casefold() in _SYSTEM_FILES
 
 
 def _on_disk(root: Path) -> Iterator[File]:
@@ -166,4 +217,7 @@ def _in_zip(path: Path) -> Iterator[File]:
             continue
         if entry.flag_bits & 1:
             raise InputError(f"{path.name!r} has a password. Zip the files again without one.")
+        if entry.compress_type == zipfile.ZIP_BZIP2:  # zipfile cannot bound what that unpacks to.
+            raise InputError(f"{path.name!r} is packed with bzip2. Make an ordinary zip.")
+        _LONGEST_NAME.check(len(entry.filename), f"A name in {path.name!r}")
         yield File(tidy("/".join(parts)), entry.file_size, entry.filename, archive)

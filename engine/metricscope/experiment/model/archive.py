@@ -12,9 +12,10 @@ from typing import IO, Any
 import numpy as np
 
 from metricscope.data.limits import UNPACKED_BYTES, Limit
+from metricscope.data.readers.files import check_unpacked
+from metricscope.data.readers.formats.numpy_files import open_member, read_member
 from metricscope.errors import InputError
 from metricscope.records import Record
-from metricscope.support.memory import require_memory
 
 DOCUMENT = "model.json"
 #: What the zip, JSON and .npy readers and the Records' constructors raise on damaged input.
@@ -50,13 +51,12 @@ class Archive:
     """An archive being read: its `document`, and `unpack` for the values in that."""
 
     def __init__(self, source: zipfile.ZipFile, name: str) -> None:
-        size = sum(entry.file_size for entry in source.infolist())
-        _UNPACKED.check(size, repr(name))
+        _UNPACKED.check(sum(entry.file_size for entry in source.infolist()), repr(name))
+        check_unpacked(source, name)
         _DOCUMENT_BYTES.check(source.getinfo(DOCUMENT).file_size, repr(name))
-        require_memory(size, f"Loading {name!r}", _TOO_LARGE)
         self._source, self._name = source, name
         self._arrays: dict[str, np.ndarray] = {}
-        with self._open(DOCUMENT) as member:
+        with open_member(source, DOCUMENT) as member:
             self.document = json.loads(member.read(_DOCUMENT_BYTES.most))
 
     def unpack(self, value: Any) -> Any:
@@ -83,18 +83,9 @@ class Archive:
         renamed = {stored: name for name, stored in record.stored_as.items()}
         return record(**{renamed.get(key, key): entry for key, entry in entries.items()})
 
-    def _open(self, name: str) -> IO[bytes]:
-        # zipfile bounds what one read unpacks only for these two methods.
-        if self._source.getinfo(name).compress_type > zipfile.ZIP_DEFLATED:
-            raise ValueError(f"{name} is neither stored nor deflated")
-        return self._source.open(name)
-
     def _array(self, name: str) -> np.ndarray:
         if name not in self._arrays:
-            with self._open(name) as member:
-                self._arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
-                if member.read(1):  # reaching the end is what verifies the checksum
-                    raise ValueError(f"{name} is longer than its header says")
+            self._arrays[name] = read_member(self._source, name)
         return self._arrays[name]
 
 

@@ -212,3 +212,34 @@ def test_mat_v73_cannot_reach_another_file(tmp_path, way):
 
     with pytest.raises(InputError, match="links to other files"):
         load(v73(tmp_path / "data.mat", fill), samples="rows")
+
+
+def test_mat_v73_char_arrays_give_a_label_a_row(tmp_path):
+    for labels in ([*"abé"] * 4, ["cat", "ox ", "dog"] * 4):
+
+        def fill(file, labels=labels):
+            file["X"] = X.T
+            file["labels"] = np.array([[*map(ord, label)] for label in labels], np.uint16).T
+            file["labels"].attrs["MATLAB_class"] = np.bytes_("char")
+
+        data = load(v73(tmp_path / "data.mat", fill))
+        assert data.y.tolist() == [label.strip() for label in labels]
+
+
+@pytest.mark.parametrize("labels", [Y, Y.reshape(4, 3).T, cell([*"012"] * 4).reshape(4, 3).T])
+def test_mat_grid_of_cells_is_read_column_by_column(mat, labels):
+    data = load(mat(covs=cell(COVS).reshape(4, 3).T, labels=labels))
+    np.testing.assert_array_equal(data.X, COVS)
+    assert data.y.astype(int).tolist() == Y.tolist()
+
+
+def test_mat_cell_arrays_laid_out_as_tables(mat):
+    names = cell([*"abc"] * 4)
+    records = np.column_stack([cell(X), names])
+    table = np.column_stack([X.astype(object), names])
+    headed = np.vstack([cell([*"pqrst", "species"]), table])
+    for grid in (records, records.T, table, headed):
+        data = load(mat(data=grid))
+        np.testing.assert_array_equal(data.X, X)
+        assert data.y.tolist() == names.tolist()
+    np.testing.assert_array_equal(load(mat(X=X.astype(object), y=Y)).X, X)
