@@ -10,7 +10,7 @@ import pytest
 from metricscope.experiment.live.frame import Explanation
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.spec import Spec
-from metricscope.learners.base import Learner
+from metricscope.learners.fitting import Fit
 from metricscope_app.components.catalogue import VIEWS
 from metricscope_app.components.tabs import Tabs
 from metricscope_app.components.widget import box
@@ -87,7 +87,7 @@ WAITS = {
     "Starting the run…": (runner, "begin", other_sample),
     "Taking a step…": (Run, "reach", lambda store: store.play()),
     "Scoring the test items…": (Run, "score_on_test", lambda s: s.param.update(testing=True)),
-    "Auto-tuning…": (Learner, "search_on", lambda store: store.param.update(tuning=True)),
+    "Auto-tuning…": (Fit, "search_states", lambda store: store.param.update(tuning=True)),
     "Explaining the metric…": (Explanation, "work_out", lambda s: s.param.update(readers={"why"})),
 }
 
