@@ -1,4 +1,4 @@
-"""`python -m benchmarks`: every speed figure beside its target, as a Markdown table."""
+"""`python -m benchmarks`: every speed figure, in the tables of docs/speed.md."""
 
 import argparse
 import pkgutil
@@ -6,10 +6,12 @@ import sys
 from importlib import import_module
 
 from benchmarks import speed
+from benchmarks.measure import report
 
 TOPICS = [module.name for module in pkgutil.iter_modules(speed.__path__)]
 COMMANDS = {
     "accuracy": "both papers' tables, from a folder of data sets",
+    "charts": "the charts of the manual, from its tables",
     "workshop": "30 visitors against one server",
 }
 
@@ -25,15 +27,12 @@ def measure(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     if unknown := sorted(set(args.topics) - set(TOPICS)):
         parser.error(f"no topic {unknown[0]!r}; choose from {', '.join(TOPICS)}")
-    print("| work | measured | target | | detail |\n| --- | --- | --- | --- | --- |", flush=True)
     misses = 0
     for topic in args.topics or TOPICS:
         try:
-            for row in import_module(f"benchmarks.speed.{topic}").rows():
-                print(row, flush=True)
-                misses += not row.met
+            misses += report(import_module(f"benchmarks.speed.{topic}").rows())
         except ModuleNotFoundError as error:
-            print(f"| {topic} | not run | | MISSED | needs {error.name}: install .[benchmark] |")
+            print(f"{topic} needs {error.name}: install .[benchmark].", file=sys.stderr)
             misses += 1
     return int(args.check and misses > 0)
 

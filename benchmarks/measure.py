@@ -1,12 +1,15 @@
 """What a benchmark reports, and how it times."""
 
+import sys
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
+#: Heads the column of ratios to a peer, which the chart of docs/speed.md is drawn from.
+RATIO_HEADING = "Faster by"
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,39 @@ class Row:
         high_enough = self.at_least is None or self.value >= self.at_least
         return self.sound and high_enough and (self.at_most is None or self.value <= self.at_most)
 
-    def __str__(self) -> str:
-        bounds = (("≥", self.at_least), ("≤", self.at_most))
-        target = " ".join(f"{sign} {bound:,g}" for sign, bound in bounds if bound is not None)
-        verdict = ("met" if target else "") if self.met else "MISSED"
+    @property
+    def figure(self) -> str:
+        """The value with its unit."""
         digits = 0 if self.value >= 100 else 1 if self.value >= 10 else 2
-        figure = f"{self.value:,.{digits}f}{'' if self.unit == '×' else ' '}{self.unit}"
-        return f"| {self.work} | {figure} | {target} | {verdict} | {self.detail} |"
+        return f"{self.value:,.{digits}f}{'' if self.unit == '×' else ' '}{self.unit}"
+
+    @property
+    def heading(self) -> str:
+        """The heading of the figure's column."""
+        return RATIO_HEADING if self.unit == "×" and self.at_least is not None else "Measured"
+
+    def __str__(self) -> str:
+        warning = "" if self.sound else "**The answer failed its check.** "
+        return f"| {self.work} | {self.figure} | {warning}{self.detail} |"
+
+
+def report(rows: Iterable[Row]) -> int:
+    """Print rows as the tables of docs/speed.md, and count those that miss their targets.
+
+    The page holds no targets, so the misses are named on stderr.
+    """
+    rows = list(rows)
+    for heading in RATIO_HEADING, "Measured":
+        if chosen := [row for row in rows if row.heading == heading]:
+            print(f"| Work | {heading} | Detail |", "| --- | --- | --- |", *chosen, "", sep="\n")
+    sys.stdout.flush()
+    misses = [row for row in rows if not row.met]
+    for row in misses:
+        bounds = (("≥", row.at_least), ("≤", row.at_most))
+        target = " and ".join(f"{sign} {bound:,g}" for sign, bound in bounds if bound is not None)
+        why = f"its target is {target}" if row.sound else "its answer failed its check"
+        print(f"Missed: {row.work} is {row.figure}, and {why}.", file=sys.stderr)
+    return len(misses)
 
 
 def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:

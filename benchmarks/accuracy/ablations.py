@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from benchmarks.accuracy import published
-from benchmarks.accuracy.markdown import LEGEND, Runs, cell, claim, section, table, title
+from benchmarks.accuracy.markdown import Runs, cell, claim, section, table, title
 from benchmarks.accuracy.results import Entry, Results
 
 _SET = "lfw"
 _STAND_IN = "LFW, a stand-in for ASLAN"
-_FIXED = f"Nothing is tuned: DRML is `DRML.published`. {LEGEND}"
+_FIXED = "Nothing is tuned: DRML is `DRML.published`."
 
 #: A row's runs, by dimension.
 Row = dict[int, Runs]

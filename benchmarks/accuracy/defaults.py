@@ -1,9 +1,8 @@
-"""Whether the defaults win: never below the plain distance, and level with the best."""
+"""The defaults on every data set, beside the plain distance and the best baseline."""
 
 from dataclasses import replace
 
 from benchmarks.accuracy.markdown import (
-    LEGEND,
     Runs,
     best_of,
     better_validated,
@@ -14,9 +13,8 @@ from benchmarks.accuracy.markdown import (
 from benchmarks.accuracy.papers import OURS, baselines, field
 from benchmarks.accuracy.results import RECENTRED_EEG, Entry, Results
 from metricscope.evaluation.report import SCORE_TITLES
-from metricscope.experiment.batch.significance import FEWEST_SPLITS, describe_test, gap
+from metricscope.experiment.batch.significance import gap
 
-_LEVEL_SHARE = 0.8
 _AHEAD, _LEVEL, _BEHIND, _UNKNOWN = "ahead", "within noise", "**behind**", "not run"
 
 
@@ -39,25 +37,19 @@ def defaults(results: Results) -> str:
     if not rival_rows:
         return ""
     return section(
-        "Defaults that win",
-        "The default is DRML or kDRML, whichever validates better on each split; on SPD matrices "
-        f"it is set-to-set. {LEGEND} A gap is within noise by {describe_test(FEWEST_SPLITS)}; "
-        f"with fewer than {FEWEST_SPLITS} splits, by {describe_test(1)}.",
-        table(["Data", "AUC", "Plain", "Gap", "Rank-1", "Plain", "Gap"], harm_rows),
-        _verdict(
-            "Never below the plain distance beyond noise, in AUC or rank-1",
+        "The defaults on every data set",
+        "The default is DRML or kDRML, whichever validates better on each split. On SPD matrices "
+        "it is set-to-set.",
+        table(["Data", "AUC", "Plain AUC", "Gap", "Rank-1", "Plain rank-1", "Gap"], harm_rows),
+        _tally(
+            "Against the plain distance, by the worse of the two gaps",
             [_worst(row[3], row[6]) for row in harm_rows],
-            1.0,
         ),
         table(
             ["Data", "Score", "Default", "Best baseline", "Which", "Baselines run", "Gap"],
             rival_rows,
         ),
-        _verdict(
-            "Best, or within noise of the best baseline, on four sets in five",
-            [row[-1] for row in rival_rows],
-            _LEVEL_SHARE,
-        ),
+        _tally("Against the best baseline", [row[-1] for row in rival_rows]),
         f"That is provisional: {incomplete} of the sets lack some baselines." * bool(incomplete),
     )
 
@@ -74,15 +66,9 @@ def _worst(*standings: str) -> str:
     return max(standings, key=(_AHEAD, _LEVEL, _UNKNOWN, _BEHIND).index)
 
 
-def _verdict(statement: str, standings: list[str], share: float) -> str:
-    """Sets that have not run count for neither side."""
+def _tally(against: str, standings: list[str]) -> str:
     ahead, level, behind, unknown = map(standings.count, (_AHEAD, _LEVEL, _BEHIND, _UNKNOWN))
-    verdict = "undecided"
-    if (ahead + level) / len(standings) >= share:
-        verdict = "met"
-    elif (ahead + level + unknown) / len(standings) < share:
-        verdict = "missed"
     return (
-        f"- {statement}: **{verdict}** (ahead on {ahead} sets, within noise on {level}, behind on "
-        f"{behind}, not run on {unknown})."
+        f"{against}, the default is ahead on {ahead} of the {len(standings)} sets, within noise on "
+        f"{level} and behind on {behind}.{f' It has not run on {unknown}.' * bool(unknown)}"
     )

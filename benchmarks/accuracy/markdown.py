@@ -10,7 +10,8 @@ from metricscope.experiment.batch.significance import gap
 from metricscope.learners import catalogue
 
 Runs = Sequence[Outcome] | None
-LEGEND = "Cells are the mean ± its standard error on test items, with the number of splits."
+#: The number of splits that a cell stands for, unless it gives another in brackets.
+USUAL_SPLITS = 10
 
 
 def title(method: str) -> str:
@@ -40,7 +41,7 @@ def cell(runs: Runs, score: str) -> str:
     text = f"{scale * np.mean(values):.{digits}f}"
     if len(values) > 1:
         text += f" ± {scale * standard_error(runs, score):.{digits}f}"
-    return f"{text} ({len(values)})"
+    return text if len(values) == USUAL_SPLITS else f"{text} ({len(values)})"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -4,14 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from benchmarks.accuracy import published
 from benchmarks.accuracy.markdown import (
-    LEGEND,
     Runs,
-    better_validated,
     cell,
     claim,
-    mean,
     section,
-    standard_error,
     table,
     title,
 )
@@ -46,15 +42,10 @@ def viper(results: Results) -> str:
     runs, ranks = field(results, "viper"), ("rank1", "rank5", "rank10", "rank20")
     return section(
         "Re-identification: VIPeR, a stand-in for iLIDS",
-        f"316 people train and 316 others test. {LEGEND} The last column is from other data, so "
+        "316 people train and 316 others test. The last column is from other data, so "
         "only its order of methods compares.",
         _beside(runs, ranks, "Published on iLIDS (Table 4)", published.ILIDS),
-        "\n".join(
-            [
-                claim("kDRML beats every baseline", runs["kdrml"], baselines(runs), "rank1"),
-                _aim(runs, "rank1", 0.35),
-            ]
-        ),
+        claim("kDRML beats every baseline", runs["kdrml"], baselines(runs), "rank1"),
     )
 
 
@@ -71,9 +62,9 @@ def lfw(results: Results) -> str:
     return section(
         "Verification: LFW, a stand-in for ASLAN",
         "The restricted protocol in ten folds: methods see pairs alone, so those that need labels "
-        f"are n/a. {LEGEND} The last column is from other data.",
+        "are n/a. The last column is from other data.",
         _beside(runs, _VERIFICATION, "Published on ASLAN, HoG (Table 3)", published.ASLAN),
-        "\n".join([*verdicts, _aim(runs, "auc", 0.84)]),
+        "\n".join(verdicts),
     )
 
 
@@ -86,7 +77,7 @@ def subspaces(results: Results) -> str:
     return section(
         "Subspaces: ETH-80, a stand-in for YouTube Faces",
         "Each set is a subspace of 10 dimensions, and half of each class trains. Linear methods "
-        f"work after kernel PCA with the projection kernel. {LEGEND}",
+        "work after kernel PCA with the projection kernel.",
         _beside(runs, (*_VERIFICATION, "accuracy"), heading, published.YOUTUBE_FACES),
         claim("kDRML beats every baseline", runs["kdrml"], baselines(runs), "auc"),
     )
@@ -123,7 +114,7 @@ def spd(results: Results) -> str:
         "SPD matrices: the set-to-set paper's own data",
         "Half of each class trains. Accuracy is that of the nearest neighbour, or of a method's "
         "own classifier where it has one. The paper's p and m are 10 and 20 on ETH-80, and 8 and "
-        f"15 on MSR-Action3D. {LEGEND}",
+        "15 on MSR-Action3D.",
         table(header, rows.values()),
         "\n".join(verdicts),
     )
@@ -141,7 +132,7 @@ def eeg(results: Results) -> str:
     ]
     return section(
         "EEG across sessions",
-        f"One session trains and the other tests, so there are two splits. {LEGEND}",
+        "One session trains and the other tests, so there are two splits.",
         table(["Method", *(headings[name] for name in columns)], rows),
         f"\\* {RECENTRED}" * (RECENTRED_EEG in columns),
         "\n".join(
@@ -164,15 +155,3 @@ def _beside(
         for method, found in runs.items()
     )
     return table(["Method", *(SCORE_TITLES[score] for score in scores), heading], rows)
-
-
-def _aim(runs: Mapping[str, Runs], score: str, aim: float) -> str:
-    """Whether the default reaches an aim, or comes within two standard errors of it."""
-    ours = better_validated(runs["drml"], runs["kdrml"])
-    statement = f"DRML or kDRML, whichever validates better, reaches {SCORE_TITLES[score]} {aim}"
-    if (reached := mean(ours, score)) is None:
-        return f"- {statement}: not run."
-    verdict = "met" if reached >= aim else "missed"
-    if reached < aim <= reached + 2 * standard_error(ours, score):
-        verdict = "met within two standard errors"
-    return f"- {statement}: **{verdict}**, with {cell(ours, score)}."

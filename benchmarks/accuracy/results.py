@@ -43,7 +43,7 @@ class Entry:
 
     def job(self, seed: int) -> Job:
         """No table shows times, so jobs share their PCA and kernels."""
-        return Job(self.method, self.learner, seed, plain=self.plain, shares=True)
+        return Job(self.method, self.learner, seed, plain=self.plain, reuses_cache=True)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from benchmarks.measure import Row, against, timed
 from benchmarks.synthetic import labelled_vectors
 from metricscope.data.pairs import sample_pairs
 from metricscope.geometry.principal import principal_axes
+from metricscope.learners.drml.reference import eq5_squared_distance
 
 BETA, LAMBDA = 1.0, 0.01
 #: (items, features, pairs, p). The first two are ASLAN's shape.
@@ -24,7 +25,10 @@ CONTENDERS = {"quotient": ("DRML.published", 7), "quotient-factor": ("DRML as LL
 
 
 def peer_problem(X, pairs, same, W0):
-    """The same cost, with a hand-written gradient over the pairs' differences."""
+    """The same cost as a careful user would give it to pymanopt: vectorised over the pairs.
+
+    The reference's loops would make the peer look slow, so a test holds this to them instead.
+    """
     D, p = X[pairs[:, 0]] - X[pairs[:, 1]], W0.shape[1]
     signs = np.where(same, 1.0, -1.0)
     weights = 0.5 / np.where(same, same.sum(), (~same).sum())
@@ -67,8 +71,7 @@ def shape_rows(n_items: int, n: int, m: int, p: int) -> Iterator[Row]:
         return next(step for step in steps if step.cost <= goal or step.stop)
 
     def auc(W, M):
-        Z = (held[test_pairs[:, 0]] - held[test_pairs[:, 1]]) @ W
-        return roc_auc_score(test_same, -np.sum(Z @ M * Z, axis=1))
+        return roc_auc_score(test_same, -eq5_squared_distance(*held[test_pairs.T], W, M))
 
     peer_seconds, (problem, result) = timed(peer, 2)
     goal = result.cost

@@ -92,8 +92,15 @@ def _set_to_set(count: int, n: int, p: int, m: int) -> Iterator[Row]:
     ]
     sound = all(error < 1e-3 for error in (abs(cost / exact - 1), *errors))
     peer_single = timed(partial(autograd, single, point))[0]
-    note = f"float32 against float64, within 0.1%; PyTorch in float32 takes {peer_single:.3g} s"
-    yield against(f"Set-to-set cost and gradient, {shape}", ours, peer, 4, note, sound)
+    note = f"equal within 0.1%; PyTorch in float32 takes {peer_single:.3g} s"
+    yield against(
+        f"Set-to-set cost and gradient in float32 against PyTorch in float64, {shape}",
+        ours,
+        peer,
+        4,
+        note,
+        sound,
+    )
     model = SetToSet(p, m, **_FIXED)
     seconds, steps = timed(lambda: list(model.steps(X, y)), 1)
     yield Row(
@@ -111,14 +118,22 @@ def _fixed_distances(count: int, n: int) -> Iterator[Row]:
     shape = f"{count} × {count} of {n}×{n}"
     peer, expected = timed(lambda: pairwise_distance(queries, gallery, metric="logdet"), 1)
     ours, found = timed(lambda: pairwise_stein(queries, gallery))
-    yield against(f"Pairwise Stein, {shape}", ours, peer, 15, sound=np.allclose(found, expected**2))
+    yield against(
+        f"Pairwise Stein against pyRiemann, {shape}",
+        ours,
+        peer,
+        15,
+        sound=np.allclose(found, expected**2),
+    )
     metric = SPDDistance("aim").fit(gallery).metric_
     peer, expected = timed(lambda: pairwise_distance(queries, gallery, metric="riemann"), 1)
     ours, (_, nearest) = timed(
         lambda: metric.nearest(metric.encode(queries), metric.encode(gallery), 5)
     )
     sound = np.array_equal(nearest, expected.argsort(axis=1)[:, :5])
-    yield against(f"Exact affine-invariant 5 nearest, {shape}", ours, peer, 3, sound=sound)
+    yield against(
+        f"Exact affine-invariant 5 nearest against pyRiemann, {shape}", ours, peer, 3, sound=sound
+    )
 
 
 def _at_scale(count: int) -> Row:

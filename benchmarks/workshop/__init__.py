@@ -13,7 +13,7 @@ from statistics import median
 from time import monotonic
 from urllib.parse import parse_qsl, urlencode
 
-from benchmarks.measure import Row
+from benchmarks.measure import Row, report
 from benchmarks.workshop.client import Client, join
 from benchmarks.workshop.server import CODE, Server, workshop_server
 
@@ -49,10 +49,8 @@ def run(args: argparse.Namespace) -> int:
     with workshop_server() as server:
         asyncio.run(_rounds(server, record, args))
     record.errors += server.complaints
-    table = list(rows(record, args.clients))
-    print("| work | measured | target | | detail |\n| --- | --- | --- | --- | --- |")
-    print(*table, sep="\n")
-    return int(args.check and not all(row.met for row in table))
+    misses = report(rows(record, args.clients))
+    return int(args.check and misses > 0)
 
 
 def rows(record: Record, clients: int) -> Iterator[Row]:

@@ -46,7 +46,8 @@ def test_every_table_can_be_drawn_and_has_no_verdict_without_runs(tmp_path, caps
     sets = " ".join([*results.BENCHMARKS, results.RECENTRED_EEG])
     text, _ = run(f"--sets {sets} --seeds 100 --minutes 0", tmp_path, capsys)
     assert text.count("## ") == len(accuracy.TABLES)
-    assert text.count("**undecided**") == 2 and "**met" not in text and "**holds" not in text
+    assert text.count("within noise on 0 and behind on 0. It has not run on") == 2
+    assert text.count("is ahead on 0 of") == 2 and "**holds" not in text
 
 
 def outcomes(*values, validation=0.5):
