@@ -107,11 +107,10 @@ def _results(spec: "Spec", fitting: "Fitting", out: str | None) -> dict[str, Any
 
 def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
     from metricscope.evaluation.report import SCORE_TITLES
-    from metricscope.learners import catalogue
     from metricscope.learners.preprocessing.features import scales_features
 
     study, search, scores = fitting.study, fitting.search, fitting.scores
-    title, n_items = catalogue.method(spec.method).title, len(study.X)
+    title, n_items = spec.title, len(study.X)
     lines = [f"{title}, fitted on {len(study.test.train):,} of {n_items:,} items."]
     if scales_features(fitting.learner.metric_.stages):
         lines.append("Each feature is scaled to unit variance. '--scaling none' turns that off.")

@@ -13,7 +13,6 @@ from metricscope.errors import InputError
 from metricscope.evaluation.protocols import Split, choose_protocol, inner_protocol, split
 from metricscope.evaluation.supervision import Supervision
 from metricscope.experiment.spec import Spec
-from metricscope.learners import catalogue
 from metricscope.learners.inputs import check_features, kind_of
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.validation import VALIDATION_SHARE
@@ -47,7 +46,7 @@ class Study:
     @staticmethod
     def key(spec: Spec) -> str:
         """Equal for Specs that can share a Study."""
-        return repr(replace(spec, method="euclidean", settings={}))
+        return repr(spec.with_method("euclidean"))
 
     @lazy
     def development(self) -> Training:
@@ -73,15 +72,27 @@ class Study:
         """What live runs fit on."""
         return self._training(self.validation)
 
-    def opening_settings(self, method: str, given: dict[str, Any] | None = None) -> dict[str, Any]:
-        """Settings with nothing on "auto": those given, the sample's, then light and fixed ones."""
-        light = catalogue.method(method).build(given).policy.live_settings(self.training)
-        settings = {**light, **self.dataset.presets.get(method, {}), **(given or {})}
-        learner = catalogue.method(method).build(settings, self.seed)
-        while learner.policy.free_settings():  # settling one setting can bring another into play
-            settings |= learner.policy.fallback(self.training)
-            learner = catalogue.method(method).build(settings, self.seed)
-        return settings
+    def opening_settings(
+        self, method: str, given: dict[str, Any] | None = None, published: bool = False
+    ) -> dict[str, Any]:
+        """Settings with nothing on "auto": those given, the sample's, then light and fixed ones.
+
+        As `published`, the sample's and the light ones count only where the paper leaves a choice.
+        """
+        spec = Spec(method=method, settings=given or {}, seed=self.seed, published=published)
+        light = spec.learner().policy.live_settings(self.training)
+        usual = {**light, **self.dataset.presets.get(method, {})}
+        usual = spec.left_to_the_data(usual) if published else usual
+        spec = replace(spec, settings={**usual, **spec.settings})
+        # Settling one setting can bring another into play.
+        while (policy := spec.learner().policy).free_settings():
+            spec = spec.with_settings(**policy.fallback(self.training))
+        return dict(spec.settings)
+
+    def opening_spec(self, spec: Spec) -> Spec:
+        """The Spec with its `opening_settings`."""
+        settings = self.opening_settings(spec.method, dict(spec.settings), spec.published)
+        return replace(spec, settings=settings)
 
     def _training(self, parts: Split) -> Training:
         supervision = self.supervision.take(parts.train, parts.train_pairs)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from itertools import product
 from os import PathLike
 from typing import Any
@@ -36,16 +35,17 @@ class Sweep(Batch):
     def __init__(self, spec: Spec, study: Study, grid: Any) -> None:
         method = catalogue.method(spec.method)
         self.score = headline_score(study)
+        opening = study.opening_spec(spec)
         #: The settings that are not swept.
-        self.fixed = study.opening_settings(spec.method, dict(spec.settings))
-        declared = method.settings | method.build(self.fixed).policy.settings_for(study.training)
+        self.fixed = dict(opening.settings)
+        declared = method.settings | opening.learner().policy.settings_for(study.training)
         #: The values of each swept setting.
         self.grid = _checked_grid(grid, declared)
         points = [dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values())]
         #: The swept settings' values, by the name of their job.
         self.points = {", ".join(f"{k}={v}" for k, v in point.items()): point for point in points}
-        learners = {_PLAIN: method.build(self.fixed)} | {
-            name: method.build(study.opening_settings(spec.method, self.fixed | point))
+        learners = {_PLAIN: opening.learner()} | {
+            name: study.opening_spec(opening.with_settings(**point)).learner()
             for name, point in self.points.items()
         }
         jobs = [
@@ -140,5 +140,5 @@ def sweep(
         raise InputError("A sweep takes a method by name. Use register to name one of your own.")
     spec, study = study_of(data, **options)
     own = spec.settings if spec.method == method.lower() else {}
-    spec = replace(spec, method=method, settings={**own, **(settings or {})})
+    spec = spec.with_method(method).with_settings(**{**own, **(settings or {})})
     return Sweep(spec, study, grid).resume(journal).finish(n_jobs, cluster, progress).table()
