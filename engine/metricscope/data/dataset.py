@@ -40,6 +40,10 @@ class Dataset:
     #: What galleries show: a picture, or a sequence of pictures, for each item. May load lazily.
     images: Sequence[Any] | np.ndarray | None = None
     feature_names: tuple[str, ...] | None = None
+    #: The values of each category column, which give features such as "colour=red".
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Where a table has lost rows, each item's place among the rows that it had, from 0.
+    row_numbers: np.ndarray | None = None
     #: The protocol that suits these data, or "auto".
     protocol: str = "auto"
     about: str = ""

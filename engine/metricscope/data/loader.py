@@ -134,6 +134,8 @@ def _load(source: Any, reading: Reading) -> Dataset:
 
         data = with_pairs(data, read_pairs(only(sources.pairs, "pairs_file"), reading), reading)
     data = without_leaks(checked(data, reading), reading)
+    if data.ids is None and data.row_numbers is not None:
+        data = replace(data, ids=data.row_numbers)
     return _described(replace(data, notes=(*data.notes, *reading.sentences())), options.descriptor)
 
 

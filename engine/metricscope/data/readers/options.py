@@ -66,6 +66,9 @@ class ReadOptions:
     split: str | None = _option("Column or variable that marks the test items, or 'none'.")
     features: Sequence[str] | None = _option("Use only these columns, in this order.", "names")
     ignore: Sequence[str] | None = _option("Columns or variables to leave out.", "names")
+    categories: Sequence[str] | None = _option(
+        "The columns to encode as categories, or 'none'.", "names"
+    )
     sheet: str | None = _option("The sheet of a workbook.")
     variable: str | None = _option("The variable of a .mat or .npz file that holds the items.")
     samples: str | None = _option(
@@ -76,12 +79,15 @@ class ReadOptions:
         "Whether a signal's time steps, or a set's vectors, are its rows or columns.", choices=AXES
     )
     header_row: int | None = _option("The row of column names, from 1; 0 for none.", "number")
+    unnamed: str | None = _option(
+        "The column without a name, if the header is one name short.", choices=("first", "last")
+    )
     separator: str | None = _option("What separates a text file's cells.", choices=(*SEPARATORS,))
     decimal: str | None = _option("The decimal mark.", choices=(".", ","))
     encoding: str | None = _option("A text file's encoding, such as utf-8 or cp1252.")
     incomplete: str | None = _option(
         "What to do about cells that are empty or not numbers.",
-        choices=("drop rows", "drop columns"),
+        choices=("impute", "drop rows", "drop columns"),
     )
     similar_labels: str | None = _option(
         "What to do about labels that differ only in case or a full stop.",

@@ -1,5 +1,6 @@
 """One data set from several: a file for each subject, or a training and a test part."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +11,16 @@ from metricscope.data.readers.labels import merge_similar
 from metricscope.data.readers.names import PARTS, split_part, words
 from metricscope.data.readers.options import NONE, ROLES, listed
 from metricscope.data.readers.reading import Reading
+from metricscope.data.table_features import column_of, feature_names, rearranged
 from metricscope.errors import InputError
+
+#: How Hugging Face and Spark name the files that one table is cut into.
+_SHARD = re.compile(r"\d{5}-of-\d{5}|\bpart-\d{5}")
 
 
 def join_parts(parts: dict[str, Dataset], reading: Reading) -> Dataset:
     """The parts end to end. Their names give the split if they can, and otherwise the groups."""
+    parts = _with_the_same_categories(parts)
     (first_name, first), *_ = parts.items()
     aligned = [_aligned(part, name, first, first_name) for name, part in parts.items()]
     sizes = [len(part) for part in aligned]
@@ -36,12 +42,19 @@ def join_parts(parts: dict[str, Dataset], reading: Reading) -> Dataset:
     names = np.repeat(list(parts), sizes)
     if "ids" in known and len(set(known["ids"])) < len(names):
         known["ids"] = np.array([f"{n}/{i}" for n, i in zip(names, known["ids"], strict=True)])
+    if "ids" not in known and any(part.row_numbers is not None for part in aligned):
+        rows = (range(len(p)) if p.row_numbers is None else p.row_numbers for p in aligned)
+        known["row_numbers"] = np.array(
+            [f"{name}/{row}" for name, own in zip(parts, rows, strict=True) for row in own]
+        )
     marks = [marks_test(name) for name in parts]
     if set(marks) == {False, True}:
         if reading.options.split != NONE and "is_test" not in known:
             known["is_test"] = np.repeat(np.array(marks, dtype=bool), sizes)
             reading.resolved.pop("split", None)
             reading.notes.append(f"The parts {listed([*parts])} give the split.")
+    elif all(map(_SHARD.search, parts)):
+        reading.notes.append(f"The {len(parts):,} files are pieces of one table.")
     elif reading.options.group is None and not _names_people(known, reading):
         known["groups"] = names
         reading.resolved.pop("group", None)
@@ -52,7 +65,23 @@ def join_parts(parts: dict[str, Dataset], reading: Reading) -> Dataset:
         images = items
     elif all(part.images is not None for part in aligned):
         images = _end_to_end([part.images for part in aligned])
-    return Dataset("", items, first.kind, images=images, feature_names=first.feature_names, **known)
+    known |= {"feature_names": first.feature_names, "categories": first.categories}
+    return Dataset("", items, first.kind, images=images, **known)
+
+
+def _with_the_same_categories(parts: dict[str, Dataset]) -> dict[str, Dataset]:
+    """The parts, each with a feature for every value that its category columns take in any."""
+
+    def values(column: str) -> tuple[str, ...]:
+        return tuple(sorted({v for p in parts.values() for v in p.categories.get(column, ())}))
+
+    def widened(part: Dataset) -> Dataset:
+        own, categories = part.feature_names or (), {c: values(c) for c in part.categories}
+        names = feature_names(dict.fromkeys(column_of(own, part.categories).values()), categories)
+        items = rearranged(part.items, own, names)
+        return replace(part, items=items, feature_names=names, categories=categories)
+
+    return {name: widened(part) if part.categories else part for name, part in parts.items()}
 
 
 def _names_people(known: dict[str, Any], reading: Reading) -> bool:

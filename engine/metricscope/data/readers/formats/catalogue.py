@@ -15,10 +15,12 @@ from metricscope.errors import InputError
 if TYPE_CHECKING:
     from metricscope.data.readers.tables.table import Table
 
-TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".svm", ".libsvm", ".svmlight")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+COLUMNAR = (".parquet", ".pq", ".arrow", ".feather")
+JSON_LINES = (".jsonl", ".ndjson")
 ARRAYS = (".npy", ".npz", ".mat")
-DATA = (*TEXT, *WORKBOOKS, *ARRAYS)
+DATA = (*TEXT, *WORKBOOKS, *COLUMNAR, *JSON_LINES, *ARRAYS)
 
 
 def read_file(file: File, reading: Reading) -> Dataset:
@@ -51,15 +53,23 @@ def _may_hold_labels(data: Dataset) -> bool:
 
 
 def read_table(file: File, reading: Reading) -> "Table":
-    """The table in a text file or workbook."""
+    """The table in a text file, a workbook, or a Parquet, Arrow or JSON Lines file."""
     if file.suffix in WORKBOOKS:
         from metricscope.data.readers.formats.workbook import read_workbook
 
         return read_workbook(file, reading)
+    if file.suffix in COLUMNAR:
+        from metricscope.data.readers.formats.columnar import read_columnar
+
+        return read_columnar(file, reading)
+    if file.suffix in JSON_LINES:
+        from metricscope.data.readers.formats.json_lines import read_json_lines
+
+        return read_json_lines(file, reading)
     if file.suffix not in (*TEXT, ""):
         raise InputError(
-            f"Files such as {file.name!r} cannot be read. Save the data as .csv, .xlsx, .npy, "
-            ".npz or .mat, or pass a folder or zip of pictures."
+            f"Files such as {file.name!r} cannot be read. Save the data as .csv, .xlsx, .parquet, "
+            ".jsonl, .npy, .npz or .mat, or pass a folder or zip of pictures."
         )
     from metricscope.data.readers.formats.delimited import read_delimited
 
