@@ -11,7 +11,7 @@ import metricscope as ms
 from harness.browser import PANEL_SERVE, PATIENCE, Screen, serving
 from metricscope.data.limits import UPLOAD_BYTES
 from metricscope_app.pages.dashboard import PAGES
-from metricscope_app.state.store import SPEEDS
+from metricscope_app.state.asked import SPEEDS
 from tests.support.own_files import MARKUP, pictures, plants, zipped
 
 pytestmark = pytest.mark.browser

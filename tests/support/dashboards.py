@@ -6,7 +6,8 @@ from functools import wraps
 
 from metricscope_app.components.catalogue import VIEWS
 from metricscope_app.pages.dashboard import Dashboard
-from metricscope_app.state.store import SPEEDS, sample_spec
+from metricscope_app.state.asked import SPEEDS
+from metricscope_app.state.store import sample_spec
 
 
 def on_a_loop(test):
@@ -15,9 +16,9 @@ def on_a_loop(test):
 
 async def started(spec, dataset=None):
     dashboard = Dashboard(spec, dataset)
-    dashboard.store.speed = SPEEDS[-1]
-    dashboard.runner.wake()
-    await dashboard.runner.idle()
+    dashboard.store.asked.speed = SPEEDS[-1]
+    dashboard.runner.worker.wake()
+    await dashboard.runner.worker.idle()
     return dashboard.store, dashboard.runner
 
 

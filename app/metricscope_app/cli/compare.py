@@ -12,11 +12,11 @@ from metricscope_app.cli.flags import (
     add_data_flags,
     check_outputs,
     input_paths,
-    setting_value,
     spec_from,
     study_from,
 )
 from metricscope_app.cli.terminal import printable, say, text_table
+from metricscope_app.setting_text import setting_value
 
 if TYPE_CHECKING:
     import pandas as pd

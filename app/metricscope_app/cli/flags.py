@@ -4,8 +4,7 @@ The engine is imported inside the functions, so that `metricscope --help` loads 
 """
 
 import argparse
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from metricscope.errors import InputError
 from metricscope.settings import AUTO, Setting, settings_of
 from metricscope_app.cli.terminal import say_read, waiting
+from metricscope_app.setting_text import setting_value
 
 if TYPE_CHECKING:
     from metricscope.experiment.spec import Spec
@@ -218,17 +218,6 @@ def _help(setting: Setting, default: Any) -> str:
     symbol = f" ({setting.symbol})" if setting.symbol else ""
     text = f"{setting.title}{symbol}. {setting.help} Takes {', '.join(dict.fromkeys(takes))}."
     return f"{text} Default: {str(default).lower()}.".replace("%", "%%")
-
-
-def setting_value(settings: Iterable[Setting], text: str) -> Any:
-    """The number, or the choice of one of `settings`, that `text` spells; or else the text."""
-    for choice in (choice for setting in settings for choice in setting.choices):
-        if str(choice).lower() == text.lower():
-            return choice
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return text
 
 
 def _given(args: argparse.Namespace, owner: str) -> dict[str, Any]:

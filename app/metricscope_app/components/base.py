@@ -10,7 +10,7 @@ from metricscope_app.state.store import Store
 class View:
     """`panel` is what to put in a layout. A subclass calls `follow` once it has built that."""
 
-    #: The parts of the store whose changes call `update`.
+    #: The fields of `store.asked` and `store.shown` whose changes call `update`.
     follows: ClassVar[tuple[str, ...]] = ("frame",)
     panel: Any
 
@@ -19,7 +19,7 @@ class View:
 
     def follow(self) -> None:
         """Show the store as it is now, and from now on."""
-        self.store.param.watch(lambda *events: self.update(), list(self.follows))
+        self.store.watch(self.update, self.follows)
         self.update()
 
     def update(self) -> None:
@@ -100,7 +100,7 @@ class Card(View):
             self.update()
 
     def update(self) -> None:
-        frame = self.store.frame
+        frame = self.store.shown.frame
         if self._stale != (frame is None):
             self._stale = frame is None
             self.panel.styles = {"opacity": "0.35" if self._stale else "1"}

@@ -14,7 +14,7 @@ class Pulse(View):
         self.follow()
 
     def update(self) -> None:
-        self.panel.show(self.store.channel.number(self.store.frame))
+        self.panel.show(self.store.channel.number(self.store.shown.frame))
 
     def _acknowledge(self, message: list[int]) -> None:
         number, first = message

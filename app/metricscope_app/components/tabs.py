@@ -18,23 +18,23 @@ class Tabs(Scripted):
     follows = ("page", "busy")
 
     def __init__(self, store: Store, pages: Mapping[str, Callable[[], Any]]) -> None:
-        self._unbuilt, store.pages = dict(pages), list(pages)
+        self._unbuilt, store.shown.pages = dict(pages), list(pages)
         #: Each in a plain box, as one that is laid out as a grid cannot be hidden.
         self.pages = {title: box("") for title in pages}
         super().__init__(store)
 
     def update(self) -> None:
-        if self.store.page in self.pages:
+        if self.store.asked.page in self.pages:
             for title, page in self.pages.items():
-                showing = title == self.store.page
+                showing = title == self.store.asked.page
                 if title in self._unbuilt and (showing or not self.store.channel.served):
                     page.append(self._unbuilt.pop(title)())
                 page.visible = showing
             super().update()
 
     def content(self) -> Any:
-        page = self.store.page
-        busy = "" if page in _WITH_THEIR_OWN_STATUS else self.store.busy
+        page = self.store.asked.page
+        busy = "" if page in _WITH_THEIR_OWN_STATUS else self.store.shown.busy
         return [list(self.pages), page, busy] if len(self.pages) > 1 else None
 
     def on_cancel(self) -> None:
@@ -42,4 +42,4 @@ class Tabs(Scripted):
 
     def on_open(self, title: str) -> None:
         if title in self.pages:
-            self.store.page = title
+            self.store.asked.page = title

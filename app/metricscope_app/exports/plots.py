@@ -15,11 +15,9 @@ from metricscope.evaluation.report import Report
 from metricscope.experiment.live.frame import Frame, roc_outline
 from metricscope.experiment.live.run import Run
 from metricscope.learners.step import Step
+from metricscope_app.graphics.palette import BLUE, COLOURS, GREY, ORANGE
 
 FORMATS = ("svg", "png")
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
-_LEARNED, _OTHER, _PLAIN = _COLOURS[0], _COLOURS[1], "#808893"
 _MARKERS = "o^sDvP"
 _MOST_IN_LEGEND = 12
 #: Matplotlib's caches of fonts and text are shared by all threads.
@@ -58,7 +56,7 @@ def frame_image(run: Run, frame: Frame, name: str, format: str = "svg") -> bytes
 
 def _cost(axes: Axes, run: Run, frame: Frame) -> None:
     steps = np.arange(frame.step.iteration + 1)
-    lines = ("Training", frame.costs, _LEARNED), ("Validation", frame.validation_costs, _OTHER)
+    lines = ("Training", frame.costs, BLUE), ("Validation", frame.validation_costs, ORANGE)
     for name, costs, colour in lines:
         known = steps[np.isfinite(costs[steps])]
         if len(known):
@@ -85,7 +83,7 @@ def _learned_and_plain(
     score: str,
     score_title: str,
 ) -> None:
-    lines = ("Plain", frame.plain, _PLAIN, "--"), ("Learned", frame.report, _LEARNED, "-")
+    lines = ("Plain", frame.plain, GREY, "--"), ("Learned", frame.report, BLUE, "-")
     for name, report, colour, dashes in lines:
         value = f", {score_title} {report.scores[score]:.3f}" if score in report.scores else ""
         axes.plot(*curve(report), dashes, color=colour, label=name + value)
@@ -94,8 +92,8 @@ def _learned_and_plain(
 
 def _distances(axes: Axes, run: Run, frame: Frame) -> None:
     bins = frame.histograms
-    axes.stairs(bins.similar, bins.edges, fill=True, alpha=0.6, color=_LEARNED, label="Similar")
-    axes.stairs(bins.dissimilar, bins.edges, fill=True, alpha=0.5, color=_OTHER, label="Dissimilar")
+    axes.stairs(bins.similar, bins.edges, fill=True, alpha=0.6, color=BLUE, label="Similar")
+    axes.stairs(bins.dissimilar, bins.edges, fill=True, alpha=0.5, color=ORANGE, label="Dissimilar")
     axes.axvline(frame.threshold, color="#333333", linestyle=":", label="Threshold")
     axes.set(xlabel="Learned distance", ylabel="Share of pairs")
     axes.legend(frameon=False, fontsize=9)
@@ -105,7 +103,7 @@ def _map(axes: Axes, run: Run, frame: Frame) -> None:
     codes, classes = run.task.labels[frame.map.items], run.study.classes
     present, marks = np.unique(codes), []
     for turn, code in enumerate(present):
-        colour, marker = _COLOURS[turn % len(_COLOURS)], _MARKERS[turn % len(_MARKERS)]
+        colour, marker = COLOURS[turn % len(COLOURS)], _MARKERS[turn % len(_MARKERS)]
         x, y = frame.map.points[codes == code].T
         marks += axes.plot(x, y, marker, color=colour, markersize=4, markeredgewidth=0, alpha=0.85)
     axes.set(xlabel="First map axis", ylabel="Second map axis")
@@ -126,7 +124,7 @@ def _map(axes: Axes, run: Run, frame: Frame) -> None:
 def _metric(axes: Axes, run: Run, frame: Frame) -> None:
     assert frame.stretches is not None
     edges = np.arange(len(frame.stretches) + 1) + 0.5
-    axes.stairs(frame.stretches, edges, fill=True, alpha=0.8, color=_LEARNED)
+    axes.stairs(frame.stretches, edges, fill=True, alpha=0.8, color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set(xlabel="Axis of the metric", ylabel="Stretch")
 

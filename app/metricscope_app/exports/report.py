@@ -17,8 +17,8 @@ from metricscope.experiment.script import python_script
 from metricscope.experiment.tables import Scores
 from metricscope.learners import catalogue
 from metricscope.learners.step import Step
-from metricscope_app.components.gallery.thumbnails import Sheet, Thumbnails
 from metricscope_app.exports.plots import PLOTS, frame_image, plots_of
+from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
 
 _HEADLINES = ("auc", "rank1", "map", "accuracy")
 _QUERIES, _NEIGHBOURS = 8, 4

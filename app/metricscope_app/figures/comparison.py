@@ -3,11 +3,12 @@
 import holoviews as hv
 import pandas as pd
 
-from metricscope_app.figures.look import COLOURS, GREY, framed, score_dimension
+from metricscope_app.figures.look import framed, score_dimension
+from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
 
 _KINDS = {
-    True: ("Best, or within noise", COLOURS[0], "circle"),
-    False: ("Behind", COLOURS[1], "square"),
+    True: ("Best, or within noise", BLUE, "circle"),
+    False: ("Behind", ORANGE, "square"),
 }
 
 

@@ -1,17 +1,13 @@
-"""What the figures share: colours, size and the name of a score."""
+"""What the figures have in common: their size, their title and the name of a score."""
 
 from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the backend, without hv.extension's output
 import pandas as pd
-from bokeh.palettes import Colorblind8
 
 from metricscope.errors import InputError
 from metricscope.evaluation.report import SCORE_TITLES
-
-COLOURS = Colorblind8
-GREY = "#888888"
 
 
 def score_dimension(table: pd.DataFrame, score: str | None, part: str) -> hv.Dimension:

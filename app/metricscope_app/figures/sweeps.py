@@ -6,7 +6,8 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from metricscope.errors import InputError
 from metricscope.evaluation.report import LOWER_IS_BETTER
-from metricscope_app.figures.look import COLOURS, GREY, framed, score_dimension
+from metricscope_app.figures.look import framed, score_dimension
+from metricscope_app.graphics.palette import GREY, colour
 
 #: Positive values that span this ratio get a logarithmic axis.
 _LOG_RATIO = 30
@@ -26,7 +27,7 @@ def sweep_curves(table: pd.DataFrame, score: str | None = None) -> hv.Overlay:
         curves = [(f"{second[0]} = {value}", rows) for value, rows in groups]
     layers = []
     for number, (label, rows) in enumerate(curves):
-        style = {"color": COLOURS[number % len(COLOURS)], "backend": "bokeh"}
+        style = {"color": colour(number), "backend": "bokeh"}
         dots = hv.Scatter(rows, first, [axis, *second], label=label)
         layers += [hv.Curve(dots).opts(**style), dots.opts(size=7, tools=["hover"], **style)]
     if (plain := table.attrs["unlearned"].get(axis.name)) is not None:

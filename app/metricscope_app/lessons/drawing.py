@@ -5,17 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from metricscope_app.components.plots.chart import BLUE, CLASS_COLOURS, GREY, ORANGE
+from metricscope_app.graphics.palette import colour
 
-__all__ = ["BLUE", "GREEN", "GREY", "INK", "ORANGE", "Picture", "colour", "tiles"]
-
-GREEN, INK = CLASS_COLOURS[2], "currentColor"
+#: The colour of the page's text, light or dark.
+INK = "currentColor"
 Span = tuple[float, float]
-
-
-def colour(number: int) -> str:
-    """The colour of a class or of a run."""
-    return CLASS_COLOURS[number % len(CLASS_COLOURS)]
 
 
 class Picture(dict[str, Any]):

@@ -14,5 +14,9 @@ class Progress(param.Parameterized):
 
 
 def progress_of(store: Store) -> Progress:
-    """The one Progress of a visitor. It is kept on the store, so that the two go together."""
-    return store.__dict__.setdefault("lesson_progress", Progress())
+    """The one Progress of a visitor."""
+    return store.part(_new_progress)
+
+
+def _new_progress(store: Store) -> Progress:
+    return Progress()

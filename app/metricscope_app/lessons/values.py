@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope_app.components.plots.chart import BLUE
+from metricscope_app.graphics.palette import BLUE
 from metricscope_app.lessons.scenes.base import Scene, Shot
 
 _NAME, _NUMBER = r"[a-z][\w.]*", r"-?\d+(?:\.\d+)?(?:e-?\d+)?"

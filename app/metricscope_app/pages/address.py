@@ -21,10 +21,10 @@ class Address(Scripted):
     """Make it before the other views. All that it ever shows is what was wrong with the link."""
 
     script = "address"
-    follows = ("spec", "changed", "awaited", "page", "error")
+    follows = ("spec", "setup", "awaited", "page", "error")
 
     def __init__(self, store: Store, arguments: Mapping[str, list[bytes]]) -> None:
-        self.store, self._served = store, store.dataset
+        self.store, self._served = store, store.asked.dataset
         query = {
             name: values[-1].decode(errors="replace")
             for name, values in arguments.items()
@@ -34,7 +34,7 @@ class Address(Scripted):
         self._problems: list[str] = []
         lesson = query.pop("lesson", "")
         if query:
-            self._open(query, store.spec, store.dataset)
+            self._open(query, store.asked.spec, store.asked.dataset)
         if lesson:
             self._open_lesson(lesson)
         super().__init__(store)
@@ -47,9 +47,9 @@ class Address(Scripted):
         if "file" not in query:
             store.open(spec, None if query.get("data") in SAMPLES else dataset)
         elif dataset is not None and query["file"] == dataset.name:
-            store.param.update(spec=replace(spec, data=opening.data, read=opening.read))
+            store.asked.param.update(spec=replace(spec, data=opening.data, read=opening.read))
         else:
-            store.param.update(awaited=spec, page="Your data")
+            store.asked.param.update(awaited=spec, page="Your data")
 
     def _open_lesson(self, name: str) -> None:
         if name in lessons():
@@ -59,29 +59,24 @@ class Address(Scripted):
             self._problems.append(f"There is no lesson {name[:30]!r}. Choose from {known}.")
 
     def update(self) -> None:
-        store = self.store
-        if store.error and store.study is None and store.dataset is None and not self._problems:
+        store, asked, error = self.store, self.store.asked, self.store.shown.error
+        if error and asked.setup is None and asked.dataset is None and not self._problems:
             # The link's data could not be split or described, so there would be no controls.
-            self._problems.append(store.error)
-            store.act(store.open, sample_spec(store.spec.data))
+            self._problems.append(error)
+            store.act(store.open, sample_spec(asked.spec.data))
         self.widget.show(self.content())
         if self.panel.visible != bool(self._problems):  # its script runs even so
             self.panel.visible = bool(self._problems)
 
     def content(self) -> Any:
-        store = self.store
-        if store.awaited is None and store.changed[0] is store.spec:
-            lesson = progress_of(store).lesson if store.page == "Lessons" else ""
-            self._query = to_query(*self._shown(), own=store.dataset is not None, lesson=lesson)
+        asked = self.store.asked
+        if asked.awaited is None and asked.resolved:
+            lesson = progress_of(self.store).lesson if asked.page == "Lessons" else ""
+            spec, own = asked.spec, asked.dataset is not None
+            if own and asked.dataset is self._served:  # the server's paths stay out of the link
+                spec = replace(spec, data=asked.dataset.name, read={})
+            self._query = to_query(spec, asked.setup.changed, own=own, lesson=lesson)
         return {"query": self._query, "problems": self._problems[:3]}
-
-    def _shown(self) -> tuple[Spec, Mapping[str, Any]]:
-        """The Spec and the settings to name; for the server's own file, without its paths."""
-        store = self.store
-        spec, settings = store.changed
-        if store.dataset is not None and store.dataset is self._served:
-            spec = replace(spec, data=store.dataset.name, read={})
-        return spec, settings
 
     def on_dismiss(self) -> None:
         self._problems = []
@@ -91,4 +86,4 @@ class Address(Scripted):
 def open_lesson(store: Store, lesson: str, part: int = 0) -> None:
     """Bring a lesson to the front of one page."""
     progress_of(store).param.update(lesson=lesson, part=part)
-    store.page = "Lessons"
+    store.asked.page = "Lessons"

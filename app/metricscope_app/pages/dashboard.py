@@ -19,7 +19,7 @@ from metricscope_app.pages.compare.page import ComparePage
 from metricscope_app.pages.save.page import save_page
 from metricscope_app.pages.sweep.page import SweepPage
 from metricscope_app.pages.your_data.page import your_data_page
-from metricscope_app.runtime.runner import Runner
+from metricscope_app.state.runner import Runner
 from metricscope_app.state.store import Store
 
 
@@ -29,18 +29,17 @@ class Dashboard:
     def __init__(self, spec: Spec | None = None, dataset: Dataset | None = None) -> None:
         self.store = Store(spec, dataset)
         self.runner = Runner(self.store)
-        self.store.channel.on_mount.append(self.runner.wake)
 
     @property
     def model(self) -> Learner:
         """The fitted learner of the step on show. It has seen the training part alone."""
         step = self.store.step_to_keep
-        return self.store.run.model(step)
+        return self.store.shown.run.model(step)
 
     @property
     def spec(self) -> Spec:
         """The Spec of the run on show."""
-        return self.store.spec
+        return self.store.asked.spec
 
     def play(self) -> None:
         """Press Play."""
@@ -58,7 +57,7 @@ class Dashboard:
 
     def panels(self, names: Iterable[str]) -> list[Any]:
         """New views of the store, by their names in VIEWS."""
-        return [VIEWS[name](self.store).panel for name in names]
+        return _panels(self.store, names)
 
     def sidebar(self) -> pn.Column:
         """Data, method and settings; or beside a lesson, the list of lessons."""
@@ -66,7 +65,9 @@ class Dashboard:
 
     def main(self) -> pn.Column:
         """The pages of PAGES, under their tabs."""
-        tabs = Tabs(self.store, {title: partial(build, self) for title, build in PAGES.items()})
+        tabs = Tabs(
+            self.store, {title: partial(build, self.store) for title, build in PAGES.items()}
+        )
         return box("stack", tabs.panel, *tabs.pages.values())
 
     def shown(self, layout: pn.Column) -> pn.Column:
@@ -82,17 +83,21 @@ class Dashboard:
         return self.__panel__()._repr_mimebundle_(include, exclude)
 
 
-def live_page(dashboard: Dashboard) -> pn.Column:
+def _panels(store: Store, names: Iterable[str]) -> list[Any]:
+    return [VIEWS[name](store).panel for name in names]
+
+
+def live_page(store: Store) -> pn.Column:
     """The run as it learns."""
-    return box("stack", *dashboard.panels(TOP), box("board", *dashboard.panels(BOARD)))
+    return box("stack", *_panels(store, TOP), box("board", *_panels(store, BOARD)))
 
 
-#: A new page is a function of the dashboard, and a line here.
-PAGES: dict[str, Callable[[Dashboard], Any]] = {
+#: A new page is a function of the store, and a line here.
+PAGES: dict[str, Callable[[Store], Any]] = {
     "Live": live_page,
     "Lessons": lessons_page,
-    ComparePage.title: lambda dashboard: ComparePage(dashboard.store).panel,
-    SweepPage.title: lambda dashboard: SweepPage(dashboard.store).panel,
+    ComparePage.title: lambda store: ComparePage(store).panel,
+    SweepPage.title: lambda store: SweepPage(store).panel,
     "Your data": your_data_page,
     "Save": save_page,
 }

@@ -1,4 +1,4 @@
-"""The threads that compute for all visitors, shared out by the time that each has used.
+"""The threads that compute for all visitors, divided by the time that each has used.
 
 A thread for each visitor would starve the event loop, and a plain queue would give most of the
 time to whoever has the longest steps.
@@ -22,7 +22,7 @@ T = TypeVar("T")
 SLOW_SECONDS = 0.25
 _HALF_LIFE_SECONDS = 3.0
 #: Over all visitors, so many dropped jobs may run to their end without holding anyone up.
-_MOST_OVERLOOKED = 2
+_MOST_DROPPED = 2
 
 
 @cache
@@ -40,38 +40,43 @@ def halve_blas() -> Any:
 
 
 @dataclass(eq=False)
-class _Job:
-    share: "Share"
+class _Call:
+    allowance: "Allowance"
     work: Callable[[], Any]
-    alone: Hashable
+    uses: Hashable
     future: Future[Any] = field(default_factory=Future)
     started: float = 0.0
     dropped: bool = False
 
 
 class Cores:
-    """Runs the job of the share that has lately used least.
+    """A pool of threads. It runs first the job whose allowance has lately used least time.
 
-    There are `lanes` for quick jobs. A job that turns out slow gives up its lane and runs on
-    beside them, and its share's next job waits until no other slow one is running.
+    At most `slots` quick jobs run at once. A job that turns out slow gives up its slot and runs on
+    beside them, and that allowance's next job waits until no other slow one is running.
     A running job that is dropped cannot be stopped, but nothing waits for it, up to a limit.
     """
 
     def __init__(
-        self, lanes: int = 2, threads: int = 8, clock: Callable[[], float] = monotonic
+        self, slots: int = 2, threads: int = 8, clock: Callable[[], float] = monotonic
     ) -> None:
         self.clock = clock
-        self._lanes, self._most_threads = lanes, threads
-        self._waiting: list[_Job] = []
-        self._running: list[_Job] = []
+        self._slots, self._most_threads = slots, threads
+        self._waiting: list[_Call] = []
+        self._running: list[_Call] = []
         self._threads = 0
         self._changed = Condition()
         #: In force only while a job runs, so that a notebook's other cells have every core.
         self._blas_limit: Any = None
 
-    def submit(self, share: "Share", work: Callable[[], T], alone: Hashable = None) -> Future[T]:
-        """Queue `work`. Jobs with an equal `alone`, other than None, never run together."""
-        job = _Job(share, work, alone)
+    def submit(
+        self, allowance: "Allowance", work: Callable[[], T], uses: Hashable = None
+    ) -> Future[T]:
+        """Queue `work`. `uses` names an object that it needs to itself, such as a run.
+
+        Jobs with an equal `uses`, other than None, never run together.
+        """
+        job = _Call(allowance, work, uses)
         with self._changed:
             self._waiting.append(job)
             self._call_a_thread()
@@ -93,10 +98,10 @@ class Cores:
         while True:
             self._do(self._take())
 
-    def _take(self) -> _Job:
+    def _take(self) -> _Call:
         with self._changed:
             while (job := self._next()) is None:
-                # Time alone can free a lane.
+                # Time uses can free a slot.
                 self._changed.wait(SLOW_SECONDS / 2 if self._waiting else None)
             self._waiting.remove(job)
             if not self._running:
@@ -107,20 +112,20 @@ class Cores:
                 self._call_a_thread()
             return job
 
-    def _next(self) -> _Job | None:
+    def _next(self) -> _Call | None:
         now, running = self.clock(), self._running
-        held_back = [job.share for job in running if job.dropped]
-        if len(held_back) <= _MOST_OVERLOOKED:
+        held_back = [job.allowance for job in running if job.dropped]
+        if len(held_back) <= _MOST_DROPPED:
             running, held_back = [job for job in running if not job.dropped], []
-        slow = sum(job.share.slow or now - job.started > SLOW_SECONDS for job in running)
-        if len(running) - slow >= self._lanes:
+        slow = sum(job.allowance.slow or now - job.started > SLOW_SECONDS for job in running)
+        if len(running) - slow >= self._slots:
             return None
-        taken = {job.alone for job in self._running} - {None}
-        free = (j for j in self._waiting if j.alone not in taken and j.share not in held_back)
-        ready = (job for job in free if not (slow and job.share.slow))
-        return min(ready, key=lambda job: job.share.used(now), default=None)
+        taken = {job.uses for job in self._running} - {None}
+        free = (j for j in self._waiting if j.uses not in taken and j.allowance not in held_back)
+        ready = (job for job in free if not (slow and job.allowance.slow))
+        return min(ready, key=lambda job: job.allowance.used(now), default=None)
 
-    def _do(self, job: _Job) -> None:
+    def _do(self, job: _Call) -> None:
         tell: Callable[[], object] = job.future.cancel
         if job.future.set_running_or_notify_cancel():
             try:
@@ -131,15 +136,15 @@ class Cores:
             self._running.remove(job)
             if not self._running:
                 self._blas_limit.restore_original_limits()
-            job.share.charge(job.started, self.clock())
+            job.allowance.charge(job.started, self.clock())
         tell()
 
 
 CORES = Cores()
 
 
-class Share:
-    """An account of the time used, in which old use fades."""
+class Allowance:
+    """A visitor's allowance of processor time. Recent use lowers its priority, and then fades."""
 
     def __init__(self, cores: Cores = CORES, *, slow: bool = False) -> None:
         """`slow` is for work that cannot be cut into pieces, such as reading a file."""
@@ -147,11 +152,9 @@ class Share:
         self._used = self._when = 0.0
         self._slow_jobs = 0
 
-    def run(
-        self, work: Callable[..., T], *args: Any, alone: Hashable = None
-    ) -> "asyncio.Future[T]":
+    def run(self, work: Callable[..., T], *args: Any, uses: Hashable = None) -> "asyncio.Future[T]":
         """`work(*args)` in a thread, in its turn. Cut long work into pieces of about 50 ms."""
-        submitted = self._cores.submit(self, partial(work, *args), alone)
+        submitted = self._cores.submit(self, partial(work, *args), uses)
         future = asyncio.wrap_future(submitted)
         # A job leaves the running ones before it gives its result, so only a cancel has any effect.
         future.add_done_callback(lambda _: self._cores.drop(submitted))

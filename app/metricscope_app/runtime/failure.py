@@ -1,11 +1,11 @@
-"""A failure of background work, as a sentence for the page."""
+"""A failure of background work, as a message for the page."""
 
 import logging
 
 from metricscope.errors import InputError
 
 
-def sentence_for(error: Exception, what: str, remedy: str = "") -> str:
+def error_message(error: Exception, what: str, remedy: str = "") -> str:
     """An InputError's own words. Any other error is a fault of ours, so it is logged too."""
     if isinstance(error, InputError):
         return str(error)

@@ -1,4 +1,7 @@
-"""When a playing run takes its turns, and how much each may do, given the crowd at work."""
+"""When a playing run computes its next frame, and how many steps it may take for it.
+
+The work for one frame is a turn. With more visitors at work, turns are rarer and shorter.
+"""
 
 import math
 from dataclasses import dataclass
@@ -37,6 +40,6 @@ class Pace:
         """Book a turn, at `speed` steps a second and with `crowd` visitors at work."""
         period = max(1 / speed, _SECONDS_A_FRAME, crowd / _MOST_FRAMES_A_SECOND)
         self._due = max(self._due + period, monotonic())
-        # In a crowd, handing the interpreter to and fro costs more than a light turn itself.
+        # In a crowd, switching between threads costs more than a short turn itself.
         on_the_loop = crowd >= _CROWD and self.turn_seconds < _LIGHT_SECONDS
         return Turn(round(period * speed), _SECONDS_A_FRAME / crowd, on_the_loop)

@@ -4,17 +4,18 @@ from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptors.catalogue import make_descriptor
 from metricscope.data.samples import load_sample
+from metricscope.experiment.live.frame import Frame
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners import catalogue
-from metricscope.settings import is_auto
-from metricscope_app.components.gallery.thumbnails import Thumbnails
+from metricscope.settings import Setting, is_auto
+from metricscope_app.graphics.thumbnails import Thumbnails
 from metricscope_app.runtime import limits
 from metricscope_app.runtime.sharing import SharedRun
 
@@ -24,6 +25,29 @@ _newest: deque[Study] = deque(maxlen=3)
 _lock = Lock()
 
 
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A request with its data prepared and its settings filled in: all that a run is made from."""
+
+    #: The Spec, with nothing left on "auto".
+    spec: Spec
+    #: Data in memory that stand in for `spec.data`, or None.
+    dataset: Dataset | None
+    study: Study
+    #: The method's settings, with the ranges that the data and the room allow.
+    declared: dict[str, Setting]
+    #: The settings that a link must name to give this Spec back.
+    changed: dict[str, Any]
+
+
+class Start(NamedTuple):
+    """A run at step 0, ready to show."""
+
+    run: SharedRun
+    thumbnails: Thumbnails
+    frame: Frame
+
+
 def study_key(spec: Spec, dataset: Dataset | None) -> Hashable:
     """Equal where a Study can be shared. Data in memory count by identity, never by name."""
     return dataset, Study.key(spec)
@@ -31,7 +55,7 @@ def study_key(spec: Spec, dataset: Dataset | None) -> Hashable:
 
 @dataclass
 class Studies:
-    """One visitor's way to the Studies. It keeps their last one open."""
+    """Opens Studies for one visitor. Their last one stays in memory, for their next run."""
 
     _last: Study | None = None
 
@@ -44,6 +68,13 @@ class Studies:
             if dataset is None and study not in _newest:
                 _newest.append(study)
         return study
+
+    def set_up(self, spec: Spec, dataset: Dataset | None) -> Setup:
+        """Prepare a Spec's data, and fill in the settings that it leaves open."""
+        study = self.get(spec, dataset)
+        spec = _resolved(spec, study)
+        declared = limits.current().narrowed(_declared(spec, study))
+        return Setup(spec, dataset, study, declared, _changed_settings(spec, study))
 
 
 def _studies() -> list[Study]:
@@ -69,22 +100,22 @@ def _trim_caches() -> None:
             training.cached.trim(weight * per_weight / len(made))
 
 
-def settled(spec: Spec, study: Study) -> Spec:
+def _resolved(spec: Spec, study: Study) -> Spec:
     """The Spec with nothing on "auto", and with a method that takes the study's kind of data."""
     if not spec.settings and study.kind not in catalogue.method(spec.method).learner.kinds:
         spec = replace(spec, method=next(iter(catalogue.methods(study.kind))))
     return replace(spec, settings=study.opening_settings(spec.method, dict(spec.settings)))
 
 
-def unsettled(spec: Spec) -> Spec:
+def with_auto_settings(spec: Spec) -> Spec:
     """The Spec with the settings that its method chooses by default back on "auto"."""
     defaults = catalogue.method(spec.method).build().get_params()
     chosen = {name for name, value in defaults.items() if is_auto(value)} | {"learning"}
     return replace(spec, settings={n: v for n, v in spec.settings.items() if n not in chosen})
 
 
-def changed_settings(spec: Spec, study: Study) -> dict[str, Any]:
-    """Few settings that settle to those of a settled Spec."""
+def _changed_settings(spec: Spec, study: Study) -> dict[str, Any]:
+    """The settings of a resolved Spec that differ from the usual, if they imply the others."""
     usual, settings = study.opening_settings(spec.method), dict(spec.settings)
     if not all(
         value is None or isinstance(value, str | int | float) for value in settings.values()
@@ -95,20 +126,17 @@ def changed_settings(spec: Spec, study: Study) -> dict[str, Any]:
     return few if settings.items() <= again.items() else settings
 
 
-def settle(spec: Spec, study: Study) -> dict[str, Any]:
-    """The store's study and Spec, and what its controls and its link need."""
-    spec = settled(spec, study)
-    declared = limits.current().narrowed(spec.learner().policy.settings_for(study.training))
-    changed = spec, changed_settings(spec, study)
-    return {"study": study, "spec": spec, "declared": declared, "changed": changed}
-
-
-def begin(spec: Spec, study: Study) -> dict[str, Any]:
-    """The store's run, thumbnails and frame at step 0."""
-    limits.current().check(spec.settings, spec.learner().policy.settings_for(study.training))
+def begin(setup: Setup) -> Start:
+    """Start a run, or join the same one of another visitor. Raises InputError past the limits."""
+    spec, study = setup.spec, setup.study
+    limits.current().check(spec.settings, _declared(spec, study))
     run = SharedRun(spec, study)
     thumbnails = study.training.cached(
         ("thumbnails", run.task), lambda: Thumbnails.of(study, run.task)
     )
     _trim_caches()
-    return {"run": run, "thumbnails": thumbnails, "frame": run.frame()}
+    return Start(run, thumbnails, run.frame())
+
+
+def _declared(spec: Spec, study: Study) -> dict[str, Setting]:
+    return spec.learner().policy.settings_for(study.training)

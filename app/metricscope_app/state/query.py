@@ -15,8 +15,8 @@ from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.settings import Setting, settings_of
-from metricscope_app.cli.flags import setting_value
 from metricscope_app.runtime import limits
+from metricscope_app.setting_text import setting_value
 from metricscope_app.state.store import sample_spec
 
 _SPLIT = ("seed", "protocol", "test_share", "recentre")

@@ -14,7 +14,7 @@ from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.euclidean import Euclidean
-from metricscope_app.components.gallery.thumbnails import Sheet, covers
+from metricscope_app.graphics.thumbnails import Sheet, covers
 
 _MOST_PICTURES = 20
 

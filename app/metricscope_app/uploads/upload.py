@@ -14,7 +14,7 @@ from metricscope.data.readers.options import NONE, ROLES, ReadOptions
 from metricscope.errors import InputError
 from metricscope.experiment.provenance import naming
 from metricscope.experiment.spec import Spec
-from metricscope_app.runtime.chore import Chore
+from metricscope_app.runtime.background_call import BackgroundCall
 from metricscope_app.state.store import Store
 from metricscope_app.uploads.delivery import Delivery, Entry
 from metricscope_app.uploads.findings import Findings, examine
@@ -42,11 +42,11 @@ class Upload(param.Parameterized):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self.store, self.chore = store, Chore(store.channel)
+        self.store, self.background = store, BackgroundCall(store.channel)
         self._deliveries: WeakSet[Delivery] = WeakSet()
         #: The entries that the store's data came from. Pictures are read from them on demand.
         self._in_use: list[Entry] = []
-        self.chore.param.watch(self._give_up, "error")
+        self.background.param.watch(self._give_up, "error")
 
     @property
     def adds(self) -> bool:
@@ -67,7 +67,7 @@ class Upload(param.Parameterized):
         try:
             delivery = Delivery(listing, sum(other.size for other in kept))
         except InputError as error:
-            self.chore.cancel(str(error))
+            self.background.cancel(str(error))
         else:
             self._deliveries.add(delivery)
             self.param.update(arriving=delivery, received=0)
@@ -75,13 +75,13 @@ class Upload(param.Parameterized):
     def receive(self, offset: int, piece: bytes) -> None:
         """Store the next piece of the files. After the last, read them."""
         # Any other piece was on its way when the visitor cancelled.
-        if self.arriving is not None and offset == self.received and not self.chore.doing:
-            self.chore.start("Uploading", partial(self.arriving.write, piece), self._written)
+        if self.arriving is not None and offset == self.received and not self.background.doing:
+            self.background.start("Uploading", partial(self.arriving.write, piece), self._written)
 
     def cancel(self) -> None:
         """Stop uploading or reading."""
         self.arriving = None
-        self.chore.cancel()
+        self.background.cancel()
 
     def remove(self, name: str) -> None:
         """Do without one of the entries."""
@@ -110,30 +110,30 @@ class Upload(param.Parameterized):
         """Look at the entries afresh."""
         self.param.update(arriving=None, outdated=True)
         if not self.entries:
-            self.chore.cancel()
+            self.background.cancel()
         else:
             work = partial(examine, [entry.path for entry in self.entries], self.options, self.spec)
-            self.chore.start("Reading", work, self._found)
+            self.background.start("Reading", work, self._found)
 
     @property
     def spec(self) -> Spec:
         """What Train runs: what a link asked for, or else the method on show at its defaults."""
-        data = naming([entry.name for entry in self.entries])
+        asked, data = self.store.asked, naming([entry.name for entry in self.entries])
         return replace(
-            self.store.awaited or Spec(method=self.store.spec.method), data=data, read=self.options
+            asked.awaited or Spec(method=asked.spec.method), data=data, read=self.options
         )
 
     def train(self) -> None:
         """Go to the Live page, and start a run on the data."""
         if self.ready:
             self._in_use = list(self.entries)
-            with batch_call_watchers(self.store):
+            with batch_call_watchers(self.store.asked):
                 self.store.open(self.spec, self.findings.preview.dataset)
-                self.store.param.update(awaited=None, page="Live", playing=True)
+                self.store.asked.param.update(awaited=None, page="Live", playing=True)
 
     def close(self) -> None:
         """Delete every file."""
-        self.chore.close()
+        self.background.worker.close()
         for delivery in list(self._deliveries):
             delivery.delete()
 
@@ -149,7 +149,7 @@ class Upload(param.Parameterized):
             self.arriving = None
 
     def _use(self, entries: list[Entry]) -> None:
-        options = _allowed(self.store.awaited.read if self.store.awaited else {})
+        options = _allowed(self.store.asked.awaited.read if self.store.asked.awaited else {})
         self.param.update(entries=entries, options=options, findings=None)
         self.read()
 

@@ -36,7 +36,7 @@ def run():
 def test_plots_are_images(run):
     assert ElementTree.fromstring(plot_image(run, "map")).tag.endswith("svg")
     pixels = np.asarray(Image.open(io.BytesIO(plot_image(run, "roc", format="png"))).convert("RGB"))
-    assert (pixels == (0x00, 0x72, 0xB2)).all(axis=2).sum() > 1000  # the learned curve
+    assert (pixels == (0x2B, 0x8C, 0xD6)).all(axis=2).sum() > 1000  # the learned curve
     with pytest.raises(ms.InputError, match="Use cost, roc"):
         plot_image(run, "pie")
 

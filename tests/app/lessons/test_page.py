@@ -9,10 +9,12 @@ from scipy.linalg import eigh
 
 import metricscope as ms
 from metricscope.experiment.spec import Spec
+from metricscope_app.lessons.film import Film
 from metricscope_app.lessons.library import lessons
 from metricscope_app.lessons.progress import progress_of
 from metricscope_app.lessons.views.page import LessonsPage
 from metricscope_app.pages.dashboard import Dashboard
+from metricscope_app.runtime.limits import Limits
 from metricscope_app.state.store import Store
 from metricscope_app.transport.channel import Channel
 from tests.support.dashboards import on_a_loop
@@ -29,14 +31,14 @@ def content(page, piece):
 async def tell(page, piece, *message):
     page.pieces[piece].receive([*message])
     await asyncio.sleep(0)
-    await page.player.idle()
+    await page.player.worker.idle()
 
 
 async def opened(lesson, store=None):
     store = store or Store()
     progress_of(store).lesson = lesson
     page = LessonsPage(store)
-    await page.player.idle()
+    await page.player.worker.idle()
     return page
 
 
@@ -57,7 +59,7 @@ async def test_a_page_that_is_not_showing_sends_nothing():
 async def test_the_answer_comes_after_the_run_and_the_prediction_then_stands():
     page = await opened("pca")
     part = page.player.part
-    assert page.store.page == "Lessons"
+    assert page.store.asked.page == "Lessons"
     assert content(page, "takeaway") is None and content(page, "prompt")["answer"] is None
     before = content(page, "formula")
     await predict_and_run(page)
@@ -90,13 +92,13 @@ async def test_stop_and_a_closed_tab_end_the_work(monkeypatch):
     page.player.run()
     await tell(page, "prompt", "stop")
     assert not page.player.running and page.player.outcome is None
-    page.player.hurried = True
+    page.player.reduced_motion = True
     page.player.param.watch(
         lambda event: monkeypatch.setattr(Channel, "connected", False), "values"
     )
     page.player.show(page.player.scene.changed(seed=103))
     page.player.run()
-    await page.player.idle()
+    await page.player.worker.idle()
     assert page.player.values["step"] == 0 and page.player.outcome is None
 
 
@@ -106,19 +108,59 @@ async def test_the_visitors_own_data_and_run_are_as_they_left_them():
     dashboard = Dashboard(Spec("mine", settings={"n_components": 2}), ms.load(toy.X, y=toy.y))
     store = dashboard.store
     store.scrub(2)
-    dashboard.runner.wake()
-    await dashboard.runner.idle()
-    names = "spec", "dataset", "run", "frame", "cursor"
-    before = [getattr(store, name) for name in names]
+    dashboard.runner.worker.wake()
+    await dashboard.runner.worker.idle()
+
+    def state():
+        asked, shown = store.asked, store.shown
+        return asked.spec, asked.dataset, asked.cursor, shown.run, shown.frame
+
+    before = state()
     page = await opened("kernels", store)
     await predict_and_run(page)
-    store.page = "Live"
-    await dashboard.runner.idle()
-    assert all(getattr(store, name) is was for name, was in zip(names, before, strict=True))
+    store.asked.page = "Live"
+    await dashboard.runner.worker.idle()
+    assert all(now is was for now, was in zip(state(), before, strict=True))
     assert page.progress.lesson == "" and page.player.part is None
-    store.page = "Lessons"
-    await page.player.idle()
+    store.asked.page = "Lessons"
+    await page.player.worker.idle()
     assert page.progress.lesson == "kernels" and content(page, "takeaway")
+
+
+@on_a_loop
+async def test_a_lesson_that_a_full_room_refused_works_once_there_is_space(monkeypatch):
+    def refuse(*_):
+        raise ms.InputError("The room is full.")
+
+    first, second = await opened("kernels"), await opened("kernels")
+    scene = first.player.scene.changed(seed=871)  # its data are not open yet
+    with monkeypatch.context() as patch:
+        patch.setattr(Limits, "admit", refuse)
+        first.player.show(scene)
+        await first.player.worker.idle()
+    assert content(first, "stage")["error"] == "The room is full."
+    for page in second, first:
+        before = page.player.shot
+        page.player.show(scene)
+        await page.player.worker.idle()
+        assert not content(page, "stage")["error"] and page.player.shot is not before
+    assert first.player.shot is second.player.shot
+
+
+def test_a_film_that_failed_halfway_goes_on_from_there():
+    failures = [MemoryError()]
+
+    def shots():
+        yield from "ab"
+        if failures:
+            raise failures.pop()
+        yield "c"
+
+    film = Film(shots)
+    assert [film.shot(0), film.shot(1)] == ["a", "b"]
+    with pytest.raises(MemoryError):
+        film.shot(2)
+    assert [film.shot(2), film.shot(3), film.shots] == ["c", None, [*"abc"]]
 
 
 def test_marking_replaces_a_pair_and_one_kind_alone_leaves_the_circle():

@@ -25,13 +25,13 @@ from tests.support.dashboards import content, on_a_loop, short, started
 async def test_a_slow_browser_loses_frames_but_no_steps():
     store, runner = await started(short("digits"))
     shown = []
-    store.param.watch(lambda event: shown.append(store.channel.number(event.new)), "frame")
+    store.shown.param.watch(lambda event: shown.append(store.channel.number(event.new)), "frame")
     store.play()
-    await runner.idle()
-    assert store.at_end and not store.playing and len(shown) <= 3
-    assert len(store.frame.costs) == 9
-    dropped = store.frame.validation_costs
-    every = [store.run.frame(store.run.reach(i)).validation_costs[i] for i in range(9)]
+    await runner.worker.idle()
+    assert store.at_end and not store.asked.playing and len(shown) <= 3
+    assert len(store.shown.frame.costs) == 9
+    dropped = store.shown.frame.validation_costs
+    every = [store.shown.run.frame(store.shown.run.reach(i)).validation_costs[i] for i in range(9)]
     np.testing.assert_allclose(dropped, every, rtol=1e-5)
 
 
@@ -39,27 +39,27 @@ async def test_a_slow_browser_loses_frames_but_no_steps():
 async def test_in_a_crowd_light_turns_leave_the_threads_and_give_the_same_run(monkeypatch):
     alone, runner = await started(short(steps=12))
     alone.play()
-    await runner.idle()
+    await runner.worker.idle()
     monkeypatch.setattr("metricscope_app.runtime.pace._CROWD", 1)
     monkeypatch.setattr("metricscope_app.runtime.pace._LIGHT_SECONDS", 60)
     monkeypatch.setattr("metricscope_app.runtime.pace._SECONDS_A_FRAME", 0)
     store, runner = await started(short(steps=12))
-    threads, reach = [], store.run.reach
-    store.run.reach = lambda step: threads.append(threading.current_thread()) or reach(step)
+    threads, reach = [], store.shown.run.reach
+    store.shown.run.reach = lambda step: threads.append(threading.current_thread()) or reach(step)
     store.play()
-    await runner.idle()
+    await runner.worker.idle()
     on_the_loop = [thread is threading.current_thread() for thread in threads]
     assert on_the_loop == [False] + [True] * 11 + [False]
-    assert store.at_end and store.frame.report.scores == alone.frame.report.scores
+    assert store.at_end and store.shown.frame.report.scores == alone.shown.frame.report.scores
 
 
 @on_a_loop
 async def test_a_closed_tab_stops_the_work(monkeypatch):
     store, runner = await started(short("digits", 50))
-    history = store.run.history
+    history = store.shown.run.history
     monkeypatch.setattr(Channel, "connected", property(lambda channel: history.last.iteration < 3))
     store.play()
-    await runner.idle()
+    await runner.worker.idle()
     assert history.last.iteration == 3
 
 
@@ -67,25 +67,25 @@ async def test_a_closed_tab_stops_the_work(monkeypatch):
 async def test_the_last_of_many_changes_wins_and_leaves_a_ghost():
     store, runner = await started(short())
     store.step()
-    await runner.idle()
-    before = store.frame
+    await runner.worker.idle()
+    before = store.shown.frame
     for beta in (1.0, 2.0, 4.0):
         store.change_settings(beta=beta)
         await asyncio.sleep(0)
-    await runner.idle()
-    assert store.run.learner.beta == 4.0 and store.frame.step.iteration == 0
-    assert store.ghost is before
-    assert not any(map(is_auto, store.spec.settings.values()))
+    await runner.worker.idle()
+    assert store.shown.run.learner.beta == 4.0 and store.shown.frame.step.iteration == 0
+    assert store.shown.ghost is before
+    assert not any(map(is_auto, store.asked.spec.settings.values()))
 
 
 @on_a_loop
 async def test_an_error_is_a_sentence_and_the_controls_stay():
     store, runner = await started(short().with_settings(n_components=7))
-    assert "only 3 dimensions" in store.error and store.frame is None
+    assert "only 3 dimensions" in store.shown.error and store.shown.frame is None
     assert "method.n_components" in [entry["key"] for entry in content("method", store)["fields"]]
     store.change_settings(n_components=2)
-    await runner.idle()
-    assert not store.error and store.frame.stretches.shape == (2,)
+    await runner.worker.idle()
+    assert not store.shown.error and store.shown.frame.stretches.shape == (2,)
 
 
 @on_a_loop
@@ -94,26 +94,26 @@ async def test_a_visitor_cannot_name_a_path(tmp_path):
     path.write_text("a,label\n1,x\n2,y\n", encoding="utf-8")
     store, runner = await started(short())
     VIEWS["data"](store).on_set("data", str(path))
-    await runner.idle()
-    assert "no sample called" in store.error
+    await runner.worker.idle()
+    assert "no sample called" in store.shown.error
 
 
 @on_a_loop
 async def test_auto_tune_leaves_the_winner_and_can_be_cancelled():
     store, runner = await started(short("stripes"))
-    controls, spec = VIEWS["method"](store), store.spec
+    controls, spec = VIEWS["method"](store), store.asked.spec
     controls.on_action()
     await asyncio.sleep(0)
     controls.on_action()
-    await runner.idle()
-    assert store.spec is spec and store.search is None
+    await runner.worker.idle()
+    assert store.asked.spec is spec and store.shown.search is None
 
     controls.on_action()
-    await runner.idle()
-    best, table = store.search.best, content("candidates", store)
-    assert best.settings.items() <= store.spec.settings.items() and store.at_end
-    assert len(table["rows"]) == len(store.search.trials) > 2
-    assert table["summary"] == store.search.summary
+    await runner.worker.idle()
+    best, table = store.shown.search.best, content("candidates", store)
+    assert best.settings.items() <= store.asked.spec.settings.items() and store.at_end
+    assert len(table["rows"]) == len(store.shown.search.trials) > 2
+    assert table["summary"] == store.shown.search.summary
     values = {entry["key"]: entry["value"] for entry in content("method", store)["fields"]}
     assert values["method.beta"] == best.settings["beta"]
 
@@ -123,13 +123,13 @@ async def test_auto_tune_says_when_learning_does_not_help():
     y = np.arange(120) % 3  # classes so far apart that no candidate can do better
     X = 50 * np.eye(3)[y] + np.random.default_rng(100).normal(size=(120, 3))
     store, runner = await started(ms.Spec("apart"), ms.load(X, y=y))
-    store.tuning = True
-    await runner.idle()
+    store.asked.tuning = True
+    await runner.worker.idle()
     assert "plain distance" in content("candidates", store)["summary"]
     assert "plain" in content("transport", store)["status"]
     store.change_settings(beta=2.0)
-    await runner.idle()
-    assert store.frame.step.iteration > 0
+    await runner.worker.idle()
+    assert store.shown.frame.step.iteration > 0
 
 
 @pytest.mark.parametrize(
@@ -146,8 +146,8 @@ def test_every_view_draws_every_kind_of_data_and_method(views, sample, method):
     dashboard, store = views, views.store
     store.open(ms.Spec(sample, method) if method else sample_spec(sample))
     dashboard.runner.prepare()
-    store.frame = store.run.frame(store.run.reach(1), focus=0)
-    assert store.frame.after.queries[0] == 0
+    store.shown.frame = store.shown.run.frame(store.shown.run.reach(1), focus=0)
+    assert store.shown.frame.after.queries[0] == 0
     assert content("scores", store)["validation"]["tiles"][2]["value"] != "n/a"
 
 
@@ -163,7 +163,7 @@ def test_explore_gives_the_model_on_show_and_names_the_scaling():
     X = rods.X * (1, 1, 1e4)
     dashboard = ms.explore(X, rods.y, settings={"n_components": 2})
     np.testing.assert_array_equal(
-        dashboard.model.transform(X), dashboard.store.frame.step.metric.encode(X)
+        dashboard.model.transform(X), dashboard.store.shown.frame.step.metric.encode(X)
     )
     assert "unit variance" in content("data", dashboard.store)["notes"][-1]
     with pytest.raises(ms.InputError, match="no view 'rock'"):
@@ -186,22 +186,22 @@ async def test_a_server_builds_and_explains_only_what_is_seen(monkeypatch):
     store, runner = await started(short(steps=7))
     tabs = Tabs(store, dict.fromkeys(("Live", "Save"), lambda: box("")))
     why = VIEWS["why"](store)
-    await runner.idle()
+    await runner.worker.idle()
     assert [len(page) for page in (*tabs.pages.values(), why.panel)] == [1, 0, 1]
-    assert store.frame.explanation.breakdown is None
+    assert store.shown.frame.explanation.breakdown is None
     tabs.on_open("Save")
     why.on_visible(True)
-    await runner.idle()
+    await runner.worker.idle()
     assert [len(page) for page in (*tabs.pages.values(), why.panel)] == [1, 1, 2]
     assert "distance" in why._widget.content
     why.on_visible(False)
     store.step()
-    await runner.idle()
-    assert store.frame.explanation.breakdown is None
+    await runner.worker.idle()
+    assert store.shown.frame.explanation.breakdown is None
 
 
 def test_the_map_never_flips():
-    run = ms.explore("digits").store.run
+    run = ms.explore("digits").store.shown.run
     maps = [run.frame(run.reach(i)).map.points for i in range(6)]
     for before, after in pairwise(maps):
         assert all(np.corrcoef(before[:, k], after[:, k])[0, 1] > 0.5 for k in (0, 1))

@@ -13,7 +13,8 @@ import metricscope as ms
 from metricscope.learners import catalogue
 from metricscope_app.components.catalogue import VIEWS
 from metricscope_app.pages.compare.page import ComparePage
-from metricscope_app.pages.sweep.page import DOTS, SweepPage
+from metricscope_app.pages.sweep.page import SweepPage
+from metricscope_app.pages.sweep.result import DOTS
 from metricscope_app.runtime import batch_runner
 from metricscope_app.state.pins import LETTERS, pins_of
 from metricscope_app.state.store import sample_spec
@@ -29,15 +30,15 @@ async def send(page, *message):
     """Send a message as the page's script would, and wait for all that comes of it."""
     page.receive(list(message))
     await page.store.channel.apply(lambda: None)
-    await page.runner.idle()
+    await page.runner.worker.idle()
 
 
 async def opened(kind, spec, dataset=None):
     store, runner = await started(replace(spec, seed=100), dataset)
-    assert not store.error
+    assert not store.shown.error
     page = kind(store)
     assert shown(page.form) is None  # nothing is made for a page that is not on show
-    store.page = page.title
+    store.asked.page = page.title
     return page, runner
 
 
@@ -63,7 +64,7 @@ async def test_the_table_and_its_file_are_those_of_compare():
     assert [row["name"] for row in now["rows"]] == ["KISSME", "Euclidean"]
     assert [row["cells"][0] for row in now["rows"]] == [f"{m:.3f}" for m in expected["mean"]]
     assert now["rows"][1]["cells"][2] == f"{expected['gap'].iloc[1]:.3f}, beyond noise"
-    count = len(page.store.study.test.held_out)
+    count = len(page.store.shown.study.test.held_out)
     assert now["title"] == f"AUC on {count} test items a split (seeds 100, 101, 102)"
     rows = list(csv.DictReader(io.StringIO(json.loads(page.bar.assets)[1])))
     assert [float(row["mean"]) for row in rows] == expected["mean"].tolist()
@@ -95,14 +96,14 @@ async def test_cancel_resume_and_a_closed_tab(monkeypatch):
     monkeypatch.setattr(batch_runner, "_SECONDS_A_TURN", -1)  # one step a turn
     page, _ = await opened(ComparePage, replace(short(), method="euclidean", settings={}))
     runner = page.runner
-    runner.param.watch(lambda e: e.new and e.new.done == 2 and page.on_cancel(), "standing")
+    runner.param.watch(lambda e: e.new and e.new.done == 2 and page.on_cancel(), "progress")
     await send(page, "start")
     assert shown(page.bar)["status"] == "2 of 6 runs done · cancelled"
     assert [row["cells"][-1] for row in shown(page.table)["rows"]] == ["1 of 3"] * 2
     with monkeypatch.context() as patch:
-        patch.setattr(Channel, "connected", property(lambda channel: runner.standing.done < 4))
+        patch.setattr(Channel, "connected", property(lambda channel: runner.progress.done < 4))
         await send(page, "resume")
-    assert runner.standing.done == 4
+    assert runner.progress.done == 4
     await send(page, "cancel")
     await send(page, "resume")
     assert [row["cells"][-1] for row in shown(page.table)["rows"]] == ["3 of 3"] * 2
@@ -116,7 +117,7 @@ async def test_cancel_resume_and_a_closed_tab(monkeypatch):
 async def test_a_click_on_a_sweep_loads_that_point():
     page, runner = await opened(SweepPage, short(steps=3))
     store, grid = page.store, {"n_components": [1, 2, 9], "beta": [0.5, 30]}
-    expected = ms.sweep(store.spec, "drml", grid, progress=False)
+    expected = ms.sweep(store.asked.spec, "drml", grid, progress=False)
     await send(page, "swept", list(grid))
     for text, complaint in (("1, two", "cannot be 'two'"), (str([*range(1, 60)])[1:-1], "points")):
         await send(page, "values", "beta", text)
@@ -139,14 +140,14 @@ async def test_a_click_on_a_sweep_loads_that_point():
             assert cells[place]["text"] == f"{auc:.3f}"
     assert len(page.runner.result.figure.select(name=DOTS)) == 2
     store.open(sample_spec("stripes"))
-    await runner.idle()
+    await runner.worker.idle()
     await send(page, "load", 3)
-    await runner.idle()
+    await runner.worker.idle()
     assert shown(page.grid)["loaded"] == 3
     await send(page, "watch")
-    await runner.idle()
-    assert store.page == "Live" and store.at_end
-    assert store.frame.report.scores["auc"] == pytest.approx(expected["auc"][1])
+    await runner.worker.idle()
+    assert store.asked.page == "Live" and store.at_end
+    assert store.shown.frame.report.scores["auc"] == pytest.approx(expected["auc"][1])
 
 
 @on_a_loop
@@ -167,38 +168,38 @@ async def test_pins_are_named_by_what_differs_and_scored_on_the_live_items():
     store, runner = await started(replace(short("digits", 3), seed=100))
     pins, gallery = pins_of(store), VIEWS["gallery"](store)
     store.play()
-    await runner.idle()
-    first = store.frame
+    await runner.worker.idle()
+    first = store.shown.frame
     pins.add()
     pins.add()  # the same step again
     store.change_settings(beta=0.5)
-    await runner.idle()
+    await runner.worker.idle()
     pins.add()
-    await pins.idle()
+    await pins.worker.idle()
     names = [entry[2] for entry in content("pins", store)]
     assert names == [f"DRML · β {pins.pinned[0].spec.learner().beta:g}", "DRML · β 0.5"]
     overlay = pins.overlays[pins.pinned[0]]
-    assert overlay.report(store.frame).scores == first.report.scores
-    np.testing.assert_array_equal(overlay.neighbours(store.frame).items, first.after.items)
+    assert overlay.report(store.shown.frame).scores == first.report.scores
+    np.testing.assert_array_equal(overlay.neighbours(store.shown.frame).items, first.after.items)
     store.look_at(7)
-    await runner.idle()
+    await runner.worker.idle()
     query, _, older, same, live = shown(gallery._gallery)["rows"][0]
     assert query == 7 and same == live != older
 
     for step in range(len(LETTERS) - 2):
         store.scrub(step)
-        await runner.idle()
+        await runner.worker.idle()
         pins.add()
     with pytest.raises(ms.InputError, match="Remove one"):
         pins.add()
     store.change(seed=101)
-    await runner.idle()
-    await pins.idle()
+    await runner.worker.idle()
+    await pins.worker.idle()
     assert not pins.overlays and "another split" in content("pins", store)[0][3]
     pins.remove("B")
     store.change(seed=100)
-    await runner.idle()
-    await pins.idle()
+    await runner.worker.idle()
+    await pins.worker.idle()
     assert [letter for letter, _ in shown(gallery._gallery)["pins"]] == ["A", "C", "D"]
 
 
@@ -206,10 +207,10 @@ async def test_pins_are_named_by_what_differs_and_scored_on_the_live_items():
 async def test_a_table_is_explained_by_feature_names_in_parts_that_add_up():
     store, runner = await started(ms.Spec("table", "lfda", {"n_components": 2}), table())
     store.play()
-    await runner.idle()
+    await runner.worker.idle()
     store.look_at(0, 1)
-    await runner.idle()
-    distance = store.frame.live.distances.paired(np.array([0]), np.array([1])).item()
+    await runner.worker.idle()
+    distance = store.shown.frame.live.distances.paired(np.array([0]), np.array([1])).item()
     figures = shown(VIEWS["why"](store)._widget)["figures"]
     assert [figure["title"] for figure in figures] == ["By feature", "By direction"]
     for figure in figures:
@@ -226,7 +227,7 @@ async def test_features_are_drawn_as_pictures_only_if_they_are_pixels(pixels):
     store, runner = await started(ms.Spec("table", "lfda"), replace(data, images=images))
     directions = VIEWS["directions"](store)
     store.play()
-    await runner.idle()
+    await runner.worker.idle()
     first = shown(directions._widget)["figures"][0]
     assert ("picture" in first) == pixels
     if pixels:  # the classes differ in the middle pixel
@@ -250,21 +251,23 @@ def small(sample):
 async def test_every_method_runs_live_beside_a_pin_of_the_last(sample, kind):
     store, runner = await started(ms.Spec(sample, seed=100), small(sample))
     pins, views = pins_of(store), [view(store) for view in VIEWS.values()]
-    sweep, store.page = SweepPage(store), "Sweep"
-    assert store.study.kind == kind
+    sweep, store.asked.page = SweepPage(store), "Sweep"
+    assert store.shown.study.kind == kind
     for name, method in catalogue.methods(kind).items():
         store.change(method=name, settings={"max_iter": 2} if "max_iter" in method.settings else {})
         store.play()
-        await runner.idle()
-        await pins.idle()
-        assert (name, store.error, store.at_end) == (name, "", True)
-        assert store.run.spec.method == name and len(pins.overlays) == len(pins.pinned)
+        await runner.worker.idle()
+        await pins.worker.idle()
+        assert (name, store.shown.error, store.at_end) == (name, "", True)
+        assert store.shown.run.spec.method == name and len(pins.overlays) == len(pins.pinned)
         for view in [*views, sweep]:  # here, so that an error in one fails the test
             view.update()
         if shown(sweep.form)["axes"]:
             sweep.order()()
-        if explanation := store.frame.explanation:
-            distance = store.frame.live.distances.paired(*np.array(store.frame.pair)[:, None])
+        if explanation := store.shown.frame.explanation:
+            distance = store.shown.frame.live.distances.paired(
+                *np.array(store.shown.frame.pair)[:, None]
+            )
             assert explanation.breakdown.by_direction.sum() == pytest.approx(distance.item() ** 2)
         pins.remove("A")
         pins.add()

@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from metricscope_app.runtime.cores import Cores, Share
+from metricscope_app.runtime.cores import Allowance, Cores
 
 PATIENCE = 60
 
@@ -17,29 +17,29 @@ class Clock:
         return self.now
 
 
-def blocked(cores, share, alone=None):
+def blocked(cores, allowance, uses=None):
     """Start a job that runs until the event returned is set."""
     started, release = Event(), Event()
-    cores.submit(share, lambda: (started.set(), release.wait(PATIENCE)), alone)
+    cores.submit(allowance, lambda: (started.set(), release.wait(PATIENCE)), uses)
     assert started.wait(PATIENCE)
     return release
 
 
 def test_time_is_shared_and_not_turns():
     clock, used, done = Clock(), Counter(), Event()
-    cores = Cores(lanes=1, threads=1, clock=clock)
+    cores = Cores(slots=1, threads=1, clock=clock)
 
-    def keep_busy(share, seconds):
+    def keep_busy(allowance, seconds):
         def job():
             clock.now += seconds
             used[seconds] += seconds
-            return done.set() if clock.now > 20 else cores.submit(share, job)
+            return done.set() if clock.now > 20 else cores.submit(allowance, job)
 
-        cores.submit(share, job)
+        cores.submit(allowance, job)
 
-    release = blocked(cores, Share(cores))
+    release = blocked(cores, Allowance(cores))
     for seconds in (0.005, 0.02, 0.1):
-        keep_busy(Share(cores), seconds)
+        keep_busy(Allowance(cores), seconds)
     release.set()
     assert done.wait(PATIENCE)
     assert list(used.values()) == pytest.approx([20 / 3] * 3, rel=0.1)
@@ -48,8 +48,8 @@ def test_time_is_shared_and_not_turns():
 def test_slow_steps_in_every_lane_let_quick_ones_pass():
     clock = Clock()
     cores = Cores(clock=clock)
-    slow = [blocked(cores, Share(cores)) for _ in range(2)]
-    quick = cores.submit(Share(cores), lambda: "passed")
+    slow = [blocked(cores, Allowance(cores)) for _ in range(2)]
+    quick = cores.submit(Allowance(cores), lambda: "passed")
     assert not quick.running() and not quick.done()
     clock.now += 1
     assert quick.result(PATIENCE) == "passed"
@@ -59,12 +59,12 @@ def test_slow_steps_in_every_lane_let_quick_ones_pass():
 
 def test_shares_known_to_be_slow_go_one_at_a_time():
     cores = Cores(clock=Clock())
-    first, second = Share(cores), Share(cores)
-    for share in (first, second) * 2:
-        share.charge(-1, 0)
+    first, second = Allowance(cores), Allowance(cores)
+    for allowance in (first, second) * 2:
+        allowance.charge(-1, 0)
     release = blocked(cores, first)
     waiting = cores.submit(second, int)
-    cores.submit(Share(cores), int).result(PATIENCE)
+    cores.submit(Allowance(cores), int).result(PATIENCE)
     assert not waiting.running() and not waiting.done()
     release.set()
     assert waiting.result(PATIENCE) == 0
@@ -72,10 +72,12 @@ def test_shares_known_to_be_slow_go_one_at_a_time():
 
 def test_work_on_one_run_waits_without_holding_a_lane():
     cores, done = Cores(clock=Clock()), []
-    release = blocked(cores, Share(cores), alone="run")
-    dropped, kept = (cores.submit(Share(cores), lambda n=n: done.append(n), "run") for n in "ab")
+    release = blocked(cores, Allowance(cores), uses="run")
+    dropped, kept = (
+        cores.submit(Allowance(cores), lambda n=n: done.append(n), "run") for n in "ab"
+    )
     with pytest.raises(ZeroDivisionError):
-        cores.submit(Share(cores), lambda: 1 / 0).result(PATIENCE)
+        cores.submit(Allowance(cores), lambda: 1 / 0).result(PATIENCE)
     assert done == [] and dropped.cancel()
     release.set()
     kept.result(PATIENCE)

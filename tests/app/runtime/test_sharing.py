@@ -11,13 +11,12 @@ import metricscope as ms
 from metricscope.experiment.live.run import Run
 from metricscope.learners.drml import estimator as drml
 from metricscope_app.runtime import limits
-from metricscope_app.runtime.preparation import Studies, begin, settle
+from metricscope_app.runtime.preparation import Studies, begin
 from metricscope_app.state.store import sample_spec
 
 
 def start(spec, dataset=None):
-    found = settle(spec, Studies().get(spec, dataset))
-    return begin(found["spec"], found["study"])["run"]
+    return begin(Studies().set_up(spec, dataset)).run
 
 
 def rods(**settings):

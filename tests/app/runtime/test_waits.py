@@ -16,9 +16,10 @@ from metricscope_app.components.tabs import Tabs
 from metricscope_app.components.widget import box
 from metricscope_app.pages.compare.page import ComparePage
 from metricscope_app.pages.dashboard import Dashboard
-from metricscope_app.runtime import batch_runner, preparation, runner
-from metricscope_app.runtime.chore import Chore
-from metricscope_app.runtime.cores import Cores, Share
+from metricscope_app.runtime import batch_runner, preparation, worker
+from metricscope_app.runtime.background_call import BackgroundCall
+from metricscope_app.runtime.cores import Allowance, Cores
+from metricscope_app.state import runner
 from metricscope_app.state.pins import pins_of
 from metricscope_app.state.store import sample_spec
 from tests.support.dashboards import content, on_a_loop, short, started
@@ -58,7 +59,7 @@ def stuck(owner, name, seconds_until_busy=0):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(owner, name, held)
-        patch.setattr(runner, "_SECONDS_UNTIL_BUSY", seconds_until_busy)
+        patch.setattr(worker, "_SECONDS_UNTIL_BUSY", seconds_until_busy)
         try:
             yield gate
             assert gate.entered.is_set() and not gate.left.is_set()
@@ -70,9 +71,9 @@ def stuck(owner, name, seconds_until_busy=0):
 async def busy(store, gate):
     """The page's status, once the work is stuck and the page offers Cancel."""
     told = asyncio.Event()
-    store.param.watch(lambda event: told.set(), "busy")
+    store.shown.param.watch(lambda event: told.set(), "busy")
     await gate.reached()
-    while not store.busy:
+    while not store.shown.busy:
         told.clear()
         await asyncio.wait_for(told.wait(), PATIENCE)
     return content("transport", store)["status"]
@@ -86,9 +87,13 @@ WAITS = {
     "Preparing the data…": (preparation.Studies, "get", other_sample),
     "Starting the run…": (runner, "begin", other_sample),
     "Taking a step…": (Run, "reach", lambda store: store.play()),
-    "Scoring the test items…": (Run, "score_on_test", lambda s: s.param.update(testing=True)),
-    "Auto-tuning…": (Fit, "search_states", lambda store: store.param.update(tuning=True)),
-    "Explaining the metric…": (Explanation, "work_out", lambda s: s.param.update(readers={"why"})),
+    "Scoring the test items…": (Run, "score_on_test", lambda s: s.asked.param.update(testing=True)),
+    "Auto-tuning…": (Fit, "search_states", lambda store: store.asked.param.update(tuning=True)),
+    "Explaining the metric…": (
+        Explanation,
+        "work_out",
+        lambda s: s.asked.param.update(explaining={"why"}),
+    ),
 }
 
 
@@ -98,41 +103,46 @@ async def test_cancel_goes_back_to_the_step_on_show(status):
     owner, name, ask = WAITS[status]
     store, working = await started(short())
     store.step()
-    await working.idle()
-    spec, frame = store.spec, store.frame
+    await working.worker.idle()
+    spec, frame = store.asked.spec, store.shown.frame
     with stuck(owner, name) as gate:
         ask(store)
         assert await busy(store, gate) == status
         VIEWS["transport"](store).on_cancel()
-        await working.idle()
-        assert store.spec is spec and store.frame is frame and store.cursor == 1
+        await working.worker.idle()
+        assert store.asked.spec is spec and store.shown.frame is frame and store.asked.cursor == 1
         now = content("transport", store)
         assert (now["status"], now["busy"], now["playing"]) == ("Cancelled", False, False)
     store.play()
-    await working.idle()
-    assert store.at_end and store.spec is spec and store.test is None and not store.error
+    await working.worker.idle()
+    assert (
+        store.at_end
+        and store.asked.spec is spec
+        and store.shown.test is None
+        and not store.shown.error
+    )
 
 
 @on_a_loop
 async def test_cancel_undoes_a_change_that_the_runner_has_not_taken_up():
     store, working = await started(short())
-    spec = store.spec
+    spec = store.asked.spec
     store.change(seed=101)
     store.cancel()
-    await working.idle()
-    assert store.spec is spec and store.run.spec == spec
+    await working.worker.idle()
+    assert store.asked.spec is spec and store.shown.run.spec == spec
 
 
 @on_a_loop
 async def test_a_step_that_ends_just_after_cancel_is_not_shown():
     store, working = await started(short())
-    frame = store.frame
+    frame = store.shown.frame
     with stuck(Run, "reach", seconds_until_busy=PATIENCE) as gate:
         store.step()
         await gate.reached()
         store.cancel()
-    await working.idle()
-    assert store.frame is frame and store.cursor == 0
+    await working.worker.idle()
+    assert store.shown.frame is frame and store.asked.cursor == 0
 
 
 @on_a_loop
@@ -142,8 +152,8 @@ async def test_another_request_does_not_wait_for_the_last():
         other_sample(store)
         await busy(store, gate)
         store.open(short("stripes"))
-        await working.idle()
-        assert store.run.spec.data == "stripes" and not store.busy
+        await working.worker.idle()
+        assert store.shown.run.spec.data == "stripes" and not store.shown.busy
 
 
 @on_a_loop
@@ -153,14 +163,14 @@ async def test_a_first_run_can_be_cancelled_from_any_tab_and_started_again():
     tabs = Tabs(store, dict.fromkeys(("Live", "Save"), lambda: box("")))
     tabs.on_open("Save")
     with stuck(runner, "begin") as gate:
-        dashboard.runner.wake()
+        dashboard.runner.worker.wake()
         await busy(store, gate)
         assert tabs.content()[-1] == "Starting the run"
         tabs.on_cancel()
-        await dashboard.runner.idle()
+        await dashboard.runner.worker.idle()
         assert content("transport", store)["status"] == "Cancelled. Press Reset to start"
     store.reset()
-    await dashboard.runner.idle()
+    await dashboard.runner.worker.idle()
     assert content("transport", store)["status"] == "Press Play to start learning"
 
 
@@ -181,14 +191,14 @@ async def test_settings_typed_while_the_items_are_described_are_all_kept():
         await busy(store, gate)
         assert len(typed) > 1 and values() == before | typed
         store.cancel()
-        await working.idle()
+        await working.worker.idle()
         assert values() == before
 
 
 @on_a_loop
 async def test_a_new_comparison_does_not_wait_for_a_cancelled_one():
     store, _ = await started(Spec("rods", "euclidean"))
-    store.page = ComparePage.title
+    store.asked.page = ComparePage.title
     page = ComparePage(store)
     with stuck(batch_runner._Work, "take_turn") as gate:
         page.on_start()
@@ -196,36 +206,36 @@ async def test_a_new_comparison_does_not_wait_for_a_cancelled_one():
         page.on_cancel()
         assert json.loads(page.bar.content)["status"] == "Cancelled"
         page.on_start()
-        await page.runner.idle()
+        await page.runner.worker.idle()
         assert json.loads(page.bar.content)["status"] == "6 of 6 runs done"
 
 
 @on_a_loop
 async def test_nothing_waits_for_the_scores_of_a_removed_pin():
     store, working = await started(short())
-    pins, download, files = pins_of(store), Chore(store.channel), []
+    pins, download, files = pins_of(store), BackgroundCall(store.channel), []
     with stuck(Run, "overlay") as gate:
         pins.add()
         await gate.reached()
         pins.remove("A")
-        await pins.idle()
+        await pins.worker.idle()
         download.start("Saving", str, files.append)
-        await download.idle()
+        await download.worker.idle()
         store.step()
-        await working.idle()
+        await working.worker.idle()
         pins.add()
-        await pins.idle()
+        await pins.worker.idle()
         assert files == [""] and [pin.iteration for pin in pins.overlays] == [1]
 
 
 @on_a_loop
 async def test_a_file_does_not_wait_for_a_cancelled_one():
-    chore, gate, results = Chore(Dashboard().store.channel), Gate(), []
-    chore.start("Reading", gate.hold, results.append)
+    call, gate, results = BackgroundCall(Dashboard().store.channel), Gate(), []
+    call.start("Reading", gate.hold, results.append)
     await gate.reached()
-    chore.cancel()
-    chore.start("Reading", lambda: "second", results.append)
-    await chore.idle()
+    call.cancel()
+    call.start("Reading", lambda: "second", results.append)
+    await call.worker.idle()
     assert results == ["second"] and not gate.left.is_set()
     gate.opened.set()
 
@@ -233,14 +243,14 @@ async def test_a_file_does_not_wait_for_a_cancelled_one():
 @on_a_loop
 async def test_dropping_job_after_job_cannot_take_every_thread():
     cores, gates = Cores(), [Gate() for _ in range(3)]
-    restless = Share(cores)
+    restless = Allowance(cores)
     for gate in gates:
         future = restless.run(gate.hold)
         await gate.reached()
         future.cancel()
         await asyncio.wait([future])
     fourth = restless.run(gates[0].left.is_set)
-    assert await Share(cores).run(str, 1) == "1"
+    assert await Allowance(cores).run(str, 1) == "1"
     gates[0].opened.set()
     assert await fourth
     for gate in gates:

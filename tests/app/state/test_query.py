@@ -27,8 +27,8 @@ def opened(query, spec=OPENING, dataset=None):
         arguments = {name: [values[-1].encode()] for name, values in parse_qs(query).items()}
         address = Address(dashboard.store, arguments)
         for _ in range(2):
-            dashboard.runner.wake()
-            await dashboard.runner.idle()
+            dashboard.runner.worker.wake()
+            await dashboard.runner.worker.idle()
             await asyncio.sleep(0)
         return dashboard.store, json.loads(address.widget.content)
 
@@ -50,8 +50,8 @@ def opened(query, spec=OPENING, dataset=None):
 def test_a_link_reproduces_its_run(spec):
     first, link, _ = opened("", spec)
     second, again, problems = opened(link, sample_spec("noise"))
-    assert (second.spec, again, problems) == (first.spec, link, "")
-    assert second.frame.step.cost == first.frame.step.cost
+    assert (second.asked.spec, again, problems) == (first.asked.spec, link, "")
+    assert second.shown.frame.step.cost == first.shown.frame.step.cost
 
 
 def test_a_link_names_only_what_was_changed():
@@ -77,7 +77,7 @@ def test_a_link_names_only_what_was_changed():
 )
 def test_a_bad_value_is_named_and_the_rest_is_kept(bad, words):
     store, link, problems = opened(f"data=stripes&{bad}&regularization=0.5")
-    assert words in problems and store.frame is not None
+    assert words in problems and store.shown.frame is not None
     assert link == "data=stripes&regularization=0.5"
 
 
@@ -85,13 +85,13 @@ def test_a_bad_value_is_named_and_the_rest_is_kept(bad, words):
 def test_a_value_that_these_data_cannot_take_leaves_a_working_page(bad):
     store, link, problems = opened(f"data=stripes&{bad}")
     assert problems and "failed" not in problems
-    assert store.frame is not None and link == "data=stripes"
+    assert store.shown.frame is not None and link == "data=stripes"
 
 
 def test_the_rooms_limits_hold_for_links(monkeypatch):
     monkeypatch.setattr(limits, "_current", limits.ROOM)
     store, link, problems = opened("n_pairs=9000000")
-    assert "to 50,000" in problems and link == "data=rods" and store.frame is not None
+    assert "to 50,000" in problems and link == "data=rods" and store.shown.frame is not None
 
 
 @pytest.mark.parametrize("name", ["data", "file"])
@@ -100,8 +100,10 @@ def test_no_link_opens_a_path(tmp_path, name):
     rows = "".join(f"{i},{i % 7},{'ab'[i % 2]}\n" for i in range(60))
     path.write_text(f"x,y,label\n{rows}", encoding="utf-8")
     store, _, problems = opened(f"{name}={path}")
-    assert store.study.dataset.name == "rods"
-    assert "no sample called" in problems if name == "data" else store.awaited.data == str(path)
+    assert store.shown.study.dataset.name == "rods"
+    assert (
+        "no sample called" in problems if name == "data" else store.asked.awaited.data == str(path)
+    )
 
 
 def test_a_link_to_an_upload_keeps_the_settings_and_asks_for_the_file():
@@ -112,7 +114,7 @@ def test_a_link_to_an_upload_keeps_the_settings_and_asks_for_the_file():
     dashboard.store.open(spec, dataset)
     dashboard.runner.prepare()
     store, link, problems = opened(json.loads(address.widget.content)["query"])
-    assert (store.awaited, store.page, link, problems) == (spec, "Your data", None, "")
+    assert (store.asked.awaited, store.asked.page, link, problems) == (spec, "Your data", None, "")
 
 
 def test_the_servers_own_file_is_linked_without_its_path():
@@ -120,11 +122,15 @@ def test_the_servers_own_file_is_linked_without_its_path():
     spec = ms.Spec("home/teacher/plants.csv", read={"labels": "home/teacher/labels.csv"})
     first, link, _ = opened("beta=2", spec, dataset)
     second = opened(link, spec, dataset)[0]
-    assert "teacher" not in link and second.spec == first.spec and second.dataset is dataset
+    assert (
+        "teacher" not in link
+        and second.asked.spec == first.asked.spec
+        and second.asked.dataset is dataset
+    )
 
 
 def test_a_link_opens_its_lesson():
     name = list(lessons())[-1]
     store, link, _ = opened(f"lesson={name}")
-    assert (progress_of(store).lesson, store.page) == (name, "Lessons")
+    assert (progress_of(store).lesson, store.asked.page) == (name, "Lessons")
     assert link.startswith(f"lesson={name}")

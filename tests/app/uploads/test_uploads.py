@@ -16,9 +16,9 @@ from metricscope.errors import InputError
 from metricscope_app.exports.files import DOWNLOADS
 from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.pages.save import page as save
-from metricscope_app.pages.your_data.page import Corrections, Drop, Understood
+from metricscope_app.pages.your_data.page import Corrections, Drop, ReadingPreview
 from metricscope_app.runtime import limits
-from metricscope_app.state.store import SPEEDS
+from metricscope_app.state.asked import SPEEDS
 from metricscope_app.uploads.delivery import FILES, Delivery
 from metricscope_app.uploads.findings import examine
 from metricscope_app.uploads.upload import Upload
@@ -46,7 +46,7 @@ class Visitor:
         self.dashboard = Dashboard()
         self.store = self.dashboard.store
         self.upload = Upload(self.store)
-        self.zone, self.preview = Drop(self.upload), Understood(self.upload)
+        self.zone, self.preview = Drop(self.upload), ReadingPreview(self.upload)
         self.menus = Corrections(self.upload)
 
     async def drop(self, files, piece=1000):
@@ -54,19 +54,19 @@ class Visitor:
         self.zone.on_begin(1, [[name, len(data)] for name, data in files.items()])
         for offset in range(0, len(stream) or 1, piece):
             self.zone.on_piece(1, offset, stream[offset : offset + piece])
-            await self.upload.chore.idle()
+            await self.upload.background.worker.idle()
         return self.preview.content()
 
     async def do(self, action, *arguments):
         getattr(self.preview, f"on_{action}")(*arguments)
-        await self.upload.chore.idle()
+        await self.upload.background.worker.idle()
         return self.preview.content()
 
     async def train(self):
-        self.store.speed = SPEEDS[-1]
+        self.store.asked.speed = SPEEDS[-1]
         self.preview.on_train()
-        await self.dashboard.runner.idle()
-        assert self.store.at_end, self.store.error
+        await self.dashboard.runner.worker.idle()
+        assert self.store.at_end, self.store.shown.error
 
     @property
     def features(self):
@@ -103,7 +103,7 @@ async def test_refusals_come_before_any_byte_is_stored(disk, listing, words):
     visitor = Visitor()
     visitor.zone.on_begin(1, listing)
     visitor.zone.on_piece(1, 0, b"x")
-    await visitor.upload.chore.idle()
+    await visitor.upload.background.worker.idle()
     assert words in visitor.zone.content()["error"]
     assert not list(disk.iterdir())
 
@@ -132,13 +132,13 @@ async def test_no_option_or_link_opens_a_path(tmp_path):
     private.write_text("id,label\n" + "".join(f"p{i},secret{i % 2}\n" for i in range(60)))
     paths = dict.fromkeys(("labels_file", "pairs_file", "photos", "images"), str(private))
     visitor = Visitor()
-    visitor.store.awaited = ms.Spec(str(private), read=paths | {"label": [1], "ignore": 5})
+    visitor.store.asked.awaited = ms.Spec(str(private), read=paths | {"label": [1], "ignore": 5})
     await visitor.drop({"plants.csv": plants()})
     for option, path in paths.items():
         await visitor.do("set", option, path)
     assert visitor.upload.options == {}
     await visitor.train()
-    assert set(visitor.store.study.classes) == {"setosa", "rosa", "viola"}
+    assert set(visitor.store.shown.study.classes) == {"setosa", "rosa", "viola"}
 
 
 @on_a_loop
@@ -176,7 +176,7 @@ async def test_the_preview_tells_what_will_happen_and_can_be_corrected():
     assert (await visitor.do("set", "label", "remark"))["summary"].endswith("30 classes")
     await visitor.do("set", "label", None)
     await visitor.train()
-    assert visitor.store.run.history.last.metric.stages[0].weights is not None
+    assert visitor.store.shown.run.history.last.metric.stages[0].weights is not None
 
 
 @pytest.mark.parametrize(
@@ -207,10 +207,10 @@ async def test_a_wrong_option_can_be_undone():
     assert not (await visitor.do("set", "encoding", "utf-16"))["ready"]
     assert "encoding" in [field["key"] for field in visitor.menus.content()["fields"]]
     assert (await visitor.do("set", "encoding", None))["ready"]
-    visitor.store.awaited = ms.Spec("other.csv", read={"ignore": ["absent"]})
+    visitor.store.asked.awaited = ms.Spec("other.csv", read={"ignore": ["absent"]})
     assert "no column 'absent'" in (await visitor.drop({"plants.csv": plants()}))["problem"]
     visitor.menus.on_action()
-    await visitor.upload.chore.idle()
+    await visitor.upload.background.worker.idle()
     assert visitor.upload.ready
 
 
@@ -218,13 +218,13 @@ async def test_a_wrong_option_can_be_undone():
 async def test_a_link_keeps_its_settings_and_reading():
     visitor = Visitor()
     linked = ms.Spec("plants.csv", "nca", {"max_iter": 3}, seed=101, read={"ignore": ["stem"]})
-    visitor.store.awaited = linked
+    visitor.store.asked.awaited = linked
     assert visitor.zone.content()["awaited"] == "'plants.csv'"
     await visitor.drop({"plants.csv": plants()})
     await visitor.train()
-    spec = visitor.store.spec
+    spec = visitor.store.asked.spec
     assert (spec.method, spec.seed, spec.settings["max_iter"]) == ("nca", 101, 3)
-    assert visitor.features == ("petal", "mass") and visitor.store.awaited is None
+    assert visitor.features == ("petal", "mass") and visitor.store.asked.awaited is None
 
 
 @on_a_loop
@@ -232,7 +232,7 @@ async def test_files_stay_only_while_they_are_needed(disk):
     visitor = Visitor()
     visitor.zone.on_begin(1, [["half.csv", 2]])
     visitor.zone.on_piece(1, 0, b"x")
-    await visitor.upload.chore.idle()
+    await visitor.upload.background.worker.idle()
     assert stored(disk) == ["half.csv"]
     visitor.zone.on_cancel()
     await visitor.drop({"stripes.zip": zipped(pictures())})
@@ -272,8 +272,8 @@ async def test_the_script_repeats_a_run_on_an_upload(files, tmp_path, monkeypatc
         (tmp_path / name).write_bytes(data)
     monkeypatch.chdir(tmp_path)
     frame = runpy.run_path("run.py")["frame"]
-    assert frame.report.scores == visitor.store.frame.report.scores
-    np.testing.assert_allclose(frame.costs, visitor.store.frame.costs)
+    assert frame.report.scores == visitor.store.shown.frame.report.scores
+    np.testing.assert_allclose(frame.costs, visitor.store.shown.frame.costs)
 
 
 @on_a_loop
@@ -286,7 +286,7 @@ async def test_every_download_arrives_whole_and_names_no_path(disk, monkeypatch)
     assert view.widget.content == "null"  # its page is not on show
     for key in DOWNLOADS:
         view.on_make(1, key)
-        await view.chore.idle()
+        await view.background.worker.idle()
         data, (_, name, size, *_) = b"", json.loads(view.widget.assets)
         while len(data) < size:
             view.on_piece(1, len(data))
@@ -295,7 +295,7 @@ async def test_every_download_arrives_whole_and_names_no_path(disk, monkeypatch)
     assert not any(disk.name.encode() + b"/" in data for data in files.values())
     model = ms.load_model(files[".msmodel"])
     assert model.spec.data == "my plants.csv"
-    X = visitor.store.study.X
+    X = visitor.store.shown.study.X
     np.testing.assert_array_equal(model.transform(X), visitor.dashboard.model.transform(X))
     assert b'"\'=1+1"' in files["-embeddings.csv"] and b"test" not in files["-scores.csv"]
     assert zipfile.ZipFile(io.BytesIO(files["-png.zip"])).read("roc.png").startswith(b"\x89PNG")

@@ -1,4 +1,4 @@
-"""What the Compare and Sweep pages share: the bar that runs a batch, and its CSV file."""
+"""What the Compare and Sweep pages have in common: the bar that runs a batch, and its CSV file."""
 
 import json
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from metricscope.experiment.study import Study
 from metricscope_app.components.base import View
 from metricscope_app.components.widget import box, widget
 from metricscope_app.runtime.batch_runner import BatchRunner
-from metricscope_app.runtime.preparation import Studies
+from metricscope_app.runtime.preparation import Studies, study_key
 from metricscope_app.state.store import Store
 
 if TYPE_CHECKING:
@@ -31,18 +31,17 @@ class Result:
     csv: str
     #: For the page's script.
     content: dict[str, Any]
-    #: A Bokeh plot, if the page has one.
+    #: A Bokeh plot, if the page has one, and the data sources of its dots that can be clicked.
     figure: Any = None
+    dots: tuple[Any, ...] = ()
 
     @classmethod
-    def of(
-        cls, table: "pd.DataFrame", score: str, content: dict[str, Any], figure: Any = None
-    ) -> "Result":
+    def of(cls, table: "pd.DataFrame", score: str, content: dict[str, Any]) -> "Result":
         """The Result of a batch's table. Each row of its file says what was scored."""
         rows = ([*row.values(), table.attrs["caption"]] for row in records(table))
         csv = csv_bytes([*table.columns, "about"], rows).decode()
         scores = [name for name in SCORE_TITLES if name in table or name == score]
-        return cls(score, scores, csv, content, figure)
+        return cls(score, scores, csv, content)
 
 
 def records(table: "pd.DataFrame") -> list[dict[str, Any]]:
@@ -53,19 +52,19 @@ def records(table: "pd.DataFrame") -> list[dict[str, Any]]:
 class BatchPage(View):
     """A form, a bar and the results. The form is not filled in until the page is on show."""
 
-    follows = ("spec", "study", "declared", "page")
+    follows = ("spec", "setup", "page")
     #: The text of its tab, and what its batch is called.
     title: ClassVar[str]
     noun: ClassVar[str]
 
     def __init__(self, store: Store, present: Callable[[Any, str], Result]) -> None:
         super().__init__(store)
-        self.runner = BatchRunner(store, present)
+        self.runner = BatchRunner(store.channel, present)
         self.bar = widget("batch", self.receive)
         form, self._results = self.build()
         self._results.visible = False
         self.panel = box("stack", form, self.bar, self._results)
-        self.runner.param.watch(self._show_bar, ["running", "standing", "result", "error"])
+        self.runner.param.watch(self._show_bar, ["running", "progress", "result", "error"])
         self.runner.param.watch(self._show_result, "result")
         self.follow()
 
@@ -78,7 +77,7 @@ class BatchPage(View):
         raise NotImplementedError
 
     def order(self) -> Callable[[], Batch]:
-        """What makes the batch that the form describes. That is called later, in a thread."""
+        """A function that makes the batch that the form describes. It is called in a thread."""
         raise NotImplementedError
 
     def draw(self, result: Any) -> None:
@@ -86,11 +85,11 @@ class BatchPage(View):
         raise NotImplementedError
 
     def source(self) -> Callable[[], tuple[Spec, Study]]:
-        """What gives the store's Spec as it is now, with a Study that cannot lag behind it."""
-        spec, dataset, run = self.store.spec, self.store.dataset, self.store.run
-        own = run and dataset is not None and run.study.dataset.items is dataset.items
-        if own and Study.key(run.spec) == Study.key(spec):  # spares describing the items again
-            return lambda: (spec, run.study)
+        """A function that gives the Spec that is asked for now, and its Study. It may be slow."""
+        asked = self.store.asked
+        spec, dataset, setup = asked.spec, asked.dataset, asked.setup
+        if setup and study_key(setup.spec, setup.dataset) == study_key(spec, dataset):
+            return lambda: (spec, setup.study)  # this spares describing the items again
         return lambda: (spec, Studies().get(spec, dataset))
 
     def receive(self, message: list[Any]) -> None:
@@ -106,7 +105,7 @@ class BatchPage(View):
         self.store.channel.submit(attempt)
 
     def update(self) -> None:
-        if self.store.page == self.title and self.store.study is not None:
+        if self.store.asked.page == self.title and self.store.asked.study is not None:
             self.show_form()
             self._show_bar()
 
@@ -116,20 +115,20 @@ class BatchPage(View):
             self.draw(self.runner.result)
 
     def _show_bar(self, *_: object) -> None:
-        runner, standing, result = self.runner, self.runner.standing, self.runner.result
+        runner, progress, result = self.runner, self.runner.progress, self.runner.result
         cancelled = runner.started and not runner.error
         status = "Starting…" if runner.running else "Cancelled" if cancelled else ""
-        if standing:
-            status = f"{standing.done} of {standing.total} runs done"
-            if standing.current:
-                status += f" · {standing.current}" if runner.running else " · cancelled"
+        if progress:
+            status = f"{progress.done} of {progress.total} runs done"
+            if progress.current:
+                status += f" · {progress.current}" if runner.running else " · cancelled"
         self.bar.assets = json.dumps([f"{self.noun}.csv", result.csv] if result else None)
         self.bar.show(
             {
                 "verb": f"Run {self.noun}",
                 "running": runner.running,
-                "resumable": bool(standing and standing.current and not runner.running),
-                "progress": standing and standing.done / standing.total,
+                "resumable": bool(progress and progress.current and not runner.running),
+                "progress": progress and progress.done / progress.total,
                 "status": status,
                 "error": runner.error,
                 "score": result and result.score,
@@ -144,8 +143,8 @@ class BatchPage(View):
         self.runner.running = False
 
     def on_resume(self) -> None:
-        standing = self.runner.standing
-        self.runner.running = bool(standing and standing.current)
+        progress = self.runner.progress
+        self.runner.running = bool(progress and progress.current)
 
     def on_score(self, name: str) -> None:
         if name in SCORE_TITLES:

@@ -12,7 +12,7 @@ from metricscope.learners.preprocessing.features import scales_features
 from metricscope.settings import Setting, settings_of
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.controls.fields import field, fields_of, menu
-from metricscope_app.runtime.preparation import unsettled
+from metricscope_app.runtime.preparation import with_auto_settings
 from metricscope_app.state.store import Store, sample_spec
 
 _OWN, _UPLOAD_PAGE = "", "Your data"
@@ -36,28 +36,28 @@ class DataControls(Scripted):
     """Which data, how they are described and split, and what was done to them."""
 
     script = "form"
-    follows = ("spec", "study", "run", "pages")
+    follows = ("spec", "setup", "run", "pages")
 
     def content(self) -> Any:
-        store, study = self.store, self.store.study
+        store, study = self.store, self.store.asked.study
         options = {name: sample.title for name, sample in SAMPLES.items()}
         if store.own:
             options = {_OWN: store.own[1].name, **options}
-        chosen = store.spec.data if store.dataset is None else _OWN
+        chosen = store.asked.spec.data if store.asked.dataset is None else _OWN
         about = study.dataset.about if study else ""
         notes = study.dataset.notes if study else ()
         many = len(notes) > _MOST_NOTES
         return {
             "fields": [menu("data", "Data", options, chosen, about) | {"lead": True}],
             "notes": [*([] if many else notes), *self._scaling_note()],
-            "action": "Use your own data" if _UPLOAD_PAGE in store.pages else None,
+            "action": "Use your own data" if _UPLOAD_PAGE in store.shown.pages else None,
             "fold": f"Features, split and {len(notes)} notes" if many else "Features and split",
             "folded_notes": notes if many else [],
             "folded": self._details() if study else [],
         }
 
     def _scaling_note(self) -> list[str]:
-        run = self.store.run
+        run = self.store.shown.run
         if run and scales_features(run.history.last.metric.stages):
             return [
                 "Each feature is scaled to unit variance. Feature scaling, under Advanced, "
@@ -66,7 +66,7 @@ class DataControls(Scripted):
         return []
 
     def _details(self) -> list[Any]:
-        spec, study = self.store.spec, self.store.study
+        spec, study = self.store.asked.spec, self.store.asked.study
         descriptor = study.dataset.descriptor
         details: list[Any] = []
         shape = _SHAPES[study.kind].format(*study.X.shape[1:])
@@ -88,9 +88,9 @@ class DataControls(Scripted):
 
     def _descriptor_settings(self) -> dict[str, Any]:
         """As they are asked for. The study's own lag behind while the items are described."""
-        descriptor = self.store.study.dataset.descriptor
+        descriptor = self.store.asked.study.dataset.descriptor
         settings = {name: getattr(descriptor, name) for name in settings_of(descriptor)}
-        return settings | dict(self.store.spec.descriptor_settings)
+        return settings | dict(self.store.asked.spec.descriptor_settings)
 
     def on_set(self, key: str, value: Any) -> None:
         store = self.store
@@ -99,21 +99,21 @@ class DataControls(Scripted):
         elif key == "descriptor":  # the method's settings may not fit the new features
             store.change(descriptor=value, descriptor_settings={}, settings={})
         elif key.startswith("descriptor."):
-            descriptor = store.study.dataset.descriptor
+            descriptor = store.asked.study.dataset.descriptor
             settings = self._descriptor_settings() | {key.removeprefix("descriptor."): value}
             store.change(descriptor=descriptor.name, descriptor_settings=settings)
         elif key in ("protocol", "seed", "recentre"):
             store.change(**{key: value})
 
     def on_action(self) -> None:
-        self.store.page = _UPLOAD_PAGE
+        self.store.asked.page = _UPLOAD_PAGE
 
 
 class MethodControls(Scripted):
     """The method, its settings as it declares them, and Auto-tune."""
 
     script = "form"
-    follows = ("spec", "declared", "tuning")
+    follows = ("spec", "setup", "tuning")
 
     def __init__(self, store: Store, only: Collection[str] | None = None) -> None:
         """`only` names the settings to show, and leaves out everything else."""
@@ -121,25 +121,27 @@ class MethodControls(Scripted):
         super().__init__(store)
 
     def content(self) -> Any:
-        store, spec = self.store, self.store.spec
-        if store.study is None:
+        store, spec = self.store, self.store.asked.spec
+        if store.asked.study is None:
             return None
         learner, method = spec.learner(), catalogue.method(spec.method)
         declared = {
-            name: entry for name, entry in store.declared.items() if name in method.settings
+            name: entry for name, entry in store.asked.declared.items() if name in method.settings
         }
         if self._only is not None:
             chosen = {name: declared[name] for name in self._only if name in declared}
             return {"fields": fields_of("method", chosen, learner)}
-        methods = catalogue.methods(store.study.kind) | {method.name: method}
+        methods = catalogue.methods(store.asked.study.kind) | {method.name: method}
         titles = {name: entry.title for name, entry in methods.items()}
-        tunable = bool(unsettled(spec).learner().policy.free_settings())
+        tunable = bool(with_auto_settings(spec).learner().policy.free_settings())
         return {
             "fields": [
                 menu("method", "Method", titles, method.name) | {"lead": True},
                 *fields_of("method", declared, learner, advanced=False),
             ],
-            "action": ("Cancel auto-tune" if store.tuning else "Auto-tune") if tunable else None,
+            "action": ("Cancel auto-tune" if store.asked.tuning else "Auto-tune")
+            if tunable
+            else None,
             "fold": "Advanced",
             "folded": fields_of("method", declared, learner, advanced=True),
         }
@@ -151,7 +153,7 @@ class MethodControls(Scripted):
             self.store.change_settings(**{key.removeprefix("method."): value})
 
     def on_action(self) -> None:
-        if self.store.tuning:
+        if self.store.asked.tuning:
             self.store.cancel()
         else:
-            self.store.param.update(tuning=True, playing=False, search=None)
+            self.store.tune()

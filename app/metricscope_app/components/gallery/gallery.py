@@ -8,9 +8,9 @@ import numpy as np
 
 from metricscope.experiment.live.frame import FILTERS, Frame, Neighbours
 from metricscope_app.components.base import Card
-from metricscope_app.components.gallery.thumbnails import set_members
 from metricscope_app.components.scores.pins import PIN_COLOURS
 from metricscope_app.components.widget import box, widget
+from metricscope_app.graphics.thumbnails import set_members
 from metricscope_app.state.pins import pins_of
 
 _ROWS = 6
@@ -53,7 +53,7 @@ class Gallery(Card):
         pages = max(-(-len(rows) // size), 1)
         self._page = min(self._page, pages - 1)
         shown = [*pinned, *rows[self._page * size :][:size]]
-        overlays = self._pins.shown(frame.live.report.task)
+        overlays = self._pins.scored_on(frame.live.report.task)
         sides = [frame.before, *(o.neighbours(frame) for o in overlays.values()), frame.after]
         self._gallery.show(
             {
@@ -73,12 +73,12 @@ class Gallery(Card):
 
     def _send_pictures(self, focus: int | None) -> None:
         """Send the sheet, and the members of a query that is a set, when they change."""
-        store, thumbnails = self.store, self.store.thumbnails
+        store, thumbnails = self.store, self.store.shown.thumbnails
         if self._sent[0] is not thumbnails:
             self._gallery.assets = json.dumps(asdict(thumbnails))
         if self._sent != (thumbnails, focus):
-            item = None if focus is None else store.run.task.items[focus]
-            members = None if item is None else set_members(store.study, item)
+            item = None if focus is None else store.shown.run.task.items[focus]
+            members = None if item is None else set_members(store.shown.study, item)
             self._members.show(members and asdict(members))
             self._members.visible = members is not None
         self._sent = thumbnails, focus

@@ -20,8 +20,8 @@ class Candidates(Scripted):
     follows = ("search", "tuning")
 
     def content(self) -> Any:
-        store, search = self.store, self.store.search
-        if search is None and not store.tuning:
+        store, search = self.store, self.store.shown.search
+        if search is None and not store.asked.tuning:
             return None
         search = search or Search({})
         rows = [self._row(trial, search) for trial in search.trials]
@@ -46,7 +46,7 @@ class Candidates(Scripted):
 
     def _describe(self, settings: Mapping[str, Any], search: Search) -> str:
         """The settings in which some candidate differs from where the search began."""
-        declared = catalogue.method(self.store.spec.method).settings
+        declared = catalogue.method(self.store.asked.spec.method).settings
         tried = [
             search.current,
             *(trial.settings for trial in search.trials if not trial.is_plain),
@@ -59,6 +59,6 @@ class Candidates(Scripted):
         return " · ".join(words) or "The usual settings"
 
     def on_close(self) -> None:
-        if self.store.tuning:
+        if self.store.asked.tuning:
             self.store.cancel()
-        self.store.search = None
+        self.store.shown.search = None

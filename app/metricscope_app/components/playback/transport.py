@@ -3,8 +3,8 @@
 from typing import Any
 
 from metricscope_app.components.base import Scripted
+from metricscope_app.state.asked import SPEEDS
 from metricscope_app.state.pins import pins_of
-from metricscope_app.state.store import SPEEDS
 
 
 class Transport(Scripted):
@@ -14,40 +14,40 @@ class Transport(Scripted):
     follows = ("frame", "playing", "speed", "tuning", "busy", "cancelled", "error")
 
     def content(self) -> Any:
-        store, frame = self.store, self.store.frame
+        store, frame = self.store, self.store.shown.frame
         return {
             "ready": frame is not None,
-            "playing": store.playing,
+            "playing": store.asked.playing,
             "ended": store.at_end,
             "step": frame.step.iteration if frame else 0,
             "last": len(frame.costs) - 1 if frame else 0,
             "planned": self._planned(),
-            "speed": store.speed,
+            "speed": store.asked.speed,
             "speeds": SPEEDS,
-            "busy": bool(store.busy),
+            "busy": bool(store.shown.busy),
             "status": self._status(),
         }
 
     def _planned(self) -> int:
         """The most steps that the run may yet come to, so that the timeline shows its progress."""
-        run = self.store.run
+        run = self.store.shown.run
         return 0 if run is None or run.finished else int(getattr(run.learner, "max_iter", 0))
 
     def _status(self) -> str:
         store = self.store
-        if store.busy:
-            return f"{store.busy}…"
-        if store.tuning:
+        if store.shown.busy:
+            return f"{store.shown.busy}…"
+        if store.asked.tuning:
             return "Auto-tuning…"
-        if store.cancelled:
-            return "Cancelled" if store.frame else "Cancelled. Press Reset to start"
-        if store.frame is None:
-            return "Stopped" if store.error else "Loading…"
-        step = store.frame.step
+        if store.asked.cancelled:
+            return "Cancelled" if store.shown.frame else "Cancelled. Press Reset to start"
+        if store.shown.frame is None:
+            return "Stopped" if store.shown.error else "Loading…"
+        step = store.shown.frame.step
         if step.stop:
             kept = "" if step.kept == step.iteration else f"; step {step.kept} is kept"
             return step.stop.value + kept
-        if store.playing:
+        if store.asked.playing:
             return "Learning…"
         return "Paused" if step.iteration else "Press Play to start learning"
 
@@ -70,11 +70,11 @@ class Transport(Scripted):
         pins_of(self.store).add()
 
     def on_scrub(self, iteration: int) -> None:
-        if (frame := self.store.frame) is not None:
+        if (frame := self.store.shown.frame) is not None:
             self.store.scrub(min(iteration, len(frame.costs) - 1))
 
     def on_speed(self, speed: int) -> None:
-        self.store.speed = speed
+        self.store.asked.speed = speed
 
 
 class Notices(Scripted):
@@ -84,4 +84,4 @@ class Notices(Scripted):
     follows = ("error",)
 
     def content(self) -> Any:
-        return self.store.error or None
+        return self.store.shown.error or None

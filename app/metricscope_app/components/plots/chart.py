@@ -8,10 +8,8 @@ from bokeh.models import ColumnDataSource, Range1d
 from bokeh.plotting import figure
 
 from metricscope_app.components.base import Card
+from metricscope_app.graphics.palette import GREY
 
-# After Okabe and Ito, so that colour-blind readers can tell them apart on light and on dark.
-BLUE, ORANGE, GREY = "#2b8cd6", "#e08a00", "#8a94a0"
-CLASS_COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#d55e00", "#7ccbf5", "#c9b800", GREY)
 _INK = "#7a8591"
 
 

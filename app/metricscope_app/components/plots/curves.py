@@ -6,8 +6,9 @@ from bokeh.models import NumeralTickFormatter
 from metricscope.evaluation.report import CMC_LENGTH, Report
 from metricscope.experiment.live.frame import Frame
 from metricscope.experiment.live.overlay import Overlay
-from metricscope_app.components.plots.chart import BLUE, GREY, ORANGE, Chart, fit
+from metricscope_app.components.plots.chart import Chart, fit
 from metricscope_app.components.scores.pins import PIN_COLOURS
+from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
 from metricscope_app.state.pins import pins_of
 
 _GHOST = {"line_alpha": 0.28}
@@ -35,7 +36,7 @@ class Cost(Chart):
         self.plot.scatter("x", "y", source=self._now, size=7, color=BLUE)
 
     def draw(self, frame: Frame) -> None:
-        costs, ghost = frame.costs, self.store.ghost
+        costs, ghost = frame.costs, self.store.shown.ghost
         before = ghost.costs if ghost else costs[:0]
         self.put(self._ghost, x=np.arange(len(before)), y=before)
         self.put(self._curves, x=np.arange(len(costs)), y=costs, validation=frame.validation_costs)
@@ -64,7 +65,7 @@ class _WithPins(Chart):
 
     def draw_pinned(self, frame: Frame) -> list[np.ndarray]:
         """Bring the curves up to date, and return each one's y."""
-        overlays = self._pins.shown(frame.live.report.task)
+        overlays = self._pins.scored_on(frame.live.report.task)
         if self._drawn != (reports := [overlay.report(frame) for overlay in overlays.values()]):
             self._drawn = reports
             curves = [self.pinned_curve(overlay, frame) for overlay in overlays.values()]
@@ -103,7 +104,7 @@ class ROC(_WithPins):
 
     def draw(self, frame: Frame) -> None:
         self.draw_pinned(frame)
-        before = self.store.ghost.roc if self.store.ghost else frame.roc[:, :0]
+        before = self.store.shown.ghost.roc if self.store.shown.ghost else frame.roc[:, :0]
         curves = (self._plain, frame.plain_roc), (self._ghost, before), (self._curve, frame.roc)
         for source, (x, y) in curves:
             self.put(source, x=x, y=y)
@@ -132,7 +133,7 @@ class CMC(_WithPins):
         return np.arange(len(cmc)) + 1, cmc
 
     def draw(self, frame: Frame) -> None:
-        now, ghost = frame.report.cmc, self.store.ghost
+        now, ghost = frame.report.cmc, self.store.shown.ghost
         before = ghost.report.cmc if ghost else now[:0]
         curves = (self._plain, frame.plain.cmc), (self._ghost, before), (self._curve, now)
         for source, cmc in curves:

@@ -6,9 +6,9 @@ import numpy as np
 
 from metricscope.experiment.live.frame import Frame
 from metricscope_app.components.base import Card
-from metricscope_app.components.plots.chart import BLUE, ORANGE
 from metricscope_app.components.plots.feature_layout import FeatureLayout
 from metricscope_app.components.widget import widget
+from metricscope_app.graphics.palette import BLUE, ORANGE
 
 _MOST_BARS = 6
 #: Bars need more room than pictures do.
@@ -37,9 +37,11 @@ class _Explaining(Card):
         return self._widget
 
     def update(self) -> None:
-        others = self.store.readers - {self}
-        if (readers := others | {self} if self._on_screen else others) != self.store.readers:
-            self.store.readers = readers
+        others = self.store.asked.explaining - {self}
+        if (
+            readers := others | {self} if self._on_screen else others
+        ) != self.store.asked.explaining:
+            self.store.asked.explaining = readers
         super().update()
 
     def show(self, frame: Frame) -> None:
@@ -63,7 +65,7 @@ class LearnedDirections(_Explaining):
     def draw(self, frame: Frame) -> None:
         assert frame.explanation is not None and frame.explanation.directions is not None
         directions = frame.explanation.directions
-        layout, stretches = FeatureLayout.of(self.store.study), directions.stretches
+        layout, stretches = FeatureLayout.of(self.store.shown.study), directions.stretches
         figures = []
         for i, row in enumerate(directions.loadings):
             figure: dict[str, Any] = {
@@ -100,7 +102,7 @@ class WhyThisNeighbour(_Explaining):
         return frame.explanation is not None
 
     def update(self) -> None:
-        frame, chosen = self.store.frame, self.store.pair
+        frame, chosen = self.store.shown.frame, self.store.asked.pair
         # A pair that was just chosen is drawn even off screen, as the card then scrolls into view.
         if frame and frame.pair == chosen != self._drawn:
             self.show(frame)
@@ -110,8 +112,8 @@ class WhyThisNeighbour(_Explaining):
         store, explanation = self.store, frame.explanation
         assert explanation is not None and explanation.breakdown is not None
         parts = explanation.breakdown
-        layout, figures = FeatureLayout.of(store.study), []
-        labels = [store.thumbnails.labels[i] for i in frame.pair]
+        layout, figures = FeatureLayout.of(store.shown.study), []
+        labels = [store.shown.thumbnails.labels[i] for i in frame.pair]
         if parts.by_feature is not None and layout.shape:
             figures += [
                 {"title": label, "picture": layout.item(item)}
@@ -130,5 +132,5 @@ class WhyThisNeighbour(_Explaining):
         text += f"squared {squared:.3g}."
         if parts.by_feature is None:
             text += " This metric is not linear in the features, so they have no parts."
-        self._drawn = store.pair if store.pair == frame.pair else None
+        self._drawn = store.asked.pair if store.asked.pair == frame.pair else None
         self._widget.show({"text": text, "figures": figures, "chosen": self._drawn})

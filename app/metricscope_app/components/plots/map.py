@@ -7,7 +7,8 @@ from bokeh.events import Tap
 from bokeh.models import HoverTool
 
 from metricscope.experiment.live.frame import Frame
-from metricscope_app.components.plots.chart import CLASS_COLOURS, GREY, Chart, fit
+from metricscope_app.components.plots.chart import Chart, fit
+from metricscope_app.graphics.palette import COLOURS, GREY
 
 _MARKERS = ("circle", "triangle", "square", "diamond", "plus")
 
@@ -39,7 +40,7 @@ class MapView(Chart):
 
     def draw(self, frame: Frame) -> None:
         chart, plot = frame.map, self.plot
-        if self._styled is not self.store.thumbnails:
+        if self._styled is not self.store.shown.thumbnails:
             self._style(frame)
         x, y = chart.points.T
         self.put(self._points, x=x, y=y)
@@ -54,16 +55,16 @@ class MapView(Chart):
 
     def _style(self, frame: Frame) -> None:
         """Send what stays the same from frame to frame."""
-        self._styled, chart = self.store.thumbnails, frame.map
+        self._styled, chart = self.store.shown.thumbnails, frame.map
         labels = [self._styled.labels[item] for item in chart.items]
-        codes = self.store.run.task.labels[chart.items]
+        codes = self.store.shown.run.task.labels[chart.items]
         _, first, ranks = np.unique(codes, return_index=True, return_inverse=True)
-        shapes, colours = np.divmod(ranks, len(CLASS_COLOURS))
+        shapes, colours = np.divmod(ranks, len(COLOURS))
         self._sent.clear()
         self._points.data = {
             "x": chart.points[:, 0],
             "y": chart.points[:, 1],
-            "colour": [CLASS_COLOURS[i] for i in colours],
+            "colour": [COLOURS[i] for i in colours],
             "marker": [_MARKERS[i % len(_MARKERS)] for i in shapes + colours],
             "label": labels,
         }
@@ -71,8 +72,8 @@ class MapView(Chart):
         self._names.data = {"x": chart.centres[:, 0], "y": chart.centres[:, 1], "label": names}
 
     def on_tap(self, x: float, y: float) -> None:
-        if self.store.frame is not None:
-            self.store.look_at(self.store.frame.map.nearest(x, y))
+        if self.store.shown.frame is not None:
+            self.store.look_at(self.store.shown.frame.map.nearest(x, y))
 
 
 def _apart(centres: np.ndarray, reach: float) -> np.ndarray:

@@ -6,8 +6,9 @@ import numpy as np
 
 from metricscope.experiment.live.frame import Frame
 from metricscope_app.components.base import Card
-from metricscope_app.components.plots.chart import BLUE, GREY, ORANGE, Chart, fit
+from metricscope_app.components.plots.chart import Chart, fit
 from metricscope_app.components.widget import widget
+from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
 
 _MOST_CELLS = 40
 #: (α, β) of the named members of the αβ family, up to a constant factor.

@@ -8,14 +8,14 @@ from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.controls.fields import setting_words
-from metricscope_app.components.plots.chart import CLASS_COLOURS, GREY
 from metricscope_app.components.scores.scores import score_text
+from metricscope_app.graphics.palette import GREEN, GREY, PINK, RED, YELLOW
 from metricscope_app.state.pins import LETTERS, Pin, pins_of
 from metricscope_app.state.store import Store
 
 _SCORES = ("rank1", "auc")
 #: None of these is the live run's blue, or the orange and grey of the other curves.
-PIN_COLOURS = dict(zip(LETTERS, (CLASS_COLOURS[i] for i in (2, 3, 4, 6)), strict=True))
+PIN_COLOURS = dict(zip(LETTERS, (GREEN, PINK, RED, YELLOW), strict=True))
 
 
 def pin_name(pin: Pin, beside: Sequence[Spec]) -> str:
@@ -44,10 +44,10 @@ class PinStrip(Scripted):
         self._pins.param.watch(lambda *events: self.update(), ["pinned", "overlays"])
 
     def content(self) -> Any:
-        pins, frame = self._pins, self.store.frame
-        if self._named != (state := (*pins.pinned, self.store.run)):
+        pins, frame = self._pins, self.store.shown.frame
+        if self._named != (state := (*pins.pinned, self.store.shown.run)):
             self._named, self._names = state, self._name_all()
-        overlays = pins.shown(frame.live.report.task) if frame else {}
+        overlays = pins.scored_on(frame.live.report.task) if frame else {}
         entries = []
         for pin in pins.pinned:
             if pin in overlays:
@@ -64,7 +64,7 @@ class PinStrip(Scripted):
 
     def _name_all(self) -> dict[Pin, str]:
         suitable = self._pins.suitable
-        specs = [*(pin.spec for pin in suitable), self.store.run.spec] if suitable else []
+        specs = [*(pin.spec for pin in suitable), self.store.shown.run.spec] if suitable else []
         return {pin: pin_name(pin, specs) for pin in suitable}
 
     def on_remove(self, letter: str) -> None:

@@ -57,7 +57,7 @@ class Scores(Scripted):
     follows = ("frame", "test", "testing")
 
     def content(self) -> Any:
-        frame, test = self.store.frame, self.store.test
+        frame, test = self.store.shown.frame, self.store.shown.test
         names = ["rank1", "map", "auc", "verification"]
         if frame and frame.step.metric.classifier and "accuracy" in frame.report.scores:
             names = ["accuracy", *names[:3]]
@@ -65,8 +65,8 @@ class Scores(Scripted):
         return {
             "validation": frame and _row("Validation", names, frame.report, frame.plain),
             "test": test and _row(f"Test, step {test[0]}", names, *test[1:]),
-            "testing": self.store.testing,
+            "testing": self.store.asked.testing,
         }
 
     def on_test(self) -> None:
-        self.store.testing = self.store.run is not None
+        self.store.asked.testing = self.store.shown.run is not None

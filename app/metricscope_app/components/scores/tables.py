@@ -33,13 +33,16 @@ class Confusion(Table):
     help = "Rows are the true classes and columns the predicted ones. The diagonal is right."
 
     def suits(self, frame: Frame) -> bool:
-        return frame.report.predicted is not None and len(self.store.study.classes) <= _MOST_CLASSES
+        return (
+            frame.report.predicted is not None
+            and len(self.store.shown.study.classes) <= _MOST_CLASSES
+        )
 
     def draw(self, frame: Frame) -> None:
         confusion = frame.report.confusion()
         assert confusion is not None
         codes, counts = confusion
-        names = [str(name) for name in self.store.study.classes[codes]]
+        names = [str(name) for name in self.store.shown.study.classes[codes]]
         rows = [
             [name, *(n or "" for n in row)]
             for name, row in zip(names, counts.tolist(), strict=True)
@@ -60,7 +63,9 @@ class Groups(Table):
     def draw(self, frame: Frame) -> None:
         task, shown = frame.report.task, ("rank1", "map")
         assert task.groups is not None
-        names = dict(zip(task.groups, self.store.study.dataset.groups[task.items], strict=True))
+        names = dict(
+            zip(task.groups, self.store.shown.study.dataset.groups[task.items], strict=True)
+        )
         rows = [
             [str(names[code]), scores["queries"], *(score_text(n, scores.get(n)) for n in shown)]
             for code, scores in frame.report.by_group().items()
@@ -85,6 +90,8 @@ class PairShares(Table):
         assert frame.shares is not None
         values = frame.shares.values
         shares = values / (values.sum() or 1)
-        self.describe(" and ".join(self.store.thumbnails.labels[i] for i in frame.shares.pair))
+        self.describe(
+            " and ".join(self.store.shown.thumbnails.labels[i] for i in frame.shares.pair)
+        )
         rows = [[f"Manifold {k + 1}", f"{share:.0%}"] for k, share in enumerate(shares)]
         self.fill(["", "Share of the distance"], rows, shares.clip(0, 1)[:, None])

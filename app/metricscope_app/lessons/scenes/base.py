@@ -12,7 +12,7 @@ from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.settings import Setting
-from metricscope_app.components.gallery.thumbnails import Sheet
+from metricscope_app.graphics.thumbnails import Sheet
 from metricscope_app.runtime.preparation import Studies
 
 SEED = Setting(100, "Seed", "Another seed splits the items anew.", limits=(0, 999))

@@ -16,7 +16,8 @@ from metricscope.geometry.ellipses import from_axes, outline, rotation
 from metricscope.geometry.matrices import geodesic
 from metricscope.learners.set_to_set.settings import DIVERGENCE_LIMITS
 from metricscope.settings import Setting
-from metricscope_app.lessons.drawing import BLUE, GREEN, GREY, INK, ORANGE, Picture
+from metricscope_app.graphics.palette import BLUE, GREEN, GREY, ORANGE
+from metricscope_app.lessons.drawing import INK, Picture
 from metricscope_app.lessons.scenes.base import Scene, Shot
 
 _AXES = (0.2, 2.0)

@@ -11,7 +11,8 @@ from metricscope.geometry.ellipses import axes_of, outline
 from metricscope.geometry.matrices import geodesic, powm
 from metricscope.learners.drml.estimator import DRML
 from metricscope.settings import Setting
-from metricscope_app.lessons.drawing import BLUE, GREEN, GREY, INK, ORANGE, Picture
+from metricscope_app.graphics.palette import BLUE, GREEN, GREY, ORANGE
+from metricscope_app.lessons.drawing import INK, Picture
 from metricscope_app.lessons.scenes.base import Scene, Shot
 
 _REACH = 3.0

@@ -9,7 +9,8 @@ from metricscope.errors import InputError
 from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.learners.losses import LOSSES
 from metricscope.learners.metric import VectorMetric
-from metricscope_app.lessons.drawing import INK, Picture, colour
+from metricscope_app.graphics.palette import colour
+from metricscope_app.lessons.drawing import INK, Picture
 from metricscope_app.lessons.scenes.lane import Lane
 
 #: Runs differ in dash as well as in colour, and so one that hides another still lets it show.

@@ -12,8 +12,9 @@ from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
-from metricscope_app.components.gallery.thumbnails import Sheet, Thumbnails
-from metricscope_app.lessons.drawing import BLUE, GREY, INK, ORANGE, Picture, tiles
+from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
+from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
+from metricscope_app.lessons.drawing import INK, Picture, tiles
 from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, sample_setting, study_of
 
 _MOST_DISTANCES = 60_000

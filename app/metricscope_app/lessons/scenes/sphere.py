@@ -10,7 +10,8 @@ from metricscope.geometry.ellipses import outline, rotation
 from metricscope.geometry.manifolds.stiefel import Stiefel
 from metricscope.learners.drml.estimator import DRML
 from metricscope.settings import Setting
-from metricscope_app.lessons.drawing import BLUE, GREEN, GREY, INK, ORANGE, Picture
+from metricscope_app.graphics.palette import BLUE, GREEN, GREY, ORANGE
+from metricscope_app.lessons.drawing import INK, Picture
 from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, study_of
 
 _LONGEST_STEP = 2.0

@@ -1,6 +1,6 @@
 """The Lessons page, and the list of lessons that takes the place of Live's controls beside it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import panel as pn
 
@@ -11,9 +11,6 @@ from metricscope_app.lessons.player import Player
 from metricscope_app.lessons.progress import progress_of
 from metricscope_app.lessons.views import pieces
 from metricscope_app.state.store import Store
-
-if TYPE_CHECKING:
-    from metricscope_app.pages.dashboard import Dashboard
 
 TITLE = "Lessons"
 _PIECES = (
@@ -37,11 +34,11 @@ class LessonsPage:
         self.panel = box("lesson", *(piece.panel for piece in self.pieces.values()))
         self.panel.stylesheets = [*self.panel.stylesheets, _LAYOUT]
         self.progress.param.watch(self._follow_progress, ["lesson", "part"])
-        store.param.watch(self._follow_tab, "page")
+        store.watch(self._follow_tab, ["page"])
         (self._follow_progress if self.progress.lesson else self._follow_tab)()
 
     def _follow_tab(self, *_: object) -> None:
-        showing = self.store.page == TITLE
+        showing = self.store.asked.page == TITLE
         self.progress.lesson = (self.progress.lesson or self._last) if showing else ""
 
     def _follow_progress(self, *_: object) -> None:
@@ -52,7 +49,7 @@ class LessonsPage:
             progress.part = 0
         else:
             self._last = lesson.name
-            self.store.param.update(page=TITLE, playing=False)
+            self.store.asked.param.update(page=TITLE, playing=False)
             self.player.open(lesson.parts[progress.part])
 
 
@@ -69,7 +66,7 @@ class Contents(View):
         self.follow()
 
     def update(self) -> None:
-        self.panel.visible = showing = self.store.page == TITLE
+        self.panel.visible = showing = self.store.asked.page == TITLE
         self._others.visible = not showing
         if showing:
             made = self.progress.predictions
@@ -84,9 +81,9 @@ class Contents(View):
             self.progress.param.update(lesson=name, part=0)
 
 
-def lessons_page(dashboard: "Dashboard") -> pn.Column:
+def lessons_page(store: Store) -> pn.Column:
     """The open lesson, below any mistake in the teacher's files."""
-    page = LessonsPage(dashboard.store).panel
+    page = LessonsPage(store).panel
     if not (problem := folder_problem()):
         return page
     notice = widget("notice")

@@ -99,8 +99,8 @@ class Prompt(Piece):
         if not settled and option in self.player.part.options:
             self.progress.predictions = self.progress.predictions | {self._place: option}
 
-    def on_run(self, hurried: bool) -> None:
-        self.player.hurried = hurried
+    def on_run(self, reduced_motion: bool) -> None:
+        self.player.reduced_motion = reduced_motion
         self.player.run()
 
     def on_stop(self) -> None:

@@ -61,14 +61,14 @@ class ComparePage(BatchPage):
 
     def _selection(self) -> list[str]:
         """At first, the live method and those that learn nothing."""
-        kind = self.store.study.kind
+        kind = self.store.asked.study.kind
         offered = catalogue.methods(kind)
         plain = {name for name, method in offered.items() if method.learner.needs == "nothing"}
-        chosen = self._chosen.get(kind, {self.store.spec.method, *plain})
+        chosen = self._chosen.get(kind, {self.store.asked.spec.method, *plain})
         return [name for name in offered if name in chosen]
 
     def show_form(self) -> None:
-        study, chosen = self.store.study, self._selection()
+        study, chosen = self.store.asked.study, self._selection()
         offered = catalogue.methods(study.kind).items()
         self.methods.show(
             {
@@ -106,7 +106,7 @@ class ComparePage(BatchPage):
         self.on_choose(list({*self._selection()} ^ {name}))
 
     def on_choose(self, names: list[str]) -> None:
-        self._chosen[self.store.study.kind] = set(names)
+        self._chosen[self.store.asked.study.kind] = set(names)
         self.update()
 
     def on_set(self, key: str, value: Any) -> None:

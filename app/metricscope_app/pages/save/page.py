@@ -4,7 +4,7 @@ import base64
 import json
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import panel as pn
 
@@ -13,19 +13,16 @@ from metricscope.learners import catalogue
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.widget import box
 from metricscope_app.exports.files import DOWNLOADS, Moment
-from metricscope_app.runtime.chore import Chore
+from metricscope_app.runtime.background_call import BackgroundCall
 from metricscope_app.state.store import Store
-
-if TYPE_CHECKING:
-    from metricscope_app.pages.dashboard import Dashboard
 
 #: A file travels in pieces, so that no one message holds up the server.
 _PIECE = 3_000_000
 
 
-def save_page(dashboard: "Dashboard") -> pn.Column:
+def save_page(store: Store) -> pn.Column:
     """Downloads, and the run as Python."""
-    return box("stack", Save(dashboard.store).panel)
+    return box("stack", Save(store).panel)
 
 
 class Save(Scripted):
@@ -35,20 +32,24 @@ class Save(Scripted):
     follows = ("page", "frame")
 
     def __init__(self, store: Store) -> None:
-        self.chore = Chore(store.channel)
+        self.background = BackgroundCall(store.channel)
         self._name, self._bytes = "", b""
         super().__init__(store)
-        self.chore.param.watch(lambda *events: self.update(), ["doing", "error"])
+        self.background.param.watch(lambda *events: self.update(), ["doing", "error"])
 
     def update(self) -> None:
-        if self.store.page == "Save":
+        if self.store.asked.page == "Save":
             super().update()
 
     def content(self) -> Any:
         store = self.store
-        if store.frame is None:
-            return {"heading": "There is no run to save", "note": store.error, "downloads": []}
-        run, step, kept = store.run, store.frame.step, store.step_to_keep
+        if store.shown.frame is None:
+            return {
+                "heading": "There is no run to save",
+                "note": store.shown.error,
+                "downloads": [],
+            }
+        run, step, kept = store.shown.run, store.shown.frame.step, store.step_to_keep
         method = catalogue.method(run.spec.method).title
         return {
             "heading": f"{method} on {run.study.dataset.name}, step {step.iteration}",
@@ -59,14 +60,14 @@ class Save(Scripted):
                 if entry.suits(kept)
             ],
             "script": python_script(run, step),
-            "doing": self.chore.doing,
-            "error": self.chore.error,
+            "doing": self.background.doing,
+            "error": self.background.error,
         }
 
     def _note(self, shown: int, kept: int) -> str:
         if kept != shown:
             return f"The method keeps step {kept}, so the files are of that step."
-        if self.store.playing:
+        if self.store.asked.playing:
             return "The run is still learning. Each file is of the step at which you ask for it."
         if shown == 0 and not self.store.at_end:
             return "Nothing has been learned yet. Press Play on the Live page first."
@@ -74,18 +75,18 @@ class Save(Scripted):
 
     def on_make(self, ticket: float, key: str) -> None:
         store = self.store
-        if key not in DOWNLOADS or store.frame is None:
+        if key not in DOWNLOADS or store.shown.frame is None:
             return
         download, step = DOWNLOADS[key], store.step_to_keep
-        tested = store.test is not None and store.test[0] == step.iteration
+        tested = store.shown.test is not None and store.shown.test[0] == step.iteration
         # A copy, because making a frame moves a run's map, and the run may be playing.
-        moment = Moment(copy(store.run), step, tested)
+        moment = Moment(copy(store.shown.run), step, tested)
 
         def offer(data: bytes) -> None:
             self._name, self._bytes = moment.file_name(download.ending), data
             self.on_piece(ticket, 0)
 
-        self.chore.start(
+        self.background.start(
             "Making the file",
             partial(download.make, moment),
             offer,
@@ -99,4 +100,4 @@ class Save(Scripted):
     def on_finish(self) -> None:
         """The browser has the whole file, or no longer wants it."""
         self._bytes, self.widget.assets = b"", "null"
-        self.chore.cancel()
+        self.background.cancel()

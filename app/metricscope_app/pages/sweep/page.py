@@ -14,16 +14,14 @@ from metricscope.experiment.batch.schedule import Batch
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
-from metricscope_app.cli.flags import setting_value
 from metricscope_app.components.controls.batch import BatchPage, Result
 from metricscope_app.components.controls.fields import setting_name, value_text
 from metricscope_app.components.widget import box, widget
 from metricscope_app.runtime import limits
+from metricscope_app.setting_text import setting_value
 from metricscope_app.state.store import Store
 
 MOST_POINTS = 144
-#: The name of the sources of the curves' dots, whose column "place" numbers the heat map's cells.
-DOTS = "sweep dots"
 #: Sweeping these says nothing: one is for the search, and the other turns the method off.
 _NOT_SWEPT = ("maximize", "learning")
 
@@ -44,7 +42,7 @@ class SweepPage(BatchPage):
         self._swept: list[str] = []
         self._typed: dict[str, str] = {}
         #: The Spec and the data in memory of the sweep on show.
-        self._origin: tuple[Spec, Dataset | None] = store.spec, store.dataset
+        self._origin: tuple[Spec, Dataset | None] = store.asked.spec, store.asked.dataset
         super().__init__(store, _present)
 
     def build(self) -> tuple[Any, Any]:
@@ -55,10 +53,10 @@ class SweepPage(BatchPage):
 
     def _offered(self) -> dict[str, Setting]:
         """The settings that have several values to try, the paper's first."""
-        own = catalogue.method(self.store.spec.method).settings
+        own = catalogue.method(self.store.asked.spec.method).settings
         usable = (
             (name, entry)
-            for name, entry in self.store.declared.items()
+            for name, entry in self.store.asked.declared.items()
             if name in own and name not in _NOT_SWEPT and (entry.limits or entry.choices[1:])
         )
         return dict(sorted(usable, key=lambda pair: (not pair[1].symbol, pair[1].advanced)))
@@ -81,8 +79,8 @@ class SweepPage(BatchPage):
     def show_form(self) -> None:
         self.form.show(
             {
-                "method": catalogue.method(self.store.spec.method).title,
-                "data": self.store.study.dataset.name,
+                "method": catalogue.method(self.store.asked.spec.method).title,
+                "data": self.store.asked.study.dataset.name,
                 "settings": [(n, setting_name(entry)) for n, entry in self._offered().items()],
                 "axes": list(self._axes().items()),
             }
@@ -99,13 +97,13 @@ class SweepPage(BatchPage):
             raise InputError("This method has no setting to sweep. Choose another method.")
         if (count := math.prod(map(len, grid.values()))) > MOST_POINTS:
             raise InputError(f"This sweep has {count:,} points. Use {MOST_POINTS} or fewer.")
-        spec = self.store.spec
+        spec = self.store.asked.spec
         spec = replace(spec, settings={n: v for n, v in spec.settings.items() if n != "learning"})
-        self._origin = spec, self.store.dataset
+        self._origin = spec, self.store.asked.dataset
         return lambda: Sweep(spec, source()[1], grid)
 
     def draw(self, result: Result) -> None:
-        for dots in result.figure.select(name=DOTS) if result.figure else ():
+        for dots in result.dots:
             dots.selected.on_change("indices", partial(self._tapped, dots.data["place"]))
         self._curves.object = result.figure
         self._show_grid()
@@ -116,11 +114,11 @@ class SweepPage(BatchPage):
 
     def _show_grid(self) -> None:
         content, (spec, dataset) = self.runner.result.content, self._origin
-        here = self.store.dataset is dataset
+        here = self.store.asked.dataset is dataset
         live = (
             place
             for place, cell in enumerate(content["cells"])
-            if here and _same(spec.with_settings(**cell["point"]), self.store.spec)
+            if here and _same(spec.with_settings(**cell["point"]), self.store.asked.spec)
         )
         self.grid.show(content | {"loaded": next(live, None)})
 
@@ -140,7 +138,7 @@ class SweepPage(BatchPage):
             self.store.open(spec.with_settings(**cells[place]["point"]), dataset)
 
     def on_watch(self) -> None:
-        self.store.page = "Live"
+        self.store.asked.page = "Live"
         self.store.play()
 
 

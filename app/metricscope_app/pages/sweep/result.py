@@ -1,5 +1,6 @@
 """A sweep's finished points, as the cells of a heat map and as a plot of curves."""
 
+from dataclasses import replace
 from itertools import product
 from threading import Lock
 from typing import Any
@@ -15,11 +16,13 @@ from metricscope.experiment.batch.sweep import Sweep
 from metricscope.settings import settings_of
 from metricscope_app.components.controls.batch import Result
 from metricscope_app.components.controls.fields import setting_name, value_text
-from metricscope_app.components.plots.chart import GREY, restyle
+from metricscope_app.components.plots.chart import restyle
 from metricscope_app.components.scores.scores import score_text
 from metricscope_app.figures import sweep_curves
-from metricscope_app.pages.sweep.page import DOTS
+from metricscope_app.graphics.palette import GREY
 
+#: The name of the sources of the curves' dots, whose column "place" numbers the heat map's cells.
+DOTS = "sweep dots"
 #: HoloViews keeps the options of all figures in one table.
 _PLOTTING = Lock()
 
@@ -41,9 +44,11 @@ def present(sweep: Sweep, score: str) -> Result:
         "cells": _cells(sweep, score),
     }
     plot = _plot(table, score, titles) if score in table else None
-    if plot:
-        _number_dots(plot, list(sweep.grid.items()))
-    return Result.of(table, score, content, plot)
+    result = Result.of(table, score, content)
+    if plot is None:
+        return result
+    _number_dots(plot, list(sweep.grid.items()))
+    return replace(result, figure=plot, dots=tuple(plot.select(name=DOTS)))
 
 
 def _cells(sweep: Sweep, score: str) -> list[dict[str, Any]]:

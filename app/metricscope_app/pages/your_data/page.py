@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import panel as pn
 
@@ -12,11 +12,9 @@ from metricscope.experiment.provenance import AND
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.controls.fields import menu
 from metricscope_app.components.widget import box
+from metricscope_app.state.store import Store
 from metricscope_app.uploads.delivery import FILES, size_limit
 from metricscope_app.uploads.upload import OPTIONS, Upload
-
-if TYPE_CHECKING:
-    from metricscope_app.pages.dashboard import Dashboard
 
 _MOST_CLASSES = 24
 #: Of a wide table or a long menu, this many are shown from each end.
@@ -27,12 +25,12 @@ _MAIN = ("sheet", "variable", "kind", "label", "id", "group", "split")
 _WORDS = {"tab": "Tab", "space": "Space", ",": "Comma", ";": "Semicolon", "|": "Bar", ".": "Point"}
 
 
-def your_data_page(dashboard: "Dashboard") -> pn.Column:
+def your_data_page(store: Store) -> pn.Column:
     """Files at the top; below them the preview, and the controls that correct it."""
-    upload = Upload(dashboard.store)
+    upload = Upload(store)
     if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
         pn.state.on_session_destroyed(lambda context: upload.close())
-    card = box("card large", Understood(upload).panel)
+    card = box("card large", ReadingPreview(upload).panel)
     board = box("board", card, box("controls", Corrections(upload).panel))
     card.visible = False
     upload.param.watch(lambda event: card.param.update(visible=bool(event.new)), "findings")
@@ -62,11 +60,11 @@ class Drop(UploadView):
 
     def __init__(self, upload: Upload) -> None:
         super().__init__(upload)
-        upload.chore.param.watch(lambda *events: self.update(), ["doing", "error"])
+        upload.background.param.watch(lambda *events: self.update(), ["doing", "error"])
 
     def content(self) -> Any:
-        upload, awaited = self.upload, self.store.awaited
-        doing = "Uploading" if upload.arriving else upload.chore.doing
+        upload, awaited = self.upload, self.store.asked.awaited
+        doing = "Uploading" if upload.arriving else upload.background.doing
         return {
             "limits": {"size": asdict(size_limit()), "count": asdict(FILES)},
             "awaited": awaited and listed(awaited.data.removeprefix("./").split(AND)),
@@ -76,7 +74,7 @@ class Drop(UploadView):
             "progress": upload.arriving and [upload.received, upload.arriving.size],
             "doing": doing,
             "unread": bool(upload.entries) and upload.outdated and not doing,
-            "error": upload.chore.error,
+            "error": upload.background.error,
         }
 
     def on_begin(self, ticket: float, listing: list[Any]) -> None:
@@ -98,7 +96,7 @@ class Drop(UploadView):
         self.upload.remove(name)
 
 
-class Understood(UploadView):
+class ReadingPreview(UploadView):
     """What was read and left out, any question or problem, and the button that trains."""
 
     script = "preview"

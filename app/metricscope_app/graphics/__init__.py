@@ -1,0 +1,1 @@
+"""What everything that draws has in common: the colours, and small pictures of items."""
