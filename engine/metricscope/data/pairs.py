@@ -16,6 +16,11 @@ class Pairs(NamedTuple):
     same: np.ndarray
 
 
+def balanced_weights(same: np.ndarray) -> np.ndarray:
+    """A weight for each pair, such that the similar pairs add up to ½ and so do the dissimilar."""
+    return 0.5 / np.where(same, np.count_nonzero(same), np.count_nonzero(~same))
+
+
 def usual_pair_count(n_items: int) -> int:
     """How many pairs to draw when none is asked for: 20 an item, within bounds."""
     return int(np.clip(20 * n_items, 5_000, 200_000))

@@ -13,7 +13,20 @@ from metricscope.settings import setting
 
 
 class Euclidean(VectorLearner):
-    """The plain Euclidean or cosine distance, after PCA if `n_components` is given."""
+    """The plain Euclidean or cosine distance, after PCA if `n_components` is given.
+
+        d(x, x̃) = ‖x − x̃‖, or √(2 − 2·cos(x, x̃)) with cosine scoring
+
+    It needs no labels, and is the reference that a learned distance has to beat.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.Euclidean(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
+    """
 
     needs = "nothing"
 
@@ -28,7 +41,7 @@ class Euclidean(VectorLearner):
     scoring: str = setting(
         "euclidean",
         "Scoring",
-        "Compare positions, or only directions.",
+        "Whether items are compared by position (euclidean) or by direction alone (cosine).",
         choices=("euclidean", "cosine"),
     )
 

@@ -84,7 +84,7 @@ class Explainer:
     def _by_feature(self, pair: np.ndarray, step: np.ndarray) -> np.ndarray:
         metric, L = self._metric, self._metric.L
         ends = pair.astype(np.float64)
-        if metric.cosine:  # a code z/‖z‖ is the linear map of (x − mean)/‖z‖
+        if metric.cosine:  # an embedding z/‖z‖ is the linear map of (x − mean)/‖z‖
             prepared = metric.prepare(pair)
             lengths = np.linalg.norm(prepared if L is None else prepared @ L, axis=1, keepdims=True)
             ends -= self._centring.mean if self._centring else 0

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
+from metricscope.data.pairs import balanced_weights
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -52,8 +54,7 @@ class PairLoss:
     def __init__(self, loss: Loss, same: np.ndarray, balanced: bool = True) -> None:
         self.loss, self.same = loss, same
         self.signs = np.where(same, 1.0, -1.0)
-        counts = np.where(same, np.count_nonzero(same), np.count_nonzero(~same))
-        self.weights = 0.5 / counts if balanced else np.ones(len(same))
+        self.weights = balanced_weights(same) if balanced else np.ones(len(same))
         self._signed_weights = self.signs * self.weights
 
     def threshold(self, u: np.ndarray) -> float:
@@ -73,7 +74,7 @@ class PairLoss:
         return float(brentq(slope, u.min() - 40, u.max() + 40, xtol=1e-8, disp=False))
 
     def values(self, u: np.ndarray, b: float) -> np.ndarray:
-        """Each pair's share of the cost."""
+        """Each pair's contribution to the cost."""
         return self.weights * self.loss.value(self.signs * (u - b))
 
     def slopes(self, u: np.ndarray, b: float) -> np.ndarray:

@@ -57,11 +57,11 @@ class Metric(Record):
         raise NotImplementedError
 
     def between(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        """The distance from each query's code to each gallery code."""
+        """The distance from each query's embedding to each gallery embedding."""
         raise NotImplementedError
 
     def paired(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        """The distance from each query's code to the gallery code in the same place."""
+        """The distance from each query's embedding to the gallery embedding in the same place."""
         raise NotImplementedError
 
     def lengths(self, distances: np.ndarray) -> np.ndarray:
@@ -119,7 +119,7 @@ class VectorMetric(Metric):
         return np.sqrt(np.linalg.eigvalsh(self.L.T @ self.L)[::-1].clip(min=0))
 
     def dimension(self, item_shape: tuple[int, ...]) -> int:
-        """The length of the code of an item of this shape."""
+        """The length of the embedding of an item of this shape."""
         if self.L is not None:
             return self.L.shape[1]
         item = np.eye(*item_shape) if len(item_shape) == 2 else np.zeros(item_shape)

@@ -32,7 +32,7 @@ _SLACK = 1e-6
 
 
 class AffineInvariantMetric(Metric):
-    """‖log(B^(−½)·A·B^(−½))‖. A code is the matrix with its whitener."""
+    """‖log(B^(−½)·A·B^(−½))‖. An embedding is the matrix with its whitener."""
 
     def embed(self, prepared: np.ndarray) -> np.ndarray:
         return with_whiteners(prepared)
@@ -116,7 +116,32 @@ class SPDDistancePolicy(Policy):
 
 
 class SPDDistance(Learner):
-    """A fixed distance between SPD matrices. Fitting only notes the items that `predict` needs."""
+    """A fixed distance between SPD matrices, which learns nothing.
+
+        aim:            ‖log(Y^(−½)·X·Y^(−½))‖
+        stein:          √(log det((X + Y)/2) − ½·log det(XY))
+        log-euclidean:  ‖log X − log Y‖
+
+    Fitting only stores the items that `predict` compares with.
+
+    References
+    ----------
+    X. Pennec, P. Fillard and N. Ayache, "A Riemannian Framework for Tensor Computing", IJCV 2006.
+
+    S. Sra, "A New Metric on the Manifold of Kernel Matrices with Application to Matrix Geometric
+    Means", NIPS 2012.
+
+    V. Arsigny, P. Fillard, X. Pennec and N. Ayache, "Log-Euclidean Metrics for Fast and Simple
+    Calculus on Diffusion Tensors", Magnetic Resonance in Medicine, 2006.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> model = ms.SPDDistance("stein").fit(data.X[::4], data.y[::4])
+    >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
+    True
+    """
 
     kinds = ("spd",)
     needs = "nothing"
@@ -125,7 +150,7 @@ class SPDDistance(Learner):
     metric: str = setting(
         "aim",
         "Distance",
-        "Affine-invariant; the square root of the Stein divergence; or log-Euclidean.",
+        "The affine-invariant distance (aim), the root of the Stein divergence, or log-Euclidean.",
         choices=("aim", "stein", "log-euclidean"),
     )
 

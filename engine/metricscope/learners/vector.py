@@ -40,10 +40,24 @@ class VectorPolicy(Policy):
 
 
 class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
-    """A learner whose steps carry a VectorMetric.
+    """The base class of the methods that map items to vectors, and so have `transform`.
 
-    SPD matrices and subspaces reach it through kernel PCA. Where it has a setting
-    `n_components`, that is the dimension p of its result.
+    Its steps carry a `VectorMetric`, which is the distance ‖Lᵀx − Lᵀx̃‖. SPD matrices and subspaces
+    reach it through kernel PCA. If a subclass has a setting `n_components`, that is the dimension p
+    of its result. `Learner` describes what a subclass writes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import metricscope as ms
+    >>> class FirstFeature(ms.VectorLearner):
+    ...     def learn(self, training):
+    ...         features = self.features(training)
+    ...         metric = ms.VectorMetric(np.eye(features.X.shape[1], 1), stages=features.stages)
+    ...         yield ms.Step(0, 0.0, metric, stop=ms.StopReason.CLOSED_FORM)
+    >>> data = ms.load("rods")
+    >>> FirstFeature().fit_transform(data.X, data.y).shape
+    (300, 1)
     """
 
     kinds = ("vectors", "spd", "subspaces")
@@ -54,13 +68,27 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
     scaling: str = setting(
         "if needed",
         "Feature scaling",
-        "Give every feature unit variance: always, never, or if their units plainly differ.",
+        "When to give every feature unit variance: if their units differ, always, or never.",
         choices=SCALINGS,
         advanced=True,
     )
 
     def features(self, training: Training, dtype: Any = np.float64) -> Features:
-        """The training items as centred vectors. They are shared: do not write to them."""
+        """Give the training items as centred vectors, scaled as `scaling` says.
+
+        Parameters
+        ----------
+        training : Training
+            The data that `learn` was given.
+        dtype : dtype, default=float64
+            The floating-point type to work in.
+
+        Returns
+        -------
+        Features
+            The vectors `X`, which are shared and must not be written to, and the `stages` that
+            prepare new items in the same way. Pass those on to the `VectorMetric`.
+        """
         if training.kind != "vectors":
             return kernel_features(training, KERNELS[training.kind][0], dtype=dtype)
         scaling = self.scaling_for(training)
@@ -96,7 +124,18 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
         return plain_metric(training, self.scaling_for(training), self.given_dimension)
 
     def transform(self, X: Any) -> np.ndarray:
-        """The items as vectors whose Euclidean distances are the learned ones."""
+        """Map items to vectors whose Euclidean distances are the learned ones.
+
+        Parameters
+        ----------
+        X : array-like
+            Items of the shape that the learner was fitted on.
+
+        Returns
+        -------
+        ndarray of shape (len(X), p)
+            The embeddings. They are float32 if `X` is, and otherwise float64.
+        """
         check_is_fitted(self, "metric_")
         X = check_items(self, X, fitting=False)
         embeddings = self.metric_.encode(X)

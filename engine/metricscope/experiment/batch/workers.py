@@ -1,9 +1,10 @@
-"""Jobs spread through joblib, over this machine's cores or over a Dask cluster."""
+"""Jobs spread over this machine's cores through joblib, or over a Dask cluster."""
 
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +12,11 @@ from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import LokyBackend
 
 from metricscope.errors import InputError
-from metricscope.experiment.batch.cluster import Cluster
 from metricscope.experiment.batch.job import Job, Outcome
 from metricscope.experiment.batch.prepared import PreparedData
 
 _DIED = "The process of this run died, perhaps for lack of memory. Use fewer jobs at a time."
+_CONNECT_SECONDS = 10
 
 Finished = Generator[tuple[Job, Outcome], None, None]
 
@@ -27,35 +28,63 @@ def spread(
     prepared: PreparedData, jobs: Sequence[Job], n_jobs: int, address: str | None
 ) -> Finished:
     """Yield each job with its outcome as it finishes. Closing the generator stops the rest."""
+    if address is None:
+        return _on_processes(prepared, jobs, n_jobs)
+    return _on_cluster(prepared, jobs, address)
+
+
+def _on_processes(prepared: PreparedData, jobs: Sequence[Job], n_jobs: int) -> Finished:
+    threads = max(cpu_count() // n_jobs, 1)
     waiting, n_suspects = dict(enumerate(jobs)), 0
     while waiting:
         # A dying worker takes the others' jobs with it, and does not say which was its own.
         # So the oldest unfinished jobs then run one at a time, until one dies alone.
         numbers = list(waiting)[: 1 if n_suspects else None]
-        with _workers(prepared, n_jobs, address) as (backend, data):
-            calls = [delayed(_work)(data, waiting[number], number) for number in numbers]
-            parallel = Parallel(n_jobs, backend, return_as="generator_unordered", batch_size=1)
-            try:
-                with _quietly_closing(parallel(calls)) as results:
-                    for number, outcome in results:
-                        yield waiting.pop(number), outcome
-                n_suspects = max(n_suspects - 1, 0)
-            except BrokenExecutor:
-                n_suspects = backend.effective_n_jobs(n_jobs) if len(numbers) > 1 else 0
-                if len(numbers) == 1:
-                    job = waiting.pop(numbers[0])
-                    yield job, job.failure(InputError(_DIED))
+        backend = LokyBackend(inner_max_num_threads=threads, nesting_level=0)
+        calls = [delayed(_work)(prepared, waiting[number], number) for number in numbers]
+        parallel = Parallel(n_jobs, backend, return_as="generator_unordered", batch_size=1)
+        try:
+            with _quietly_closing(parallel(calls)) as results:
+                for number, outcome in results:
+                    yield waiting.pop(number), outcome
+            n_suspects = max(n_suspects - 1, 0)
+        except BrokenExecutor:
+            n_suspects = backend.effective_n_jobs(n_jobs) if len(numbers) > 1 else 0
+            if len(numbers) == 1:
+                job = waiting.pop(numbers[0])
+                yield job, job.failure(InputError(_DIED))
 
 
-@contextmanager
-def _workers(prepared: PreparedData, n_jobs: int, address: str | None) -> Iterator[tuple[Any, Any]]:
-    """A joblib backend, and the prepared data in the form that its jobs take."""
-    if address is None:
-        threads = max(cpu_count() // n_jobs, 1)
-        yield LokyBackend(inner_max_num_threads=threads, nesting_level=0), prepared
-    else:
-        with closing(Cluster(address)) as cluster:
-            yield cluster, cluster.share(prepared)
+def _on_cluster(prepared: PreparedData, jobs: Sequence[Job], address: str) -> Finished:
+    """Through Dask's futures. Its joblib backend waits for ever on a job whose worker is killed."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError as error:
+        raise InputError("A cluster needs Dask. Install metricscope[dask].") from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address!r}. Give its address as tcp://host:port."
+        ) from error
+    with closing(client):  # disconnecting drops the unfinished jobs
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # Unlike scattered data, a task's result is made again when its worker dies.
+            data = client.submit(copy, prepared, pure=False)
+        rounds = [list(range(len(jobs)))]
+        while rounds:
+            numbers = rounds.pop(0)
+            futures = {client.submit(_work, data, jobs[n], n, pure=False): n for n in numbers}
+            for future in as_completed(futures, loop=client.loop):
+                job = jobs[futures[future]]
+                try:
+                    yield job, future.result()[1]
+                except KilledWorker:
+                    if len(numbers) > 1:  # another job may have killed the worker, so try it alone
+                        rounds.append([futures[future]])
+                    else:
+                        yield job, job.failure(InputError(_DIED))
 
 
 def _work(prepared: PreparedData, job: Job, number: int) -> tuple[int, Outcome]:

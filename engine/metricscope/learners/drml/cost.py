@@ -1,6 +1,16 @@
-"""DRML's cost (Eq. 9) and gradient, at the price of two products with X an iteration.
+"""DRML's cost (Eq. 9) and its gradient, computed quickly. reference.py has them as printed.
 
-X is (N, n), F is (n, p), M is (p, p), and Z = XF. The items are projected, never the pairs.
+X is the (N, n) training items. The metric is F·M·Fᵀ, where F is (n, p) and M = RRᵀ is (p, p).
+In the paper F is W; geometries.py has the other ways to factorise the metric. The cost is
+
+    Z = X·F                      the items in the subspace
+    Y = Z·R                      their embeddings, so that d² = ‖yᵢ − yⱼ‖² (Eq. 5)
+    u = β·d²                     one number for each pair
+    cost = Σ loss(±(u − b)) + λ·Burg(M, M₀)        (Eq. 9, in which the threshold b is 0)
+
+`DRMLEvaluation` goes from Y to the cost, and `euclidean_gradient` goes back up by the chain rule.
+Two things make this quick. The items are projected, and never the pairs' differences. And a line
+search only mixes p columns, so an iteration takes just two products with X.
 """
 
 import math
@@ -70,45 +80,54 @@ class DRMLProblem(Problem["DRMLEvaluation"]):
         return Y / lengths, lengths
 
     def evaluate(self, point: Any) -> "DRMLEvaluation":
+        """The cost at a point, computed from X."""
         F, M = self.factorization.factors(point)
         Z = self._first_Z if point is self.factorization.start else self.X @ F
         Y = Z @ M.root.astype(Z.dtype)
         return DRMLEvaluation(self, Y, self.factorization.regularized(point), lambda: (point, Z), 0)
 
     def line(self, origin: "DRMLEvaluation", direction: Any) -> Callable[[float], "DRMLEvaluation"]:
-        """X·uf(W + tξ) = (XW + t·Xξ)·T(t): once Xξ is known, no trial touches X."""
-        point, Z = origin.settled
+        """The cost at a distance t along a direction ξ, as a function of t.
+
+        The retraction makes F + tξ orthonormal by multiplying it with a p×p matrix T. So the new Z
+        is (Z + t·Xξ)·T, and once Xξ is known, no trial value of t touches X.
+        """
+        point, Z = origin.point_and_Z
         xi, move = self.factorization.path(point, direction)
         X_xi = None if xi is None else self.X @ xi
         age = (origin.age + 1) % _REFRESH
 
         def evaluate_at(t: float) -> DRMLEvaluation:
-            mixing, M, land = move(t)
+            mixing, M, land = move(t)  # mixing is T·R
             moved = Z if X_xi is None else Z + t * X_xi
 
-            def settle() -> tuple[Any, np.ndarray]:
+            def accept() -> tuple[Any, np.ndarray]:
                 point, T = land()
                 if age == 0:
                     return point, self.X @ self.factorization.factors(point)[0]
                 return point, moved if T is None else moved @ T
 
-            return DRMLEvaluation(self, moved @ mixing.astype(Z.dtype), M, settle, age)
+            return DRMLEvaluation(self, moved @ mixing.astype(Z.dtype), M, accept, age)
 
         return evaluate_at
 
 
 class DRMLEvaluation:
-    """The cost for the embedding Y = Z·R, where M = RRᵀ. `settle()` gives the point and its Z."""
+    """The cost at one point, from that point's embeddings Y.
+
+    A line search turns most trial points down, so the point itself and its Z are formed only on
+    demand, by `accept()`. `age` counts the steps since Z was last computed from X.
+    """
 
     def __init__(
         self,
         problem: DRMLProblem,
         Y: np.ndarray,
         regularized: SPDPoint,
-        settle: Callable[[], tuple[Any, np.ndarray]],
+        accept: Callable[[], tuple[Any, np.ndarray]],
         age: int,
     ) -> None:
-        self._problem, self._regularized, self._settle, self.age = problem, regularized, settle, age
+        self._problem, self._regularized, self._accept, self.age = problem, regularized, accept, age
         self._embeddings, self._lengths = problem.embeddings(Y)
         self._u = problem.beta * problem.graph.squared_distances(self._embeddings)
         self.cost, self.threshold = math.inf, problem.loss.threshold(self._u)
@@ -123,22 +142,26 @@ class DRMLEvaluation:
             self.cost = sum(self.terms.values())
 
     @cached_property
-    def settled(self) -> tuple[Any, np.ndarray]:
+    def point_and_Z(self) -> tuple[Any, np.ndarray]:
         """The point and its Z."""
-        return self._settle()
+        return self._accept()
 
     @property
     def point(self) -> Any:
         """The point."""
-        return self.settled[0]
+        return self.point_and_Z[0]
 
     def euclidean_gradient(self) -> Any:
-        """The loss depends on ZMZᵀ alone. So with G its gradient in Z, that in M is ½·ZᵀG·M⁻¹."""
-        problem, (point, Z) = self._problem, self.settled
+        """The cost's gradient in F and M, by the chain rule through u, Y and Z.
+
+        The loss depends on ZMZᵀ alone. So with G its gradient in Z, that in M is ½·ZᵀG·M⁻¹.
+        """
+        problem, (point, Z) = self._problem, self.point_and_Z
         M = problem.factorization.factors(point)[1]
         slopes = 2 * problem.beta * problem.loss.slopes(self._u, self.threshold)
+        # Row i is Σⱼ slopeᵢⱼ·(yᵢ − yⱼ), summed over the pairs that item i is in.
         grad_Y = problem.graph.laplacian_product(slopes, self._embeddings)
-        if self._lengths is not None:  # scaling to length 1 loses the part along each code
+        if self._lengths is not None:  # scaling to length 1 loses the part along each embedding
             grad_Y -= self._embeddings * np.einsum("ij,ij->i", self._embeddings, grad_Y)[:, None]
             grad_Y /= self._lengths
         grad_Z = grad_Y @ M.root.T.astype(Z.dtype)

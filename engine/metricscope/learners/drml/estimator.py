@@ -27,14 +27,12 @@ from metricscope.learners.preprocessing.kernel_features import (
     kernel_features,
     kernels_to_try,
 )
+from metricscope.learners.preprocessing.precision import float_type
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.descent import minimize
 from metricscope.optimize.iterate import Iterate, StopReason
 from metricscope.settings import is_auto
-
-#: Features with fewer entries than this gain nothing from float32.
-_SINGLE_PRECISION_SIZE = 200_000
 
 
 class DRML(DRMLSettings):
@@ -78,11 +76,9 @@ class DRML(DRMLSettings):
             yield _step(iterate, problem, features)
 
     def problem(self, training: Training) -> tuple[DRMLProblem, Features]:
-        """The cost to minimise, and the features that it is a cost on."""
+        """Prepare the features, the pairs and the start, and give the cost with its features."""
         size = training.X.size if self.kernel is None else len(training.X) ** 2
-        large = self.precision == "by size" and size >= _SINGLE_PRECISION_SIZE
-        dtype = np.float32 if large or self.precision == "single" else np.float64
-        features = self.features(training, dtype)
+        features = self.features(training, float_type(size, "entries", self.precision))
         n_items, n = features.X.shape
         p = self.given_dimension or min(USUAL_DIMENSION, n, n_items - 1)
         check_span(features, p)
@@ -146,6 +142,7 @@ class DRML(DRMLSettings):
 
 
 def _step(iterate: Iterate[DRMLEvaluation], problem: DRMLProblem, features: Features) -> Step:
+    """An iterate as a Step, whose metric is the map L with LLᵀ = FMFᵀ."""
     here = iterate.evaluation
     F, M = problem.factorization.factors(here.point)
     values, vectors = M.eigenpairs

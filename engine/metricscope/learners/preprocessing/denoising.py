@@ -15,7 +15,7 @@ from metricscope.records import Record
 
 #: The regression sees at most this many principal axes of the logarithms.
 _MOST_AXES = 600
-#: Ridges to choose from, as shares of the items' total variance over their number.
+#: Ridges to choose from, as fractions of the items' total variance over their number.
 _RIDGES = np.logspace(-3, 2, 11)
 #: Factors to choose from, which turn the regression's scores into log-probabilities.
 _SHARPNESSES = np.logspace(0, 2, 15)

@@ -9,6 +9,7 @@ import numpy as np
 from metricscope.errors import InputError
 from metricscope.geometry.principal import principal_axes
 from metricscope.learners.metric import AffineStage, Stage
+from metricscope.learners.preprocessing.precision import single_holds_squares
 from metricscope.support.blocks import blocks, map_blocks
 from metricscope.support.lazy import lazy
 from metricscope.support.memory import require_memory
@@ -99,7 +100,7 @@ def borrowed(X: np.ndarray) -> Features | None:
         return None
     rows = X[:: max(len(X) // 256, 1)].astype(float)
     spread = float(np.sqrt(rows.var(axis=0).sum()))
-    near = 1e-10 < spread < 1e10 and np.linalg.norm(rows.mean(axis=0)) < 4 * spread
+    near = single_holds_squares(spread) and np.linalg.norm(rows.mean(axis=0)) < 4 * spread
     return Features((), X, centred=False) if near else None
 
 
@@ -110,7 +111,7 @@ def centre(X: np.ndarray, scaling: str = "none", dtype: Any = np.float64) -> Fea
     """
     mean = sum(map_blocks(lambda rows: X[rows].sum(axis=0, dtype=float), len(X), 1024)) / len(X)
     reach = float(np.abs(X[:: max(len(X) // 64, 1)] - mean).max())
-    if not 1e-10 < reach < 1e10:
+    if not single_holds_squares(reach):
         dtype = np.float64
         if not (X[0] != X).any():
             raise InputError("Every item has the same features. Give items that differ.")

@@ -20,6 +20,7 @@ from metricscope.geometry.kernels import (
 from metricscope.geometry.matrices import half_vectorize, logm
 from metricscope.learners.metric import Stage
 from metricscope.learners.preprocessing.features import Features, centre
+from metricscope.learners.preprocessing.precision import single_holds_squares
 from metricscope.learners.training import Training
 from metricscope.settings import Setting, is_auto
 from metricscope.support.blocks import blocks
@@ -186,7 +187,9 @@ def kernel_features(
         whitener = vectors[:, real] / np.sqrt(eigenvalues[real])
         whitener -= whitener.mean(axis=0)
         whitener *= np.sign(np.random.default_rng(0).standard_normal(count) @ whitener)
-        stored = np.dtype(dtype if 1e-20 < eigenvalues[-1] < 1e20 else np.float64).name
+        stored = np.dtype(
+            dtype if single_holds_squares(eigenvalues[-1] ** 0.5) else np.float64
+        ).name
         stage = KernelMap(kernel, landmarks.copy(), values.mean(axis=0), whitener, stored)
         return Features((*base.stages, stage), stage.of(values))
 

@@ -22,7 +22,7 @@ from metricscope.support.blocks import even_block, map_blocks
 Point = tuple[np.ndarray, np.ndarray, SPDPoint]
 
 _BLOCK_ENTRIES = 2**19
-#: The share of pairs that meet calibrated margins at the start, and the least ζd / ζs.
+#: The fraction of pairs that meet calibrated margins at the start, and the least ζd / ζs.
 _SATISFIED, _LEAST_RATIO = 0.2, 2.0
 
 
@@ -50,7 +50,7 @@ class Hinge:
         return cls(max(float(near), 1e-6 * far), far, relative=True)
 
     def __call__(self, D: np.ndarray, same: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair's share of the cost, and its derivative in D (Eq. 7)."""
+        """Each pair's contribution to the cost, and its derivative in D (Eq. 7)."""
         margins = np.where(same, self.near, self.far)
         if self.relative:
             D = D + 1e-3 * self.near  # identical items have a logarithm too

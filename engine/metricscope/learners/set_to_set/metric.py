@@ -18,8 +18,8 @@ def project(X: np.ndarray, W: np.ndarray, m: int) -> tuple[np.ndarray, np.ndarra
 class SetToSetMetric(Metric):
     """D = dᵀMd, where dₖ is the (αₖ, βₖ) divergence of WₖᵀXWₖ from WₖᵀYWₖ.
 
-    W is (n, m·p), A is (m, 2) and M is (m, m). D is not symmetric where αₖ ≠ βₖ. A code is an
-    item's m small matrices with their whiteners, (m, 2, p, p).
+    W is (n, m·p), A is (m, 2) and M is (m, m). D is not symmetric where αₖ ≠ βₖ. An item's
+    embedding is its m small matrices with their whiteners, (m, 2, p, p).
     """
 
     W: np.ndarray
@@ -42,9 +42,9 @@ class SetToSetMetric(Metric):
         return np.vecdot(d @ self.M, d)
 
     def shares(self, query: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Each manifold's share dₖ·(Md)ₖ / D of the distance between two embeddings, shape (m,).
+        """Each manifold's contribution dₖ·(Md)ₖ to the distance D of two embeddings, over D.
 
-        They add up to 1. One can be negative where M has negative entries.
+        These m fractions add up to 1. One can be negative where M has negative entries.
         """
         d = self.divergences(query, other)
         parts = d * (self.M @ d)

@@ -12,14 +12,13 @@ from metricscope.geometry.manifolds.stiefel import orthonormalize
 from metricscope.geometry.matrices import half_vectorize, logm, matrix_function, powm
 from metricscope.learners.metric import Metric, Stage
 from metricscope.learners.preprocessing.denoising import ClassRegression, Denoising
+from metricscope.learners.preprocessing.precision import single_holds_eigenvalues
 from metricscope.learners.preprocessing.spd_stages import Congruence, MatrixPower, in_blocks
 from metricscope.learners.set_to_set.cost import Point
 from metricscope.learners.set_to_set.metric import project
 from metricscope.learners.training import Training
 from metricscope.support.blocks import blocks
 
-#: float32 will do while every eigenvalue is above this share of its matrix's trace.
-_SINGLE_PRECISION_FLOOR = 1e-6
 #: Each anchor is paired with this many near items of its own class, and of other classes.
 _NEAR_SIMILAR, _NEAR_DISSIMILAR = 3, 5
 
@@ -59,7 +58,7 @@ def coordinates(
             X = whitened()
         scale = X.shape[1] / float(np.median(np.linalg.trace(X)))
         X = X * scale
-        narrow = single and _well_scaled(X)
+        narrow = single and single_holds_eigenvalues(X)
         return Coordinates(stages, scale**0.5, X.astype(np.float32) if narrow else X)
 
     key = "set-to-set coordinates", whitening, denoising, power, single
@@ -73,17 +72,6 @@ def _whitening(training: Training, whitening: float) -> tuple[Stage, ...]:
         return ()
     mean = np.tensordot(1 / np.linalg.trace(X), X, axes=1) / len(X)
     return (Congruence(powm(mean, -whitening / 2)),)
-
-
-def _well_scaled(X: np.ndarray) -> bool:
-    traces, n = np.linalg.trace(X), X.shape[1]
-    try:
-        for rows in blocks(len(X), 2**18 // n**2):
-            floor = _SINGLE_PRECISION_FLOOR * traces[rows, None, None]
-            np.linalg.cholesky(X[rows] - floor * np.eye(n))
-    except np.linalg.LinAlgError:
-        return False
-    return bool(traces.max() < 1e6 * traces.min())
 
 
 def starting_frame(training: Training, space: Coordinates, init: str, columns: int) -> np.ndarray:

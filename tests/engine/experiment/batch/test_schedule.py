@@ -102,3 +102,27 @@ def test_a_dask_cluster_gives_the_same_scores():
         batch = comparison().finish(cluster=cluster.scheduler_address, progress=False)
         assert cluster.workers[0].state.executed_count >= 4
     assert scores(batch) == scores(comparison().finish(progress=False))
+
+
+def test_a_dask_cluster_outlives_a_job_that_kills_its_worker():
+    distributed = pytest.importorskip("distributed")
+    dask = pytest.importorskip("dask")
+
+    class Dies(Euclidean):
+        def learn(self, training):
+            os._exit(1)
+
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(
+            n_workers=1,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+    ):
+        batch = comparison([Dies(), *METHODS], splits=1)
+        batch.finish(cluster=cluster.scheduler_address, progress=False)
+    assert "died" in batch.outcomes[0].error
+    assert scores(batch)[1:] == scores(comparison(splits=1).finish(progress=False))

@@ -19,6 +19,7 @@ from metricscope.learners.baselines.vector.ldml import LDMLCost
 from metricscope.learners.baselines.vector.lmnn import LMNNCost
 from metricscope.learners.baselines.vector.nca import NCACost
 from metricscope.learners.inputs import check_training
+from metricscope.learners.preprocessing.precision import LEAST_WORK
 from tests.support.catalogue_data import all_pairs, classes_in_noise
 
 X, Y = classes_in_noise(90, 6, 3, separation=1.0)
@@ -63,12 +64,8 @@ def test_single_precision_blocks_agree_with_double_precision(name, monkeypatch):
     X, y = classes_in_noise(700, 8, 5)
     cost = cost_of(name, 1e6 + 1e-3 * X, y)
     single = cost.evaluate(cost.start)
-    monkeypatch.setattr(
-        "metricscope.learners.baselines.vector.neighbourhoods._SINGLE_PRECISION_ITEMS", np.inf
-    )
-    monkeypatch.setattr(
-        "metricscope.learners.baselines.vector.ldml._SINGLE_PRECISION_PAIRS", np.inf
-    )
+    for unit in LEAST_WORK:
+        monkeypatch.setitem(LEAST_WORK, unit, np.inf)
     double = cost.evaluate(cost.start)
     assert 0 < abs(single.cost - double.cost) < 1e-5 * double.cost
     assert_proportional(single.euclidean_gradient(), double.euclidean_gradient(), 1e-3)
@@ -250,3 +247,10 @@ def test_no_array_of_all_pairs_is_held(model):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(X) ** 2  # under one byte a pair
+
+
+@pytest.mark.parametrize("learner", [ms.LFDA, ms.DRML.published])
+@pytest.mark.parametrize(("kernel", "items"), [("linear", X), ("rbf", X[np.arange(90) % 6])])
+def test_a_dimension_beyond_the_kernels_span_is_refused(learner, kernel, items):
+    with pytest.raises(ms.InputError, match=r"n_components \(p\) is 7, but .* only [56] dim"):
+        learner(7, kernel=kernel).fit(items, Y)

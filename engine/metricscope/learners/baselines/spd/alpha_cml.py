@@ -41,7 +41,7 @@ class Spectra(Stage):
         return np.concatenate([np.log(values)[:, None] - self.offset, vectors], axis=1)
 
 
-def _share_among_ties(values: np.ndarray, logs: np.ndarray) -> np.ndarray:
+def _average_over_ties(values: np.ndarray, logs: np.ndarray) -> np.ndarray:
     """`values` averaged over each run of equal eigenvalues, whose eigenvectors have no order."""
     runs = np.cumsum(np.diff(logs, axis=1, prepend=-np.inf) > _TIE) - 1
     totals = np.bincount(runs, np.broadcast_to(values, logs.shape).ravel())
@@ -51,7 +51,7 @@ def _share_among_ties(values: np.ndarray, logs: np.ndarray) -> np.ndarray:
 def powered_logarithms(spectra: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """log(U·diag(λᵢ^αᵢ)·Uᵀ) = U·diag(αᵢ·log λᵢ)·Uᵀ for each item."""
     logs, U = spectra[:, 0], spectra[:, 1:]
-    return from_eigenpairs(_share_among_ties(alpha, logs) * logs, U)
+    return from_eigenpairs(_average_over_ties(alpha, logs) * logs, U)
 
 
 class EigenvaluePowers(VectorMetric):
@@ -100,12 +100,36 @@ class AlphaCost:
         logs, U = problem.spectra[:, 0], problem.spectra[:, 1:]
         slopes = problem.scale * problem.loss.slopes(self._u, self._threshold)
         G = 2 * problem.graph.laplacian_product(slopes, self._Z).reshape(U.shape)
-        by_item = _share_among_ties(logs * np.einsum("kai,kai->ki", U, G @ U), logs)
+        by_item = _average_over_ties(logs * np.einsum("kai,kai->ki", U, G @ U), logs)
         return by_item.sum(axis=0) + 2 * problem.regularization * np.log(alpha) / alpha / len(alpha)
 
 
 class AlphaCML(LogEuclideanLearner):
-    """Learns one power for each ordered eigenvalue, then measures log-Euclidean distances."""
+    """α-CML: raise each ordered eigenvalue of an SPD matrix to a learned power of its own.
+
+    With X(α) = U·diag(eigenvalueᵢ^αᵢ)·Uᵀ for X's eigenvectors U,
+
+        d(X, Y) = ‖log X(α) − log Y(α)‖
+
+    α minimises a logistic loss on pairs, plus λ times the mean of (log αᵢ)². It learns from labels
+    or from pairs alone.
+
+    This is a reconstruction from short descriptions of the paper, with a loss and an optimiser of
+    its own. Do not cite its scores as those of the published method.
+
+    References
+    ----------
+    L. Zhou, L. Wang, J. Zhang, Y. Shi and Y. Gao, "Revisiting Metric Learning for SPD Matrix
+    Based Visual Representation", CVPR 2017.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> model = ms.AlphaCML(max_iter=5).fit(data.X[::4], data.y[::4])
+    >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
+    True
+    """
 
     regularization: float = setting(
         0.1,

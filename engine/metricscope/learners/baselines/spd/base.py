@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from metricscope.data.pairs import Pairs, neighbour_pairs
 from metricscope.errors import InputError
 from metricscope.geometry.euclidean import squared_distances
 from metricscope.learners.base import Learner
+from metricscope.learners.common_settings import step_limit
 from metricscope.learners.metric import Classifier
 from metricscope.learners.preprocessing.kernel_features import log_vectors
 from metricscope.learners.preprocessing.spd_stages import Congruence
@@ -66,19 +66,6 @@ class LowestScore(Classifier):
         return self.classes[embeddings.argmin(axis=1)]
 
 
-def step_limit(default: int, tuned: bool = True) -> Any:
-    """Declare `max_iter`. If `tuned`, "auto" stops where validation is best."""
-    return setting(
-        default,
-        "Steps",
-        "The most steps to take.",
-        limits=(0, 100_000),
-        slider=(0, 4 * default),
-        trials=(default,) if tuned else (),
-        advanced=True,
-    )
-
-
 def nearest_pairs(training: Training, n_similar: int, n_dissimilar: int) -> Pairs:
     """Each item with its log-Euclidean nearest items of its own class and of the others."""
     logs = log_vectors(training).X
@@ -98,7 +85,7 @@ class LogEuclideanLearner(SPDBaseline):
         choices=("neighbours", "random"),
         trials=("neighbours", "random"),
     )
-    max_iter: int = step_limit(20)
+    max_iter: int = step_limit(20, slider=80)
 
     def graph(self, training: Training) -> tuple[PairGraph, np.ndarray, float]:
         """The training pairs, their `same` flags, and their mean squared distance at the start."""
@@ -112,14 +99,14 @@ class LogEuclideanLearner(SPDBaseline):
 
 
 def class_residuals(embeddings: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each code less the mean of its class."""
+    """Each embedding less the mean of its class."""
     residuals = embeddings.astype(np.float64)
     for label in np.unique(labels):
         residuals[labels == label] -= residuals[labels == label].mean(axis=0)
     return residuals
 
 
-def within_class_share(embeddings: np.ndarray, labels: np.ndarray) -> float:
+def within_class_fraction(embeddings: np.ndarray, labels: np.ndarray) -> float:
     """The fraction of the variance that lies within classes: a closed-form method's cost."""
     total = embeddings.var(axis=0).sum()
     return float(class_residuals(embeddings, labels).var(axis=0).sum() / total) if total else 1.0

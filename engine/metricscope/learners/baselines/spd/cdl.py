@@ -5,7 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from metricscope.geometry.principal import leading_axes
-from metricscope.learners.baselines.spd.base import SPDBaseline, class_residuals, within_class_share
+from metricscope.learners.baselines.spd.base import (
+    SPDBaseline,
+    class_residuals,
+    within_class_fraction,
+)
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.kernel_features import kernel_features
 from metricscope.learners.step import Step, closed_form
@@ -14,14 +18,35 @@ from metricscope.settings import setting
 
 
 class CDL(SPDBaseline):
-    """Kernel discriminant analysis under k(X, Y) = tr(log X · log Y), then the nearest item."""
+    """Covariance discriminative learning: discriminant analysis of SPD matrices' logarithms.
+
+    It is Fisher's discriminant under the kernel
+
+        k(X, Y) = tr(log X · log Y)
+
+    to one dimension fewer than there are classes. It needs labels. The cost shown is the fraction
+    of the variance that lies within classes.
+
+    References
+    ----------
+    R. Wang, H. Guo, L. Davis and Q. Dai, "Covariance Discriminative Learning: A Natural and
+    Efficient Approach to Image Set Classification", CVPR 2012.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> model = ms.CDL().fit(data.X[::4], data.y[::4])
+    >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
+    True
+    """
 
     needs = "labels"
 
     shrinkage: float = setting(
         0.1,
         "Shrinkage",
-        "Added to the within-class scatter, as a share of the mean variance.",
+        "What is added to the within-class scatter, as a fraction of the mean variance.",
         limits=(1e-9, 1e3),
         slider=(1e-4, 10.0),
         log=True,
@@ -38,7 +63,7 @@ class CDL(SPDBaseline):
         return closed_form(
             VectorMetric(stages=features.stages),
             solve,
-            lambda metric: within_class_share(metric.embed(features.X), labels),
+            lambda metric: within_class_fraction(metric.embed(features.X), labels),
         )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from metricscope.data.pair_graph import PairGraph
+from metricscope.data.pairs import balanced_weights
 from metricscope.geometry.manifolds.spd import SPD, SPDPoint
 from metricscope.geometry.matrices import half_vectorize, logm
 from metricscope.learners.baselines.spd.base import LogEuclideanLearner
@@ -16,7 +17,7 @@ from metricscope.optimize.descent import minimize
 from metricscope.optimize.problem import Problem
 from metricscope.settings import setting
 
-#: Pairs closer than this share of their bound are twins, which no metric can part.
+#: Pairs closer than this fraction of their bound are twins, which no metric can part.
 _TWINS = 1e-9
 
 
@@ -56,7 +57,7 @@ class LEMLProblem(Problem["LEMLCost"]):
     def __post_init__(self) -> None:
         n = self.T.shape[1]
         self.manifold, self.identity = SPD(n), SPDPoint.of(np.eye(n))
-        self.weights = 0.5 / np.where(self.same, self.same.sum(), (~self.same).sum())
+        self.weights = balanced_weights(self.same)
 
     def evaluate(self, point: SPDPoint) -> "LEMLCost":
         return LEMLCost(self, point)
@@ -88,7 +89,29 @@ class LEMLCost:
 
 
 class LEML(LogEuclideanLearner):
-    """Learns W so that similar pairs' logarithms are near and dissimilar pairs' far."""
+    """Log-Euclidean metric learning: a learned distance between SPD matrices' logarithms.
+
+        d(X, Y) = ‖Wᵀ(log X − log Y)W‖
+
+    W is square. A pair that misses its bound by a ratio r costs r − log r − 1, and a Burg term
+    holds WWᵀ near the identity. It learns from labels or from pairs alone.
+
+    This is a reconstruction from short descriptions of the paper, with a loss and an optimiser of
+    its own. Do not cite its scores as those of the published method.
+
+    References
+    ----------
+    Z. Huang, R. Wang, S. Shan, X. Li and X. Chen, "Log-Euclidean Metric Learning on Symmetric
+    Positive Definite Manifold with Application to Image Set Classification", ICML 2015.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> model = ms.LEML(max_iter=5).fit(data.X[::4], data.y[::4])
+    >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
+    True
+    """
 
     regularization: float = setting(
         0.1,
@@ -103,7 +126,8 @@ class LEML(LogEuclideanLearner):
     margin: float = setting(
         1.25,
         "Margin",
-        "Similar pairs should be this many times below the mean squared distance, others above.",
+        "Similar pairs should lie below the mean squared distance by this factor, and dissimilar "
+        "pairs above it.",
         limits=(1.0, 100.0),
         slider=(1.0, 10.0),
         trials=(1.25, 2.0, 4.0),

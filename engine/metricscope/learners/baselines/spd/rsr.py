@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import lars_path_gram
 
 from metricscope.geometry.divergences import pairwise_stein
-from metricscope.learners.baselines.spd.base import LowestScore, SPDBaseline, within_class_share
+from metricscope.learners.baselines.spd.base import LowestScore, SPDBaseline, within_class_fraction
 from metricscope.learners.metric import Stage, VectorMetric
 from metricscope.learners.preprocessing.kernel_features import log_vectors
 from metricscope.learners.step import Step
@@ -30,7 +30,7 @@ class SteinRows(Stage):
 
 
 class SparseResiduals(VectorMetric):
-    """An item's code is how badly each class's part of its sparse code rebuilds it."""
+    """An item's embedding is how badly each class's part of its sparse code rebuilds it."""
 
     #: The dictionary's kernel matrix, and the class of each of its items, counted from 0.
     K: np.ndarray = field(kw_only=True)
@@ -59,7 +59,30 @@ class SparseResiduals(VectorMetric):
 
 
 class RSR(SPDBaseline):
-    """A lasso code over the training items under exp(−β·Stein); the least residual wins."""
+    """Riemannian sparse representation: rebuild an SPD matrix from a few training matrices.
+
+    In the feature space φ of the kernel exp(−β·Stein), a query X gets the lasso coefficients
+
+        v = argmin ‖φ(X) − Σ vᵢ·φ(Xᵢ)‖² + λ·‖v‖₁
+
+    and the class whose own coefficients leave the least residual wins. It needs labels.
+
+    This is a classifier, so compare it by accuracy. Its distance is the Euclidean one between two
+    items' vectors of class scores.
+
+    References
+    ----------
+    M. Harandi, C. Sanderson, R. Hartley and B. Lovell, "Sparse Coding and Dictionary Learning for
+    Symmetric Positive Definite Matrices: A Kernel Approach", ECCV 2012.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> model = ms.RSR().fit(data.X[::4], data.y[::4])
+    >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
+    True
+    """
 
     needs = "labels"
 
@@ -76,7 +99,7 @@ class RSR(SPDBaseline):
     sparsity: float = setting(
         0.01,
         "Sparsity",
-        "The lasso's weight, as a share of the one that would make the code zero.",
+        "The lasso's weight, as a fraction of the least weight that makes every coefficient zero.",
         symbol="λ",
         limits=(1e-5, 0.99),
         slider=(1e-3, 0.9),
@@ -90,7 +113,7 @@ class RSR(SPDBaseline):
 
     def learn_on(self, training: Training) -> Iterator[Step]:
         logs, labels = log_vectors(training), training.labels
-        yield Step(0, within_class_share(logs.X, labels), VectorMetric(stages=logs.stages))
+        yield Step(0, within_class_fraction(logs.X, labels), VectorMetric(stages=logs.stages))
 
         stage = training.cached("stein dictionary", lambda: SteinRows(training.X.copy()))
         S = training.cached("stein rows", lambda: stage(stage.dictionary))
@@ -107,5 +130,5 @@ class RSR(SPDBaseline):
             stages=(stage,),
             classifier=LowestScore(classes),
         )
-        cost = within_class_share(metric.embed(S), labels)
+        cost = within_class_fraction(metric.embed(S), labels)
         yield Step(1, cost, metric, stop=StopReason.CLOSED_FORM)

@@ -17,7 +17,8 @@ from metricscope.geometry.divergences import (
 )
 from metricscope.geometry.manifolds.stiefel import Grassmann
 from metricscope.geometry.matrices import from_eigenpairs, logm
-from metricscope.learners.baselines.spd.base import SPDBaseline, nearest_pairs, step_limit
+from metricscope.learners.baselines.spd.base import SPDBaseline, nearest_pairs
+from metricscope.learners.common_settings import step_limit
 from metricscope.learners.preprocessing.spd_stages import Congruence
 from metricscope.learners.spd_distance import (
     AffineInvariantMetric,
@@ -119,7 +120,28 @@ class SPDDRPolicy(Policy):
 
 
 class SPDDR(SPDBaseline):
-    """AIM-DR and Stein-DR: one projection that draws near classmates in and pushes others out."""
+    """AIM-DR and Stein-DR: project SPD matrices to smaller ones on which the classes lie apart.
+
+    The n×p matrix W, with orthonormal columns, minimises the mean over pairs of
+
+        ±d(WᵀXᵢW, WᵀXⱼW)
+
+    The sign is + for an item's nearest classmates, and − for its nearest items of other classes.
+    d is the squared affine-invariant distance or the Stein divergence. It needs labels.
+
+    References
+    ----------
+    M. Harandi, M. Salzmann and R. Hartley, "From Manifold to Manifold: Geometry-Aware
+    Dimensionality Reduction for SPD Matrices", ECCV 2014.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> model = ms.SPDDR("stein", max_iter=5).fit(data.X[::4], data.y[::4])
+    >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
+    True
+    """
 
     needs = "labels"
     policy_class = SPDDRPolicy
@@ -155,7 +177,7 @@ class SPDDR(SPDBaseline):
         slider=(1, 20),
         trials=(5, 10, 3),
     )
-    max_iter: int = step_limit(20)
+    max_iter: int = step_limit(20, slider=80)
 
     def check(self, training: Training) -> None:
         p, n = self.n_components, self.size(training)

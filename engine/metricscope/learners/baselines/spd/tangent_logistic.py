@@ -9,7 +9,8 @@ from scipy.special import log_softmax
 from metricscope.geometry.manifolds.flat import Flat
 from metricscope.geometry.matrices import half_vectorize, powm
 from metricscope.geometry.mean import riemannian_mean, whitened_logarithms
-from metricscope.learners.baselines.spd.base import LowestScore, SPDBaseline, step_limit
+from metricscope.learners.baselines.spd.base import LowestScore, SPDBaseline
+from metricscope.learners.common_settings import step_limit
 from metricscope.learners.metric import Stage, VectorMetric
 from metricscope.learners.preprocessing.features import Features, centre
 from metricscope.learners.step import Step
@@ -29,7 +30,7 @@ class TangentVectors(Stage):
 
 
 class ClassScores(VectorMetric):
-    """An item's code is x @ L + intercepts: each class's −log probability, up to a constant."""
+    """It embeds x as x @ L + intercepts: each class's −log probability, up to a constant."""
 
     intercepts: np.ndarray = field(kw_only=True)
 
@@ -80,7 +81,30 @@ def tangent_features(X: np.ndarray) -> Features:
 
 
 class TangentLogistic(SPDBaseline):
-    """pyRiemann's TangentSpace followed by scikit-learn's LogisticRegression, step by step."""
+    """Logistic regression on SPD matrices, in the tangent space at their Riemannian mean G.
+
+    The features of a matrix X are the upper triangle of
+
+        log(G^(−½)·X·G^(−½))
+
+    as in pyRiemann's TangentSpace followed by scikit-learn's LogisticRegression. It needs labels.
+
+    This is a classifier, so compare it by accuracy. Its distance is the Euclidean one between two
+    items' vectors of class scores.
+
+    References
+    ----------
+    A. Barachant, S. Bonnet, M. Congedo and C. Jutten, "Multiclass Brain-Computer Interface
+    Classification by Riemannian Geometry", IEEE Transactions on Biomedical Engineering, 2012.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> model = ms.TangentLogistic().fit(data.X[::4], data.y[::4])
+    >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
+    True
+    """
 
     needs = "labels"
 
@@ -94,7 +118,7 @@ class TangentLogistic(SPDBaseline):
         log=True,
         trials=(1.0, 0.1, 10.0, 0.01, 100.0),
     )
-    max_iter: int = step_limit(100)
+    max_iter: int = step_limit(100, slider=400)
 
     def learn_on(self, training: Training) -> Iterator[Step]:
         features = training.cached("tangent features", lambda: tangent_features(training.X))

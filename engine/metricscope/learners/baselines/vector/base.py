@@ -88,11 +88,14 @@ class Baseline(VectorLearner):
         symbol="p", choices=(None,), limits=(1, math.inf))
     _: KW_ONLY
     pca: Any = setting(
-        "if needed", "PCA first", "The most principal components to learn on. None skips PCA.",
+        "if needed", "PCA first",
+        'The most principal components to learn on. None skips PCA, and "if needed" applies it '
+        "where the method would otherwise be too slow or have too few pairs.",
         choices=("if needed", None), limits=(1, 100_000), slider=(1, 500),
         trials=("if needed", 40, 100))
     scoring: str = setting(
-        "euclidean", "Scoring", "After learning, compare positions, or only directions.",
+        "euclidean", "Scoring",
+        "Whether embeddings are compared by position (euclidean) or by direction alone (cosine).",
         choices=("euclidean", "cosine"), trials=("euclidean", "cosine"), advanced=True)
     # fmt: on
 

@@ -1,7 +1,4 @@
-"""GMML: a point on the SPD geodesic between what similar and dissimilar pairs each ask for.
-
-Zadeh, Hosseini & Sra, "Geometric Mean Metric Learning", ICML 2016.
-"""
+"""GMML: a point on the SPD geodesic between what similar and dissimilar pairs each ask for."""
 
 from collections.abc import Iterator
 
@@ -16,16 +13,34 @@ from metricscope.settings import setting
 
 
 class GMML(Baseline):
-    """M = S⁻¹ #ₜ D, where S and D are the pairs' covariances plus μI.
+    """Geometric mean metric learning: a compromise between what each kind of pair asks for.
 
-    That minimises its cost (1 − t)·δ²(M, S⁻¹) + t·δ²(M, D), with δ the affine-invariant distance.
+    With S and D the covariances of the similar and of the dissimilar pairs' differences, plus μI,
+
+        M = S⁻¹ #ₜ D
+
+    is the point at t on the geodesic from S⁻¹ to D. It minimises (1 − t)·δ²(M, S⁻¹) + t·δ²(M, D),
+    where δ is the affine-invariant distance. This closed form learns from labels or pairs alone.
+
+    References
+    ----------
+    P. Zadeh, R. Hosseini and S. Sra, "Geometric Mean Metric Learning", ICML 2016.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.GMML(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
     """
 
     most_dimensions = 500
 
     # fmt: off
     balance: float = setting(
-        0.5, "Balance", "From 0, which only pulls similar pairs in, to 1, which only pushes.",
+        0.5, "Balance",
+        "The balance between drawing similar pairs in (0) and pushing dissimilar pairs out (1).",
         symbol="t", limits=(0.0, 1.0), trials=(0.5, 0.1, 0.3))
     regularization: float = ridge_setting(0.1, 1.0, 0.001)
     # fmt: on

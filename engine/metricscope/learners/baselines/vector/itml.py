@@ -1,7 +1,4 @@
-"""ITML: the metric nearest the plain one that keeps pairs within, or beyond, two bounds.
-
-Davis, Kulis, Jain, Sra & Dhillon, "Information-Theoretic Metric Learning", ICML 2007.
-"""
+"""ITML: the metric nearest the plain one that keeps pairs within, or beyond, two bounds."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from metricscope.data.pair_graph import PairGraph
-from metricscope.data.pairs import Pairs
+from metricscope.data.pairs import Pairs, balanced_weights
 from metricscope.errors import InputError
 from metricscope.learners.baselines.vector.base import Baseline, Space
 from metricscope.learners.baselines.vector.map_cost import (
@@ -17,9 +14,8 @@ from metricscope.learners.baselines.vector.map_cost import (
     Misfit,
     pair_count_setting,
     regularization_setting,
-    steps_setting,
-    tolerance_setting,
 )
+from metricscope.learners.common_settings import step_limit, tolerance_setting
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.settings import setting
@@ -45,7 +41,7 @@ class ITMLCost(MapCost):
         if not apart.any():
             raise InputError("Every pair is of two identical items. Give pairs that differ.")
         self._graph, self._same = PairGraph(pairs.items[apart], len(space.X)), pairs.same[apart]
-        self._weights = _weights(self._same)
+        self._weights = balanced_weights(self._same)
         self._bounds = np.percentile(squared[apart], [percentile, 100 - percentile])
         super().__init__(space, np.eye(space.X.shape[1]), regularization)
 
@@ -68,29 +64,48 @@ class ITMLCost(MapCost):
         return float(np.vdot(L, L) - 2 * log_volume - len(L)), 2 * (L - np.linalg.inv(L).T)
 
 
-def _weights(same: np.ndarray) -> np.ndarray:
-    return 0.5 / np.where(same, same.sum(), (~same).sum())
-
-
 def _slack_ratios(bounds: np.ndarray, squared: np.ndarray, same: np.ndarray) -> np.ndarray:
     return np.where(same, np.maximum(squared / bounds[0], 1), np.minimum(squared / bounds[1], 1))
 
 
 def _pair_cost(bounds: np.ndarray, distances: np.ndarray, same: np.ndarray) -> float:
     r = _slack_ratios(bounds, (distances**2).clip(min=_TWINS), same)
-    return float(_weights(same) @ (r - np.log(r) - 1))
+    return float(balanced_weights(same) @ (r - np.log(r) - 1))
 
 
 class ITML(Baseline):
-    """Information-theoretic metric learning, from labels or from pairs alone."""
+    """Information-theoretic metric learning: stay near the plain metric, and keep pairs in bounds.
+
+    Similar pairs should lie below one bound and dissimilar pairs above another. M minimises
+
+        (λ/n)·LogDet(M, I) + mean over pairs of (r − log r − 1)
+
+    where r is a pair's squared distance over its bound if it breaks that bound, and otherwise 1.
+    Each kind of pair has half the weight. It learns from labels or from pairs alone.
+
+    References
+    ----------
+    J. Davis, B. Kulis, P. Jain, S. Sra and I. Dhillon, "Information-Theoretic Metric Learning",
+    ICML 2007.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.ITML(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
+    """
 
     # fmt: off
     regularization: float = regularization_setting(0.1, 1.0, 0.01)
     percentile: float = setting(
-        5.0, "Bounds", "The bounds are this percentile of the pairs' distances, and its mirror.",
+        5.0, "Bounds",
+        "Similar pairs should lie below this percentile of the pairs' distances, and dissimilar "
+        "pairs above 100 minus it.",
         limits=(0.0, 50.0), trials=(5.0, 30.0), advanced=True)
     n_pairs: int | None = pair_count_setting()
-    max_iter: int = steps_setting(100)
+    max_iter: int = step_limit(100, slider=500)
     tolerance: float = tolerance_setting()
     # fmt: on
 

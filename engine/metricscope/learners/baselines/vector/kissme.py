@@ -1,8 +1,4 @@
-"""KISSME: the log-likelihood ratio of two Gaussians fitted to pairs' differences.
-
-Köstinger, Hirzer, Wohlhart, Roth & Bischof, "Large Scale Metric Learning from Equivalence
-Constraints", CVPR 2012.
-"""
+"""KISSME: the log-likelihood ratio of two Gaussians fitted to pairs' differences."""
 
 from collections.abc import Iterator
 
@@ -15,9 +11,27 @@ from metricscope.learners.training import Training
 
 
 class KISSME(Baseline):
-    """M = (Σ_S + μI)⁻¹ − (Σ_D + μI)⁻¹, clipped to positive semi-definite.
+    """KISSME: the log-likelihood ratio of two Gaussians that are fitted to pairs' differences.
 
-    Its cost is the similar pairs' mean squared distance over the dissimilar pairs'.
+    With S and D the covariances of the similar and of the dissimilar pairs' differences,
+
+        M = (S + μI)⁻¹ − (D + μI)⁻¹
+
+    with any negative eigenvalues set to 0. This closed form learns from labels or from pairs alone.
+    The cost shown is the similar pairs' mean squared distance over the dissimilar pairs'.
+
+    References
+    ----------
+    M. Köstinger, M. Hirzer, P. Wohlhart, P. Roth and H. Bischof, "Large Scale Metric Learning
+    from Equivalence Constraints", CVPR 2012.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.KISSME(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
     """
 
     pairs_per_dimension = 4

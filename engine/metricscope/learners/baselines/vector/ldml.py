@@ -1,8 +1,4 @@
-"""LDML: logistic regression on a pair's squared distance.
-
-Guillaumin, Verbeek & Schmid, "Is that you? Metric Learning Approaches for Face Identification",
-ICCV 2009.
-"""
+"""LDML: logistic regression on a pair's squared distance."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -18,17 +14,15 @@ from metricscope.learners.baselines.vector.map_cost import (
     Misfit,
     pair_count_setting,
     regularization_setting,
-    steps_setting,
-    tolerance_setting,
 )
+from metricscope.learners.common_settings import step_limit, tolerance_setting
 from metricscope.learners.losses import LOSSES, PairLoss
+from metricscope.learners.preprocessing.precision import float_type
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 
 #: The mean squared distance between items at the start.
 _STARTING_DISTANCE = 10.0
-#: From this many pairs, fetching their embeddings is most of the work, and float32 halves it.
-_SINGLE_PRECISION_PAIRS = 10_000
 _LOSS = LOSSES["threshold"]
 
 
@@ -45,7 +39,7 @@ class LDMLCost(MapCost):
         super().__init__(space.scaled((_STARTING_DISTANCE / usual) ** 0.5), start, regularization)
 
     def misfit(self, Z: np.ndarray) -> Misfit:
-        Z = Z.astype(np.float32) if len(self._loss.same) >= _SINGLE_PRECISION_PAIRS else Z
+        Z = Z.astype(float_type(len(self._loss.same), "pairs"), copy=False)
         squared, same = self._graph.squared_distances(Z), self._loss.same
         b = self._loss.threshold(squared)
         costs = self._loss.values(squared, b)
@@ -62,11 +56,32 @@ def _pair_cost(b: float, distances: np.ndarray, same: np.ndarray) -> float:
 
 
 class LDML(Baseline):
-    """Logistic discriminant metric learning, from labels or from pairs alone."""
+    """Logistic discriminant metric learning: logistic regression on a pair's squared distance.
+
+    L and the threshold b minimise the negative log-likelihood of
+
+        P(similar) = sigmoid(b − ‖Lᵀ(x − x̃)‖²)
+
+    plus (λ/p)·‖L − L₀‖² for the starting map L₀. Each kind of pair has half the weight. It learns
+    from labels or from pairs alone.
+
+    References
+    ----------
+    M. Guillaumin, J. Verbeek and C. Schmid, "Is That You? Metric Learning Approaches for Face
+    Identification", ICCV 2009.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.LDML(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
+    """
 
     regularization: float = regularization_setting(0.2, 2.0, 0.02, 20.0)
     n_pairs: int | None = pair_count_setting()
-    max_iter: int = steps_setting(50)
+    max_iter: int = step_limit(50, slider=500)
     tolerance: float = tolerance_setting()
 
     def learn(self, training: Training) -> Iterator[Step]:

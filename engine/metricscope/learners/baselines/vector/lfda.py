@@ -1,9 +1,4 @@
-"""LFDA and kLFDA: Fisher's discriminant, with only nearby classmates drawn together.
-
-Sugiyama, "Dimensionality Reduction of Multimodal Labeled Data by Local Fisher Discriminant
-Analysis", JMLR 2007. Xiong, Gou, Camps & Sznaier, "Person Re-Identification Using Kernel-Based
-Metric Learning Methods", ECCV 2014.
-"""
+"""LFDA and kLFDA: Fisher's discriminant, with only nearby classmates drawn together."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -55,9 +50,31 @@ class LFDAPolicy(BaselinePolicy):
 
 
 class LFDA(Baseline):
-    """The top eigenvectors of S_b·v = λ·S_w·v, for the local between- and within-class scatters.
+    """Local Fisher discriminant analysis, which draws only nearby classmates together.
 
-    A `kernel` makes it kLFDA. Its cost is the within-class scatter over the between-class one.
+    The learned axes are the leading eigenvectors of
+
+        S_b·v = λ·S_w·v
+
+    for the local between-class and within-class scatters. So a class may keep several clusters.
+    A `kernel` makes it kLFDA. It needs labels. The cost shown is the within-class scatter over the
+    between-class one.
+
+    References
+    ----------
+    M. Sugiyama, "Dimensionality Reduction of Multimodal Labeled Data by Local Fisher Discriminant
+    Analysis", JMLR 2007.
+
+    F. Xiong, M. Gou, O. Camps and M. Sznaier, "Person Re-Identification Using Kernel-Based Metric
+    Learning Methods", ECCV 2014.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.LFDA(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
     """
 
     needs = "labels"
@@ -71,10 +88,12 @@ class LFDA(Baseline):
         0.01, "Shrinkage", "How far the within-class scatter is moved towards a sphere.",
         limits=(0.0, 1.0), slider=(1e-4, 1.0), log=True, trials=(0.01, 0.1, 0.5))
     embedding: str = setting(
-        "weighted", "Axes", "Stretch each axis by how well it separates classes, or leave it.",
+        "weighted", "Axes",
+        "Whether each axis is stretched by how well it separates the classes (weighted), or not.",
         choices=("weighted", "plain"), trials=("weighted", "plain"), advanced=True)
     n_neighbors: int = setting(
-        6, "Neighbourhood", "The classmate whose distance sets each item's own scale.",
+        6, "Neighbourhood",
+        "Which of an item's nearest classmates sets the width of its neighbourhood.",
         symbol="k", limits=(1, 1000), slider=(1, 30), advanced=True)
     bandwidth: float = bandwidth_setting(1.0, trials=(1.0, 2.0))
     n_landmarks: int = landmarks_setting()

@@ -1,8 +1,4 @@
-"""LMNN: pull each item's target neighbours in, and push other classes a margin beyond them.
-
-Weinberger & Saul, "Distance Metric Learning for Large Margin Nearest Neighbor Classification",
-JMLR 2009.
-"""
+"""LMNN: pull each item's target neighbours in, and push other classes a margin beyond them."""
 
 from collections.abc import Iterator
 
@@ -16,9 +12,8 @@ from metricscope.learners.baselines.vector.map_cost import (
     MapCost,
     Misfit,
     regularization_setting,
-    steps_setting,
-    tolerance_setting,
 )
+from metricscope.learners.common_settings import step_limit, tolerance_setting
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.settings import setting
@@ -77,7 +72,28 @@ class LMNNCost(MapCost):
 
 
 class LMNN(Baseline):
-    """Large-margin nearest neighbours. With `regularization=0` its cost is the paper's."""
+    """Large-margin nearest neighbours: pull near classmates in, and push other classes beyond them.
+
+    With d = ‖Lᵀ(x − x̃)‖, L minimises the mean, over items i and their target neighbours j, of
+
+        (1 − μ)·d²ᵢⱼ + μ·Σₗ max(0, 1 + d²ᵢⱼ − d²ᵢₗ)
+
+    where l runs over the items of other classes, plus (λ/p)·‖L − L₀‖² for the starting map L₀.
+    With `regularization=0` this is the paper's cost. It needs labels.
+
+    References
+    ----------
+    K. Weinberger and L. Saul, "Distance Metric Learning for Large Margin Nearest Neighbor
+    Classification", JMLR 2009.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.LMNN(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
+    """
 
     needs = "labels"
 
@@ -89,7 +105,7 @@ class LMNN(Baseline):
     push: float = setting(
         0.5, "Push", "The weight of pushing other classes out, against pulling targets in.",
         symbol="μ", limits=(0.01, 1.0), advanced=True)
-    max_iter: int = steps_setting(60)
+    max_iter: int = step_limit(60, slider=500)
     tolerance: float = tolerance_setting()
     # fmt: on
 

@@ -34,34 +34,12 @@ def pair_count_setting() -> Any:
     return setting(
         None,
         "Training pairs",
-        "How many pairs to learn from. None means 20 an item, or all given.",
+        "How many pairs to learn from. None takes all the given pairs, or about 20 for each item.",
         symbol="m",
         choices=(None,),
         limits=(2, 10**8),
         slider=(10, 50_000),
         log=True,
-    )
-
-
-def steps_setting(default: int) -> Any:
-    """The step limit. On "auto" the search stops where validation is best."""
-    help = "The most steps to take. Stopping early guards against overfitting."
-    return setting(
-        default,
-        "Steps",
-        help,
-        limits=(0, 100_000),
-        slider=(0, 500),
-        trials=(default,),
-        advanced=True,
-    )
-
-
-def tolerance_setting() -> Any:
-    """The optimiser's stopping rule."""
-    help = "Stop when steps gain less than this share of all that was gained."
-    return setting(
-        1e-5, "Tolerance", help, limits=(0.0, 1.0), slider=(1e-9, 0.1), log=True, advanced=True
     )
 
 

@@ -1,7 +1,4 @@
-"""NCA: the map under which a softly chosen neighbour most often has the right class.
-
-Goldberger, Roweis, Hinton & Salakhutdinov, "Neighbourhood Components Analysis", NIPS 2004.
-"""
+"""NCA: the map under which a softly chosen neighbour most often has the right class."""
 
 from collections.abc import Iterator
 
@@ -13,9 +10,8 @@ from metricscope.learners.baselines.vector.map_cost import (
     MapCost,
     Misfit,
     regularization_setting,
-    steps_setting,
-    tolerance_setting,
 )
+from metricscope.learners.common_settings import step_limit, tolerance_setting
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 
@@ -57,12 +53,33 @@ class NCACost(MapCost):
 
 
 class NCA(Baseline):
-    """Neighbourhood components analysis. With `regularization=0` its cost is the paper's."""
+    """Neighbourhood components analysis: make a softly chosen neighbour have the right class.
+
+    With z = Lᵀx, item i picks item j with probability pᵢⱼ ∝ exp(−‖zᵢ − zⱼ‖²). L minimises
+
+        mean over i of (1 − Σ pᵢⱼ over i's classmates j) + (λ/p)·‖L − L₀‖²
+
+    where L₀ is the plain map that it starts from. With `regularization=0` this is the paper's cost.
+    It needs labels, and a step takes time in proportion to N².
+
+    References
+    ----------
+    J. Goldberger, S. Roweis, G. Hinton and R. Salakhutdinov, "Neighbourhood Components Analysis",
+    NIPS 2004.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.NCA(n_components=2).fit(data.X, data.y)
+    >>> model.transform(data.X[:5]).shape
+    (5, 2)
+    """
 
     needs = "labels"
 
     regularization: float = regularization_setting(0.03, 0.3, 0.003, 3.0)
-    max_iter: int = steps_setting(50)
+    max_iter: int = step_limit(50, slider=500)
     tolerance: float = tolerance_setting()
 
     def learn(self, training: Training) -> Iterator[Step]:

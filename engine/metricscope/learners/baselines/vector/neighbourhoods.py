@@ -9,11 +9,8 @@ from metricscope.evaluation.ranking import smallest
 from metricscope.geometry.euclidean import squared_distances, squared_norms
 from metricscope.learners.baselines.vector.base import Space
 from metricscope.learners.preprocessing.features import Features
+from metricscope.learners.preprocessing.precision import float_type, single_holds_distances
 from metricscope.support.blocks import blocks
-
-#: float32 is used from this many items, while ‖z‖² is small enough to leave errors near 0.001.
-_SINGLE_PRECISION_ITEMS = 500
-_SINGLE_PRECISION_REACH = 1e4
 
 
 def class_members(labels: np.ndarray) -> list[np.ndarray]:
@@ -53,9 +50,9 @@ def scaled_to_neighbours(space: Space, Z: np.ndarray, targets: np.ndarray, size:
 def working_embeddings(Z: np.ndarray) -> np.ndarray:
     """[Z, 1, ‖z‖²], in float32 where that is safe. A product with it sums the weights too."""
     norms = squared_norms(Z)
-    single = len(Z) >= _SINGLE_PRECISION_ITEMS and norms.max() < _SINGLE_PRECISION_REACH
+    dtype = float_type(len(Z), "items") if single_holds_distances(norms) else np.float64
     columns = Z, np.ones((len(Z), 1)), norms[:, None]
-    return np.concatenate(columns, axis=1, dtype=np.float32 if single else np.float64)
+    return np.concatenate(columns, axis=1, dtype=dtype)
 
 
 def distance_blocks(

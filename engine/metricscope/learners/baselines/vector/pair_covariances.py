@@ -16,7 +16,7 @@ def ridge_setting(*trials: float) -> Any:
     return setting(
         trials[0],
         "Regularization",
-        "Added to both covariances, as a share of the features' mean variance.",
+        "The ridge added to both covariances, as a fraction of the features' mean variance.",
         symbol="μ",
         limits=(1e-9, 1e6),
         slider=(1e-4, 100.0),
