@@ -49,7 +49,7 @@ def msr_action3d(folder: Folder) -> Dataset:
         "msr_action3d",
         [joints[offsets[i] : offsets[i + 1]] for i in np.flatnonzero(usable)],
         "skeletons",
-        JointDifferences(lag=1, ridge=0.001),
+        JointDifferences(lag=1, ridge=0.001, units="shared"),
         y=names[labels[usable]],
         protocol="stratified",
         about="MSR-Action3D: skeletons performing 20 actions (Li, Zhang & Liu 2010).",

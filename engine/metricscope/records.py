@@ -1,7 +1,7 @@
 """Immutable plain data, which a model file can hold without pickles."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
@@ -16,6 +16,8 @@ class Record:
     known: ClassVar[dict[str, type["Record"]]] = {}
     #: From the class's or a field's name in the code to its name in files, where they differ.
     stored_as: ClassVar[dict[str, str]] = {}
+    #: For a field that older files lack, the value that gives their results, if not its default.
+    when_not_stored: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def stored(cls, name: str) -> str:

@@ -124,9 +124,40 @@ def test_only_the_missing_directions_are_filled(cause, scale, rng):
         signal, missing = signal[:4], 7
     else:
         signal[:, 3] = 0.1 * scale
-    values, plain = (np.linalg.eigvalsh(C) for C in (Covariance()([signal])[0], np.cov(signal.T)))
+    repaired = Covariance(units="shared")([signal])[0]
+    values, plain = (np.linalg.eigvalsh(C) for C in (repaired, np.cov(signal.T)))
     np.testing.assert_allclose(values[missing:], plain[missing:], rtol=1e-9)
     np.testing.assert_allclose(values[:missing], 1e-5 * plain.sum(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("cause", ["average reference", "few frames", "dead channel"])
+@pytest.mark.parametrize("descriptor", [Covariance(), Covariance(ridge=1e-4, units="separate")])
+def test_a_repair_respects_each_channels_unit(descriptor, cause, rng):
+    signal, units = rng.normal(size=(100, 8)), np.array([1e-5] * 4 + [1e-13] * 4)
+    if cause == "average reference":
+        signal[:, :4] -= signal[:, :4].mean(axis=1, keepdims=True)
+    elif cause == "few frames":
+        signal = signal[:5]
+    else:
+        signal[:, 5] = 0
+    C = descriptor([signal * units])[0] / np.outer(units, units)
+    np.testing.assert_allclose(C, np.cov(signal.T), atol=2e-3)
+    assert np.linalg.eigvalsh(C)[0] > 1e-6
+    if cause != "dead channel":
+        np.testing.assert_allclose(C, descriptor([signal])[0], atol=1e-10)
+
+
+def test_the_default_ridge_of_skeletons_respects_each_axis(rng):
+    poses, units = rng.normal(size=(30, 4, 3)), np.array([100, 100, 1e-4])
+    X, plain = (JointDifferences()([item])[0] for item in (poses * units, poses))
+    scales = np.append(np.tile(units, 8), 1)
+    np.testing.assert_allclose(X / X[-1, -1] / np.outer(scales, scales), plain / plain[-1, -1])
+
+
+def test_pixels_share_one_unit(rng):
+    sets = rng.random((2, 4, 3, 3))
+    usual, shared = (Covariance(3, 3, units=units)(sets) for units in ("auto", "shared"))
+    np.testing.assert_array_equal(usual, shared)
 
 
 def test_the_gaussian_embedding_follows_its_formula(rng):
@@ -140,7 +171,7 @@ def test_joint_differences_skip_lost_poses_and_survive_a_tiny_determinant(rng):
     poses = 1e-3 * rng.normal(size=(30, 20, 3))
     flat = poses.reshape(30, 60)
     frames = [np.r_[flat[t] - flat[t - 1], flat[t + 1] - flat[t]] for t in range(1, 29)]
-    X = JointDifferences()([np.insert(poses, [0, 9], 0, axis=0)])
+    X = JointDifferences(units="shared")([np.insert(poses, [0, 9], 0, axis=0)])
     np.testing.assert_allclose(X, Gaussian(ridge=0.001)([frames]))
     assert X.shape == (1, 121, 121) and abs(np.linalg.slogdet(X[0])[1]) < 1e-8
 

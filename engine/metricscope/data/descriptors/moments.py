@@ -12,6 +12,8 @@ from metricscope.settings import setting
 RANK_TOLERANCE = 1e-10
 #: The most variance that a missing direction is given, as a share of the trace.
 LARGEST_FILL = 1e-5
+#: Model files from before the `units` setting treated all channels alike.
+EARLIER_UNITS = {"units": "shared"}
 #: The most numbers in one stack of matrices: 2 GiB.
 MOST_ENTRIES = 2**28
 
@@ -21,11 +23,24 @@ def ridge_setting(default: float) -> Any:
     return setting(
         default,
         "Ridge",
-        "Adds δ·trace to every variance; the set-to-set paper has 0.001. "
-        "At 0, only a rank-deficient covariance is changed.",
+        "Adds δ·trace to every variance, or with separate units each channel's own share; the "
+        "set-to-set paper has 0.001. At 0, only a rank-deficient covariance is changed.",
         symbol="δ",
         limits=(0.0, 1.0),
         slider=(0.0, 0.01),
+    )
+
+
+def units_setting() -> Any:
+    """Declare whether a covariance's channels are repaired each in its own unit."""
+    return setting(
+        "auto",
+        "Channel units",
+        "Separate scales the ridge and any repair to each channel's own variance. Shared treats "
+        "all channels alike. Auto gives skeletons a unit for each axis; it is shared for pixels "
+        "or with a ridge, and otherwise separate.",
+        choices=("auto", "separate", "shared"),
+        advanced=True,
     )
 
 
@@ -46,18 +61,40 @@ def covariance(vectors: np.ndarray) -> np.ndarray:
     return centred.mT @ centred / max(vectors.shape[-2] - 1, 1)
 
 
-def regularized(C: np.ndarray, ridge: float) -> np.ndarray:
+def regularized(
+    C: np.ndarray, ridge: float, units: str = "auto", n_units: int | None = None
+) -> np.ndarray:
     """A stack of covariances made positive definite, each by itself.
 
     After the ridge, a matrix of full rank stays as it is. In any other, only the eigenvalues that
     are zero change: to half the smallest of the rest, or to 1e-5 of the trace if that is less.
+    With separate units all this is done to the correlations, so that rescaling a channel only
+    rescales its row and column of the result. Under "auto", `n_units` says how many units
+    the channels take turns in: 1 for pixels, and 3 for coordinates in space.
     """
-    n, traces = C.shape[-1], np.linalg.trace(C)
+    traces = np.linalg.trace(C)
     if not traces.all():
         raise InputError(
             f"Item {traces.argmin()} never varies, so it has no covariance. "
             "Leave it out, or give it at least two different frames."
         )
+    variances = C.diagonal(axis1=1, axis2=2)
+    if units == "auto" and n_units and n_units > 1:
+        by_unit = variances.reshape(len(C), -1, n_units)
+        variances = np.tile(by_unit.mean(axis=1), by_unit.shape[1])
+    elif units == "shared" or (units == "auto" and (ridge > 0 or n_units)):
+        return _lifted(C, ridge)
+    # A constant channel shows no unit. It takes the smallest, so that it cannot drown another.
+    least = variances.min(axis=1, where=variances > 0, initial=np.inf, keepdims=True)
+    deviations = np.sqrt(np.maximum(variances, least))
+    scales = deviations[:, :, None] * deviations[:, None, :]
+    C = symmetric_part(C)
+    correlations = C / scales
+    return C + (_lifted(correlations, ridge) - correlations) * scales
+
+
+def _lifted(C: np.ndarray, ridge: float) -> np.ndarray:
+    n, traces = C.shape[-1], np.linalg.trace(C)
     C = C + ridge * traces[:, None, None] * np.eye(n)
     if ridge <= RANK_TOLERANCE:
         deficient = _rank_deficient(C)

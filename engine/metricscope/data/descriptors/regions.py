@@ -11,10 +11,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from metricscope.data.descriptors.moments import (
+    EARLIER_UNITS,
     check_stack_size,
     covariance,
     regularized,
     ridge_setting,
+    units_setting,
 )
 from metricscope.data.descriptors.pictures import grey
 from metricscope.data.descriptors.pixels import PictureDescriptor, height_setting, width_setting
@@ -70,6 +72,7 @@ class RegionCovariance(PictureDescriptor):
     name = "region-covariance"
     title = "Region covariance"
     gives = "spd"
+    when_not_stored = EARLIER_UNITS
 
     height: int = height_setting(64)
     width: int = width_setting(64)
@@ -86,6 +89,7 @@ class RegionCovariance(PictureDescriptor):
         choices=(False, True),
     )
     ridge: float = ridge_setting(0.0)
+    units: str = units_setting()
 
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
         least = 2 * DAISY_RADIUS + DAISY_STEP + 1 if self.features == "sift" else 2
@@ -96,7 +100,7 @@ class RegionCovariance(PictureDescriptor):
             )
         blank = np.zeros((1, least, least, 3 if self.colour else 1), np.float32)
         check_stack_size(len(items), self.describe(blank).shape[-1])
-        return regularized(super().__call__(items), self.ridge)
+        return regularized(super().__call__(items), self.ridge, self.units)
 
     def describe(self, pictures: np.ndarray) -> np.ndarray:
         # Filters see the levels less one pixel's, so that a flat picture gives exactly zero.

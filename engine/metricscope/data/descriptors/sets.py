@@ -7,12 +7,14 @@ import numpy as np
 
 from metricscope.data.descriptor import Descriptor
 from metricscope.data.descriptors.moments import (
+    EARLIER_UNITS,
     RANK_TOLERANCE,
     check_stack_size,
     covariance,
     gaussian_embedding,
     regularized,
     ridge_setting,
+    units_setting,
 )
 from metricscope.data.descriptors.pictures import picture_batches
 from metricscope.data.descriptors.pixels import colour_setting, height_setting, width_setting
@@ -34,6 +36,10 @@ def _numbers(item: Any, index: int, axes: tuple[str, ...]) -> np.ndarray:
     return array.astype(np.float64, copy=False)
 
 
+def _holds_pictures(item: Any) -> bool:
+    return bool(np.iterable(item) and np.ndim(next(iter(item), 0)) >= 2)
+
+
 class SetDescriptor(Descriptor):
     """Reads each item as a (frames, n) array."""
 
@@ -41,8 +47,8 @@ class SetDescriptor(Descriptor):
         """The vectors of item number `index`, one a row."""
         raise NotImplementedError
 
-    def each(self, items: Sequence[Any]) -> Iterator[np.ndarray]:
-        """The frames of one item after another, all of one width."""
+    def each(self, items: Sequence[Any]) -> Iterator[tuple[Any, np.ndarray]]:
+        """One item after another with its frames, which are all of one width."""
         if len(items) == 0:
             raise InputError("There are no items to describe. Pass at least one.")
         width = 0
@@ -54,16 +60,23 @@ class SetDescriptor(Descriptor):
                     f"Item {index} has {frames.shape[1]} values a frame, but item 0 has {width}. "
                     "Give all items the same channels, with time along the first axis."
                 )
-            yield frames
+            yield item, frames
 
-    def moments(self, items: Sequence[Any], ridge: float) -> tuple[np.ndarray, np.ndarray]:
+    def n_units(self, item: Any) -> int | None:
+        """How many units the channels take turns in, or None if each may have its own."""
+        return None
+
+    def moments(
+        self, items: Sequence[Any], ridge: float, units: str
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each item's mean (N, n) and positive definite covariance (N, n, n)."""
-        means, covariances = [], []
-        for frames in self.each(items):
+        means, covariances, n_units = [], [], None
+        for item, frames in self.each(items):
             check_stack_size(len(items), frames.shape[1])
+            n_units = self.n_units(item) if not means else n_units
             means.append(frames.mean(axis=0))
             covariances.append(covariance(frames))
-        return np.stack(means), regularized(np.stack(covariances), ridge)
+        return np.stack(means), regularized(np.stack(covariances), ridge, units, n_units)
 
 
 class PicturesOrSignal(SetDescriptor):
@@ -75,8 +88,11 @@ class PicturesOrSignal(SetDescriptor):
     width: int = width_setting(20, advanced=True)
     colour: bool = colour_setting(False, advanced=True)
 
+    def n_units(self, item: Any) -> int | None:
+        return 1 if _holds_pictures(item) else None
+
     def frames(self, item: Any, index: int) -> np.ndarray:
-        if not (np.iterable(item) and np.ndim(next(iter(item), 0)) >= 2):
+        if not _holds_pictures(item):
             return _numbers(item, index, ("time", "channels"))
         name = f"Picture {{}} of set {index}"
         batches = picture_batches(item, self.height, self.width, self.colour, name)
@@ -89,11 +105,13 @@ class Covariance(PicturesOrSignal):
     name = "covariance"
     title = "Covariance"
     gives = "spd"
+    when_not_stored = EARLIER_UNITS
 
     ridge: float = ridge_setting(0.0)
+    units: str = units_setting()
 
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
-        return self.moments(items, self.ridge)[1]
+        return self.moments(items, self.ridge, self.units)[1]
 
 
 class Gaussian(PicturesOrSignal):
@@ -102,11 +120,13 @@ class Gaussian(PicturesOrSignal):
     name = "gaussian"
     title = "Gaussian embedding"
     gives = "spd"
+    when_not_stored = EARLIER_UNITS
 
     ridge: float = ridge_setting(0.0)
+    units: str = units_setting()
 
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
-        return gaussian_embedding(*self.moments(items, self.ridge))
+        return gaussian_embedding(*self.moments(items, self.ridge, self.units))
 
 
 class Subspace(PicturesOrSignal):
@@ -126,7 +146,7 @@ class Subspace(PicturesOrSignal):
     )
 
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
-        return np.stack([self._basis(frames, i) for i, frames in enumerate(self.each(items))])
+        return np.stack([self._basis(frames, i) for i, (_, frames) in enumerate(self.each(items))])
 
     def _basis(self, frames: np.ndarray, index: int) -> np.ndarray:
         k, n = self.dimension, frames.shape[1]
@@ -155,6 +175,7 @@ class JointDifferences(SetDescriptor):
     title = "Skeleton joint differences"
     takes = ("skeletons",)
     gives = "spd"
+    when_not_stored = EARLIER_UNITS
 
     lag: int = setting(
         1,
@@ -164,9 +185,13 @@ class JointDifferences(SetDescriptor):
         slider=(1, 5),
     )
     ridge: float = ridge_setting(0.001)
+    units: str = units_setting()
 
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
-        return gaussian_embedding(*self.moments(items, self.ridge))
+        return gaussian_embedding(*self.moments(items, self.ridge, self.units))
+
+    def n_units(self, item: Any) -> int:
+        return np.shape(item)[2]
 
     def frames(self, item: Any, index: int) -> np.ndarray:
         poses = _numbers(item, index, ("time", "joints", "coordinates"))

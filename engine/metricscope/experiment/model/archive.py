@@ -81,7 +81,8 @@ class Archive:
             )
         record = Record.known[value["record"]]
         renamed = {stored: name for name, stored in record.stored_as.items()}
-        return record(**{renamed.get(key, key): entry for key, entry in entries.items()})
+        entries = {renamed.get(key, key): entry for key, entry in entries.items()}
+        return record(**record.when_not_stored | entries)
 
     def _array(self, name: str) -> np.ndarray:
         if name not in self._arrays:
