@@ -8,9 +8,13 @@ python start.py install EXTRA    only install, with any of pyproject.toml's extr
 
 import hashlib
 import os
+import shutil
+import signal
 import subprocess
 import sys
+import time
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -22,21 +26,65 @@ def install(extras):
     """Install the project, unless it is installed already from this pyproject.toml."""
     digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     stamps = [ENVIRONMENT / f"installed-{extra}-{digest[:12]}" for extra in ("core", *extras)]
-    if all(stamp.exists() for stamp in stamps):
+    usable = Path(PYTHON).exists()  # it is not once the Python that made it has been removed
+    if usable and all(stamp.exists() for stamp in stamps):
         return
-    print(f"Installing Metricscope into {ENVIRONMENT}. This is done once.", file=sys.stderr)
-    if not any(ENVIRONMENT.glob("installed-*")):
-        venv.create(ENVIRONMENT, with_pip=True)
-    target = f".[{','.join(extras)}]" if extras else "."
-    if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", target], cwd=ROOT):
-        sys.exit("The installation failed: see pip's message above. It needs a network connection.")
+    print(f"Installing Metricscope into {ENVIRONMENT}.", file=sys.stderr)
+    print("This is done once, and takes a minute or two.", file=sys.stderr)
+    if not (usable and any(ENVIRONMENT.glob("installed-*"))):
+        venv.create(ENVIRONMENT, clear=not usable, symlinks=os.name != "nt", with_pip=True)
+    pip_install(f".[{','.join(extras)}]" if extras else ".")
     for stamp in stamps:
         stamp.touch()
+
+
+def pip_install(target):
+    """Run pip, with a line of progress in place of its output unless it fails."""
+    log = ENVIRONMENT / "install.log"
+    with log.open("wb") as output:
+        pip = subprocess.Popen(
+            [PYTHON, "-u", "-X", "utf8", "-m", "pip", "install", "--editable", target],
+            cwd=ROOT,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+    start = time.monotonic()
+    while pip.returncode is None:
+        with suppress(subprocess.TimeoutExpired):
+            pip.wait(1 if sys.stderr.isatty() else 10)
+        said = log.read_text(encoding="utf-8", errors="replace")
+        ending = "failed" if pip.returncode else "done"
+        activity = pip_activity(said) if pip.returncode is None else ending
+        show(f"{time.monotonic() - start:4.0f} s  {activity}", last=pip.returncode is not None)
+    if pip.returncode:
+        sys.exit(
+            f"{said}\nThe installation failed: see pip's message above. "
+            "It needs a network connection."
+        )
+
+
+def pip_activity(said):
+    """What pip is doing, from its output so far."""
+    for line in reversed(said.splitlines()):
+        if line.startswith("Installing collected packages"):
+            return f"installing {line.count(',') + 1} packages"
+        if line.startswith("Collecting "):
+            return f"fetching package {said.count('Collecting ')}: {line.split()[1]}"
+    return "preparing"
+
+
+def show(line, last):
+    """Print a line of progress. In a terminal, it replaces the one before."""
+    width = shutil.get_terminal_size().columns - 1
+    if sys.stderr.isatty():
+        line = "\r" + line[:width].ljust(width)
+    print(line, end="\n" if last or not sys.stderr.isatty() else "", file=sys.stderr, flush=True)
 
 
 def run(arguments, folder=None):
     """Run the environment's Python. Ctrl-C reaches it too, and it is left to finish."""
     child = subprocess.Popen([PYTHON, *arguments], cwd=folder)
+    signal.signal(signal.SIGTERM, lambda *_: child.terminate())  # or else a server outlives us
     while True:
         try:
             return child.wait()
@@ -58,4 +106,7 @@ def main(command="serve", *arguments):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit("\nThe installation was interrupted. Run the command again to finish it.")

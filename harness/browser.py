@@ -1,5 +1,6 @@
 """Servers and a Chromium for the browser tests and the dashboard's benchmark."""
 
+import os
 import re
 import shutil
 import socket
@@ -26,8 +27,9 @@ _SOURCE = """name => Bokeh.documents.flatMap(d => [...d.all_models]).find(m => m
 
 
 def find_chromium():
-    """The path of a Chromium on PATH, or None."""
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
+    """The path of the Chromium that $CHROMIUM names, or else of one on PATH, or None."""
+    usual = ("chromium", "chromium-browser", "google-chrome", "chrome")
+    names = [named] if (named := os.environ.get("CHROMIUM")) else usual
     return next(filter(None, map(shutil.which, names)), None)
 
 

@@ -10,7 +10,7 @@ from harness.browser import METRICSCOPE_SERVE, Screen, chromium, find_chromium, 
 def browser():
     if find_chromium() is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("There is no chromium on PATH.")
+        give_up("There is no chromium on PATH. Install it, or set CHROMIUM to a Chrome's path.")
     with chromium() as launched:
         yield launched
 
