@@ -2,8 +2,12 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from functools import wraps
 
+import numpy as np
+
+import metricscope as ms
 from metricscope_app.components.catalogue import VIEWS
 from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.state.asked import SPEEDS
@@ -28,3 +32,16 @@ def short(sample="rods", steps=8):
 
 def content(name, store):
     return json.loads(VIEWS[name](store).widget.content)
+
+
+def shown(widget):
+    return json.loads(widget.content)
+
+
+def table(**known):
+    rng = np.random.default_rng(100)
+    y = np.arange(120) % 3
+    X = rng.normal(size=(120, 9))
+    X[:, 4] += 6 * y
+    data = ms.load(X, **(known or {"y": y}))
+    return replace(data, feature_names=tuple(f"<b>{letter}" for letter in "abcdefghi"))

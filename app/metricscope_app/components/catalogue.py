@@ -11,7 +11,7 @@ from metricscope_app.components.plots.map import MapView
 from metricscope_app.components.plots.metric import AlphaBeta, Matrix, Stretches
 from metricscope_app.components.scores.pins import PinStrip
 from metricscope_app.components.scores.scores import Scores
-from metricscope_app.components.scores.tables import Confusion, Groups, PairShares
+from metricscope_app.components.scores.tables import Confusion, Groups, PairContributions
 
 CONTROLS: dict[str, type[View]] = {"data": DataControls, "method": MethodControls}
 TOP: dict[str, type[View]] = {
@@ -32,7 +32,7 @@ BOARD: dict[str, type[View]] = {
     "stretches": Stretches,
     "why": WhyThisNeighbour,
     "directions": LearnedDirections,
-    "shares": PairShares,
+    "shares": PairContributions,
     "matrix": Matrix,
     "confusion": Confusion,
     "groups": Groups,

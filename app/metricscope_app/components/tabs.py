@@ -12,7 +12,7 @@ _WITH_THEIR_OWN_STATUS = ("Live", "Lessons")
 
 
 class Tabs(Scripted):
-    """The strip, which is hidden for a single page. It shows the page that `store.page` names."""
+    """The strip, which is hidden for a single page. It shows the page that is asked for."""
 
     script = "tabs"
     follows = ("page", "busy")

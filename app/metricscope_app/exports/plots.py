@@ -73,7 +73,7 @@ def _roc(axes: Axes, run: Run, frame: Frame) -> None:
 
 def _cmc(axes: Axes, run: Run, frame: Frame) -> None:
     _learned_and_plain(axes, frame, lambda r: (np.arange(len(r.cmc)) + 1, r.cmc), "rank1", "rank-1")
-    axes.set(xlabel="Rank", ylabel="Share of queries matched", xticks=[1, 5, 10, 15, 20])
+    axes.set(xlabel="Rank", ylabel="Fraction of queries matched", xticks=[1, 5, 10, 15, 20])
 
 
 def _learned_and_plain(
@@ -95,7 +95,7 @@ def _distances(axes: Axes, run: Run, frame: Frame) -> None:
     axes.stairs(bins.similar, bins.edges, fill=True, alpha=0.6, color=BLUE, label="Similar")
     axes.stairs(bins.dissimilar, bins.edges, fill=True, alpha=0.5, color=ORANGE, label="Dissimilar")
     axes.axvline(frame.threshold, color="#333333", linestyle=":", label="Threshold")
-    axes.set(xlabel="Learned distance", ylabel="Share of pairs")
+    axes.set(xlabel="Learned distance", ylabel="Fraction of pairs")
     axes.legend(frameon=False, fontsize=9)
 
 

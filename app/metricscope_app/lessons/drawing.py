@@ -15,7 +15,7 @@ Span = tuple[float, float]
 class Picture(dict[str, Any]):
     """A plot with `axes` of these names; or without, a plane on which circles are round.
 
-    `width` is its share of the row.
+    `width` is relative to the others in its row.
     """
 
     def __init__(

@@ -12,7 +12,7 @@ from metricscope_app.lessons.library import BUILT_IN, FOLDER_VARIABLE, add_folde
 from metricscope_app.lessons.rehearsal import false_claims, proofread
 from metricscope_app.lessons.values import Check, fill
 from metricscope_app.lessons.views.page import lessons_page
-from metricscope_app.pages.dashboard import Dashboard
+from metricscope_app.state.store import Store
 
 NAMES = ["metric", "pca", "roc", "overfitting", "kernels", "geometry", "spd", "set-to-set"]
 _DOCS = (Path(__file__).parents[3] / "docs/how-to/lessons.md").read_text(encoding="utf-8")
@@ -71,7 +71,7 @@ def test_values_are_quoted_in_text_and_in_tex():
 def test_a_broken_file_under_panel_serve_is_a_sentence_on_the_page(folder, monkeypatch):
     (folder / "mine.toml").write_text("title =", encoding="utf-8")
     monkeypatch.setenv("METRICSCOPE_LESSONS", str(folder))
-    notice, _ = lessons_page(Dashboard())
+    notice, _ = lessons_page(Store())
     assert "mine.toml: It is not valid TOML" in notice.content
     assert list(lessons()) == NAMES
 

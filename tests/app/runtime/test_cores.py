@@ -1,13 +1,14 @@
 """The order in which jobs get the cores. The clock is the tests' own."""
 
+import asyncio
 from collections import Counter
 from threading import Event
 
 import pytest
 
 from metricscope_app.runtime.cores import Allowance, Cores
-
-PATIENCE = 60
+from tests.support.dashboards import on_a_loop
+from tests.support.waits import PATIENCE, Gate
 
 
 class Clock:
@@ -57,7 +58,7 @@ def test_slow_steps_in_every_lane_let_quick_ones_pass():
         release.set()
 
 
-def test_shares_known_to_be_slow_go_one_at_a_time():
+def test_allowances_known_to_be_slow_go_one_at_a_time():
     cores = Cores(clock=Clock())
     first, second = Allowance(cores), Allowance(cores)
     for allowance in (first, second) * 2:
@@ -82,3 +83,20 @@ def test_work_on_one_run_waits_without_holding_a_lane():
     release.set()
     kept.result(PATIENCE)
     assert done == ["b"]
+
+
+@on_a_loop
+async def test_dropping_job_after_job_cannot_take_every_thread():
+    cores, gates = Cores(), [Gate() for _ in range(3)]
+    restless = Allowance(cores)
+    for gate in gates:
+        future = restless.run(gate.hold)
+        await gate.reached()
+        future.cancel()
+        await asyncio.wait([future])
+    fourth = restless.run(gates[0].left.is_set)
+    assert await Allowance(cores).run(str, 1) == "1"
+    gates[0].opened.set()
+    assert await fourth
+    for gate in gates:
+        gate.opened.set()

@@ -28,9 +28,9 @@ function numberField(tell) {
     return (NOTCHES * (scale(Math.max(value, low)) - scale(low))) / (scale(high) - scale(low))
   }
   const fromNotch = (notch) => {
-    const {low, high, log, whole} = field.span, share = notch / NOTCHES
+    const {low, high, log, whole} = field.span, fraction = notch / NOTCHES
     if (exact()) return notch
-    const value = log ? low * (high / low) ** share : low + (high - low) * share
+    const value = log ? low * (high / low) ** fraction : low + (high - low) * fraction
     const rounded = Math.min(Math.max(+value.toPrecision(2), low), high)
     return whole ? Math.round(rounded) : rounded
   }

@@ -113,7 +113,7 @@ class ROC(_WithPins):
 
 
 class CMC(_WithPins):
-    """The share of queries with a match by each rank."""
+    """The fraction of queries with a match by each rank."""
 
     title, axes, always = "CMC", ("Rank", "Queries matched"), True
     help = "How often a right item is among the nearest 1, 2, 3… Higher is better." + _FAINT
@@ -146,7 +146,7 @@ class CMC(_WithPins):
 class Distances(Chart):
     """The histograms of similar and dissimilar pairs, and the threshold between them."""
 
-    title, axes, always = "Distances", ("Distance", "Share of pairs"), True
+    title, axes, always = "Distances", ("Distance", "Fraction of pairs"), True
     help = (
         "Learning pulls same-class pairs to the left and pushes the others to the right. The "
         "dashed line is the threshold from training pairs."

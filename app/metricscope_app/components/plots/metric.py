@@ -26,7 +26,7 @@ class Stretches(Chart):
     title, axes, height = "The metric", ("Axis, most stretched first", "Relative stretch"), 196
     help = (
         "How much each learned axis counts in the distance: the square roots of M's eigenvalues, "
-        "as shares of the largest. A few tall bars mean that a few directions do the work."
+        "as fractions of the largest. A few tall bars mean that a few directions do the work."
     )
 
     def compose(self) -> None:

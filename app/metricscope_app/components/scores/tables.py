@@ -74,8 +74,8 @@ class Groups(Table):
         self.fill(["Group", "Items", *(SCORE_TITLES[name] for name in shown)], rows)
 
 
-class PairShares(Table):
-    """Each manifold's share of the distance of a pair."""
+class PairContributions(Table):
+    """Each manifold's contribution to the distance of a pair."""
 
     title = "One pair"
     help = (
@@ -89,9 +89,9 @@ class PairShares(Table):
     def draw(self, frame: Frame) -> None:
         assert frame.shares is not None
         values = frame.shares.values
-        shares = values / (values.sum() or 1)
+        fractions = values / (values.sum() or 1)
         self.describe(
             " and ".join(self.store.shown.thumbnails.labels[i] for i in frame.shares.pair)
         )
-        rows = [[f"Manifold {k + 1}", f"{share:.0%}"] for k, share in enumerate(shares)]
-        self.fill(["", "Share of the distance"], rows, shares.clip(0, 1)[:, None])
+        rows = [[f"Manifold {k + 1}", f"{part:.0%}"] for k, part in enumerate(fractions)]
+        self.fill(["", "Contribution"], rows, fractions.clip(0, 1)[:, None])

@@ -1,4 +1,4 @@
-"""The pictures that a race of runs can show."""
+"""The pictures that runs side by side can show."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,7 +11,7 @@ from metricscope.learners.losses import LOSSES
 from metricscope.learners.metric import VectorMetric
 from metricscope_app.graphics.palette import colour
 from metricscope_app.lessons.drawing import INK, Picture
-from metricscope_app.lessons.scenes.lane import Lane
+from metricscope_app.lessons.scenes.lesson_run import LessonRun
 
 #: Runs differ in dash as well as in colour, and so one that hides another still lets it show.
 _DASHES = ("thick", "dashed", "", "thick dotted", "dashed", "dotted")
@@ -24,72 +24,72 @@ _CURVES = {
 _MAP = (-2.1, 2.1)
 
 
-def _add(picture: Picture, number: int, lane: Lane, points: np.ndarray) -> None:
-    picture.line(points, colour(number), _DASHES[number], lane.title)
+def _add(picture: Picture, number: int, run: LessonRun, points: np.ndarray) -> None:
+    picture.line(points, colour(number), _DASHES[number], run.title)
 
 
-def _curves(name: str, lanes: list[Lane]) -> Iterator[Picture]:
+def _curves(name: str, runs: list[LessonRun]) -> Iterator[Picture]:
     title, axis = _CURVES[name]
     curves = [
-        np.array([(step, found[name]) for step, found in lane.measured.items() if name in found])
-        for lane in lanes
+        np.array([(step, found[name]) for step, found in run.measured.items() if name in found])
+        for run in runs
     ]
     if not any(map(len, curves)):
         raise InputError(f"These runs have no {name} to show. Take it out of show.")
     steps, values = np.vstack([curve for curve in curves if len(curve)]).T
     low, high = values.min(), values.max()
     room = max(0.08 * (high - low), 0.02 * abs(high), 1e-6)
-    longest = max(10, steps.max(), *(lane.settings.get("max_iter", 0) for lane in lanes))
+    longest = max(10, steps.max(), *(run.spec.settings.get("max_iter", 0) for run in runs))
     picture = Picture(title, (0, longest), (max(low - room, 0), high + room), ("step", axis))
-    for number, (lane, curve) in enumerate(zip(lanes, curves, strict=True)):
-        _add(picture, number, lane, curve)
+    for number, (run, curve) in enumerate(zip(runs, curves, strict=True)):
+        _add(picture, number, run, curve)
         picture.dots(curve[-1:], colour(number), 4)
     yield picture
 
 
-def _maps(held_out: bool, lanes: list[Lane]) -> Iterator[Picture]:
-    for lane in lanes:
-        points, labels = lane.map(held_out)
+def _maps(held_out: bool, runs: list[LessonRun]) -> Iterator[Picture]:
+    for run in runs:
+        points, labels = run.map(held_out)
         if not points[:, 1].any():  # on one line the dots would hide each other
             points = np.column_stack([points[:, 0], np.linspace(-0.35, 0.35, len(points))])
         items = "held-out items" if held_out else "training items"
-        picture = Picture(f"{lane.title}: {items}" if lanes[1:] else items.capitalize(), _MAP, _MAP)
+        picture = Picture(f"{run.title}: {items}" if runs[1:] else items.capitalize(), _MAP, _MAP)
         picture.classes(points, labels)
         yield picture
 
 
-def _data(lanes: list[Lane]) -> Iterator[Picture]:
+def _data(runs: list[LessonRun]) -> Iterator[Picture]:
     """Two features as they are, with the line that each run of p = 1 projects them on."""
-    training = lanes[0].study.training
+    training = runs[0].study.training
     if training.X.shape[1:] != (2,):
         raise InputError('show = "data" needs a sample with two features, such as stripes.')
     points = training.X - training.X.mean(axis=0)
     reach = 1.2 * float(np.quantile(np.abs(points), 0.97))
     picture = Picture("The data", (-reach, reach), (-reach, reach))
     picture.classes(points, training.labels)
-    for number, lane in enumerate(lanes):
-        metric = lane.step.metric
+    for number, run in enumerate(runs):
+        metric = run.step.metric
         linear = metric.affine(2) if isinstance(metric, VectorMetric) else None
         if linear and linear[0].shape[1] == 1:
             tip = reach * linear[0][:, 0] / np.linalg.norm(linear[0])
-            picture.line([-tip, tip], INK, "" if number else "dashed", f"W: {lane.title}")
+            picture.line([-tip, tip], INK, "" if number else "dashed", f"W: {run.title}")
     yield picture
 
 
-def _loss(lanes: list[Lane]) -> Iterator[Picture]:
+def _loss(runs: list[LessonRun]) -> Iterator[Picture]:
     """What a same pair pays as its squared distance passes a threshold, here put at 1."""
     squared = np.linspace(0, 2, 81)
     axes = "d², where the threshold is 1", "loss"
     picture = Picture("What a same pair pays", (0, 2), (0, 3), axes)
-    for number, lane in enumerate(lanes):
-        if lane.settings.get("loss") not in LOSSES:
+    for number, run in enumerate(runs):
+        if run.spec.settings.get("loss") not in LOSSES:
             raise InputError('show = "loss" needs a method with a loss and a beta, such as drml.')
-        paid = LOSSES[lane.settings["loss"]].value(lane.settings["beta"] * (squared - 1))
-        _add(picture, number, lane, np.column_stack([squared, paid]))
+        paid = LOSSES[run.spec.settings["loss"]].value(run.spec.settings["beta"] * (squared - 1))
+        _add(picture, number, run, np.column_stack([squared, paid]))
     yield picture
 
 
-PICTURES: dict[str, Callable[[list[Lane]], Iterator[Picture]]] = {
+PICTURES: dict[str, Callable[[list[LessonRun]], Iterator[Picture]]] = {
     "data": _data,
     "maps": partial(_maps, True),
     "training_maps": partial(_maps, False),

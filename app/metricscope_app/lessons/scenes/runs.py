@@ -10,7 +10,7 @@ from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
 from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, sample_setting, study_of
-from metricscope_app.lessons.scenes.lane import Lane
+from metricscope_app.lessons.scenes.lesson_run import LessonRun
 from metricscope_app.lessons.scenes.run_pictures import PICTURES
 
 _MOST_RUNS, _MOST_STEPS = 6, 200
@@ -61,31 +61,39 @@ class Runs(Scene):
             specs.append((name, title, Spec(self["data"], method, settings, self["seed"])))
         return specs
 
-    def _lanes(self) -> list[Lane]:
+    def _start(self) -> list[LessonRun]:
         study = study_of(self["data"], self["seed"])
-        return [Lane(name, title, spec, study) for name, title, spec in self._specs]
+        return [LessonRun(name, title, spec, study) for name, title, spec in self._specs]
 
     def shots(self) -> Iterator[Shot]:
-        lanes = self._lanes()
-        yield self._shot(lanes)
-        while sum(lane.advance() for lane in lanes):
-            yield self._shot(lanes)
+        runs = self._start()
+        yield self._shot(runs)
+        while _advance(runs):
+            yield self._shot(runs)
 
     def seconds_before(self, number: int) -> float:
         return max(0.5 / number**0.6, 0.08)  # most happens in the first steps
 
     def last(self) -> Shot:
-        lanes = self._lanes()
-        while sum(lane.advance() for lane in lanes):
+        runs = self._start()
+        while _advance(runs):
             pass
-        return self._shot(lanes)
+        return self._shot(runs)
 
-    def _shot(self, lanes: list[Lane]) -> Shot:
-        values = {f"{lane.name}.{n}": v for lane in lanes for n, v in lane.measure().items()}
-        pictures = [picture for name in self["show"] for picture in PICTURES[name](lanes)]
-        step, first = max(lane.step.iteration for lane in lanes), lanes[0]
+    def _shot(self, runs: list[LessonRun]) -> Shot:
+        values = {f"{run.name}.{n}": v for run in runs for n, v in run.measure().items()}
+        pictures = [picture for name in self["show"] for picture in PICTURES[name](runs)]
+        step, first = max(run.step.iteration for run in runs), runs[0]
         caption = (
             f"Step {step}. Training on {len(first.study.training.X):,} items of "
-            f"“{self['data']}”. Held out: {len(first.scorer.task.queries):,} validation items."
+            f"“{self['data']}”. Held out: {len(first.task.queries):,} validation items."
         )
         return Shot(pictures, values | {"step": step}, caption)
+
+
+def _advance(runs: list[LessonRun]) -> bool:
+    """Take a step in each run that has not ended. Returns whether there was one."""
+    unfinished = [run for run in runs if not run.finished]
+    for run in unfinished:
+        run.advance()
+    return bool(unfinished)

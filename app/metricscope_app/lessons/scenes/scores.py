@@ -82,12 +82,12 @@ def _histograms(report: Report, unit: float, threshold: float, movable: bool) ->
     bins = Histograms.of(report)
     edges, top = bins.edges / unit, 1.15 * max(bins.similar.max(), bins.dissimilar.max())
     span = min(edges[0], threshold), max(edges[-1], threshold)
-    picture = Picture("Distances", span, (0, top), ("distance", "share of pairs"), width=1.2)
-    for name, shares, colour in (
+    picture = Picture("Distances", span, (0, top), ("distance", "fraction of pairs"), width=1.2)
+    for name, fractions, colour in (
         ("same", bins.similar, BLUE),
         ("different", bins.dissimilar, ORANGE),
     ):
-        steps = np.column_stack([edges.repeat(2), np.pad(shares.repeat(2), 1)])
+        steps = np.column_stack([edges.repeat(2), np.pad(fractions.repeat(2), 1)])
         picture.line(steps, colour, "filled thin", name)
     picture.line([(threshold, 0), (threshold, top)], INK)
     if movable:

@@ -170,7 +170,7 @@ function mount(root, send) {
         Object.assign(figure, {make, body: make(send)})
         figure.replaceChildren(h("figcaption"), ...figure.body.parts)
       }
-      figure.style.setProperty("--share", picture.width)
+      figure.style.setProperty("--width", picture.width)
       write(figure.firstChild, picture.title)
       figure.body.show(picture, sheet)
     })

@@ -1,10 +1,10 @@
-/** A dot at the mean and a line of one spread to each side, on a scale that all rows share. */
+/** A dot at the mean and a line of one spread to each side, on a scale common to all rows. */
 function whisker(span, low, high) {
   if (!span) return ""
-  const [mean, spread] = span, share = (length) => `${(100 * length) / (high - low || 1)}%`
+  const [mean, spread] = span, percent = (length) => `${(100 * length) / (high - low || 1)}%`
   return h("div.scale", {ariaHidden: true},
-    h("i.spread", {style: `left: ${share(mean - spread - low)}; width: ${share(2 * spread)}`}),
-    h("i.mean", {style: `left: ${share(mean - low)}`}))
+    h("i.spread", {style: `left: ${percent(mean - spread - low)}; width: ${percent(2 * spread)}`}),
+    h("i.mean", {style: `left: ${percent(mean - low)}`}))
 }
 
 function mount(root) {

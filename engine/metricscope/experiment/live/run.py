@@ -1,5 +1,7 @@
 """One run of a Spec: its steps as they come, and any of them as a Frame or a model."""
 
+import math
+
 import numpy as np
 
 from metricscope.evaluation.protocols import Split
@@ -32,7 +34,8 @@ class Run:
     """Fits on the study's training part, and shows its validation part.
 
     Making one does the work up to step 0. Use it from one thread at a time. `effort` scales the
-    number of distances behind live scores, and `history_bytes` caps the steps that are held.
+    number of distances behind live scores, and `max_distances` caps it. `history_bytes` caps the
+    steps that are held.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class Run:
         study: Study | None = None,
         *,
         effort: float = 1.0,
+        max_distances: float = math.inf,
         history_bytes: int = 2**26,
     ) -> None:
         self.spec, self.study, self.effort = spec, study or Study(spec), effort
@@ -49,11 +53,12 @@ class Run:
         self._steps = self._fit.steps(for_predict=False)
         self.history = History(history_bytes)
         self.advance()
-        budget = int(effort * self.learner.policy.affordable_distances(training))
-        self._live = self._scorer(budget)
-        self.task = self._live.task
+        affordable = self.learner.policy.affordable_distances(training)
+        budget = int(min(effort * affordable, max_distances))
+        #: Scores a metric on the live task: as many validation items as each step can afford.
+        self.scorer = self._scorer(budget)
+        self.task = self.scorer.task
         self._plain_metric = self.learner.plain_metric(training)
-        self._plain = self._live(self._plain_metric, N_NEIGHBOURS)
         #: The positions in `task.items` of the map's points.
         self.map_items = np.sort(
             np.random.default_rng(0).permutation(self.task.queries)[
@@ -95,7 +100,7 @@ class Run:
         down: by default, the first query and its nearest neighbour.
         """
         step = step or self.history.last
-        scored = live = self._live(step.metric, N_NEIGHBOURS)
+        scored = live = self.scorer(step.metric, N_NEIGHBOURS)
         plain = self._plain
         if step.stop:  # even a live task of all the items may have only some of their pairs
             scored, plain = self._last_in_full, self._plain_in_full
@@ -130,7 +135,7 @@ class Run:
 
     def overlay(self, metric: Metric) -> Overlay:
         """A metric from another run of the same Study, scored as this run's are. Thread-safe."""
-        return Overlay(self._live(metric, N_NEIGHBOURS), self._scorer(None)(metric).report)
+        return Overlay(self.scorer(metric, N_NEIGHBOURS), self._scorer(None)(metric).report)
 
     def step_or_kept(self, step: Step | None) -> Step:
         """The step that a model or an export is of: that given, or the one that the run keeps."""
@@ -166,6 +171,13 @@ class Run:
     def _measure(self) -> Measurer:
         return self.study.training.cached(
             ("measurer", self.task), lambda: Measurer(self.study.X[self.task.items])
+        )
+
+    @lazy
+    def _plain(self) -> Scored:
+        key = ("plain", self.scorer, self._plain_metric)
+        return self.study.training.cached(
+            key, lambda: self.scorer(self._plain_metric, N_NEIGHBOURS)
         )
 
     @lazy

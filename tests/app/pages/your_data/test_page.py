@@ -1,89 +1,16 @@
-"""A visitor's files from the first byte to Train, and the downloads, without a browser."""
+"""A visitor's files from the first byte to Train, without a browser."""
 
-import base64
-import io
-import json
-import runpy
-import tempfile
-import zipfile
-
-import numpy as np
 import pytest
 
 import metricscope as ms
 from metricscope.data.limits import UPLOAD_BYTES
-from metricscope.errors import InputError
-from metricscope_app.exports.files import DOWNLOADS
-from metricscope_app.pages.dashboard import Dashboard
-from metricscope_app.pages.save import page as save
-from metricscope_app.pages.your_data.page import Corrections, Drop, ReadingPreview
 from metricscope_app.runtime import limits
-from metricscope_app.state.asked import SPEEDS
-from metricscope_app.uploads.delivery import FILES, Delivery
-from metricscope_app.uploads.findings import examine
-from metricscope_app.uploads.upload import Upload
+from metricscope_app.uploads.delivery import FILES
 from tests.support.dashboards import on_a_loop
-from tests.support.own_files import classes_in_wide_features, pictures, plants, zipped
+from tests.support.own_files import pictures, plants, zipped
+from tests.support.uploads import Visitor, stored
 
-
-@pytest.fixture(autouse=True)
-def disk(tmp_path, monkeypatch):
-    """The folder that uploads go to."""
-    folder = tmp_path / "uploads"
-    folder.mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    return folder
-
-
-def stored(disk):
-    return sorted(path.name for path in disk.rglob("*") if path.is_file())
-
-
-class Visitor:
-    """Does what the page's scripts do."""
-
-    def __init__(self):
-        self.dashboard = Dashboard()
-        self.store = self.dashboard.store
-        self.upload = Upload(self.store)
-        self.zone, self.preview = Drop(self.upload), ReadingPreview(self.upload)
-        self.menus = Corrections(self.upload)
-
-    async def drop(self, files, piece=1000):
-        stream = b"".join(files.values())
-        self.zone.on_begin(1, [[name, len(data)] for name, data in files.items()])
-        for offset in range(0, len(stream) or 1, piece):
-            self.zone.on_piece(1, offset, stream[offset : offset + piece])
-            await self.upload.background.worker.idle()
-        return self.preview.content()
-
-    async def do(self, action, *arguments):
-        getattr(self.preview, f"on_{action}")(*arguments)
-        await self.upload.background.worker.idle()
-        return self.preview.content()
-
-    async def train(self):
-        self.store.asked.speed = SPEEDS[-1]
-        self.preview.on_train()
-        await self.dashboard.runner.worker.idle()
-        assert self.store.at_end, self.store.shown.error
-
-    @property
-    def features(self):
-        return self.upload.findings.preview.dataset.feature_names
-
-
-@pytest.mark.parametrize("piece", [1, 3, 7, 100])
-def test_a_stream_is_cut_back_into_its_files(piece):
-    files = {"a.csv": b"", "b/c/d.png": b"12345", "b/e": b"", "f.npy": b"6789012", "g.txt": b""}
-    delivery = Delivery([[name, len(data)] for name, data in files.items()])
-    stream = b"".join(files.values())
-    for offset in range(0, len(stream), piece):
-        delivery.write(stream[offset : offset + piece])
-    assert {name: (delivery.folder / name).read_bytes() for name in files} == files
-    assert [entry.name for entry in delivery.entries] == ["a.csv", "b", "f.npy", "g.txt"]
-    with pytest.raises(InputError, match="More arrived"):
-        delivery.write(b"x")
+pytestmark = pytest.mark.usefixtures("disk")
 
 
 @pytest.mark.parametrize(
@@ -244,65 +171,3 @@ async def test_files_stay_only_while_they_are_needed(disk):
     assert stored(disk) == ["stripes.zip"]
     visitor.upload.close()
     assert not list(disk.iterdir())
-
-
-def _features_and_labels():
-    rows = [line.split(",") for line in plants().decode().splitlines()]
-    return {
-        "it's.csv": "\n".join(",".join(row[:4]) for row in rows).encode(),
-        "labels.csv": "\n".join(f"{row[0]},{row[-1]}" for row in [rows[0], *rows[:0:-1]]).encode(),
-    }
-
-
-@pytest.mark.parametrize(
-    "files",
-    [_features_and_labels(), {f"faces/{name}": data for name, data in pictures().items()}],
-    ids=["two files", "a folder named as a sample"],
-)
-@on_a_loop
-async def test_the_script_repeats_a_run_on_an_upload(files, tmp_path, monkeypatch):
-    visitor = Visitor()
-    await visitor.drop(files)
-    await visitor.train()
-    for name, data in {
-        **files,
-        "run.py": save.Save(visitor.store).content()["script"].encode(),
-    }.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-    monkeypatch.chdir(tmp_path)
-    frame = runpy.run_path("run.py")["frame"]
-    assert frame.report.scores == visitor.store.shown.frame.report.scores
-    np.testing.assert_allclose(frame.costs, visitor.store.shown.frame.costs)
-
-
-@on_a_loop
-async def test_every_download_arrives_whole_and_names_no_path(disk, monkeypatch):
-    monkeypatch.setattr(save, "_PIECE", 5000)
-    visitor = Visitor()
-    await visitor.drop({"my plants.csv": plants(labels=("=1+1", "b"))})
-    await visitor.train()
-    view, files = save.Save(visitor.store), {}
-    assert view.widget.content == "null"  # its page is not on show
-    for key in DOWNLOADS:
-        view.on_make(1, key)
-        await view.background.worker.idle()
-        data, (_, name, size, *_) = b"", json.loads(view.widget.assets)
-        while len(data) < size:
-            view.on_piece(1, len(data))
-            data += base64.b64decode(json.loads(view.widget.assets)[-1])
-        files[name.removeprefix("my-plants-drml")] = data
-    assert not any(disk.name.encode() + b"/" in data for data in files.values())
-    model = ms.load_model(files[".msmodel"])
-    assert model.spec.data == "my plants.csv"
-    X = visitor.store.shown.study.X
-    np.testing.assert_array_equal(model.transform(X), visitor.dashboard.model.transform(X))
-    assert b'"\'=1+1"' in files["-embeddings.csv"] and b"test" not in files["-scores.csv"]
-    assert zipfile.ZipFile(io.BytesIO(files["-png.zip"])).read("roc.png").startswith(b"\x89PNG")
-    assert b"<svg" in zipfile.ZipFile(io.BytesIO(files["-svg.zip"])).read("map.svg")
-    assert b"my plants" in files["-report.html"] and b"p1" in files["-neighbours.csv"]
-
-
-def test_the_preview_promises_no_scaling_that_training_would_not_do(tmp_path):
-    classes_in_wide_features().to_csv(tmp_path / "wide.csv", index=False)
-    assert "without scaling" in examine([tmp_path / "wide.csv"], {}, ms.Spec("wide")).plan[0]

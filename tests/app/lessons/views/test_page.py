@@ -1,15 +1,10 @@
-"""The Lessons page and its scenes, without a browser."""
+"""The Lessons page, without a browser."""
 
 import asyncio
 import json
 
-import numpy as np
-import pytest
-from scipy.linalg import eigh
-
 import metricscope as ms
 from metricscope.experiment.spec import Spec
-from metricscope_app.lessons.film import Film
 from metricscope_app.lessons.library import lessons
 from metricscope_app.lessons.progress import progress_of
 from metricscope_app.lessons.views.page import LessonsPage
@@ -18,10 +13,6 @@ from metricscope_app.runtime.limits import Limits
 from metricscope_app.state.store import Store
 from metricscope_app.transport.channel import Channel
 from tests.support.dashboards import on_a_loop
-
-
-def scene_of(lesson, part=0):
-    return lessons()[lesson].parts[part].scene
 
 
 def content(page, piece):
@@ -83,7 +74,7 @@ async def test_a_value_outside_a_control_is_refused_in_words():
     await tell(page, "form", "set", "n_components", 99)
     assert "from 1 to 2" in content(page, "stage")["error"]
     await tell(page, "form", "set", "max_iter", 5)
-    assert page.player.scene == scene_of("pca")
+    assert page.player.scene == lessons()["pca"].parts[0].scene
 
 
 @on_a_loop
@@ -145,50 +136,3 @@ async def test_a_lesson_that_a_full_room_refused_works_once_there_is_space(monke
         await page.player.worker.idle()
         assert not content(page, "stage")["error"] and page.player.shot is not before
     assert first.player.shot is second.player.shot
-
-
-def test_a_film_that_failed_halfway_goes_on_from_there():
-    failures = [MemoryError()]
-
-    def shots():
-        yield from "ab"
-        if failures:
-            raise failures.pop()
-        yield "c"
-
-    film = Film(shots)
-    assert [film.shot(0), film.shot(1)] == ["a", "b"]
-    with pytest.raises(MemoryError):
-        film.shot(2)
-    assert [film.shot(2), film.shot(3), film.shots] == ["c", None, [*"abc"]]
-
-
-def test_marking_replaces_a_pair_and_one_kind_alone_leaves_the_circle():
-    scene = scene_of("metric").changed(mark="different").clicked("B").clicked("A")
-    assert "AB" not in scene["same"] and "BA" in scene["different"]
-    shot = scene.changed(same=[]).last()
-    assert shot.values["elongation"] == 1 and "Mark a pair as same" in shot.caption
-
-
-def test_the_wrong_pairs_on_show_agree_with_the_rates():
-    scene = scene_of("roc")
-    for threshold in 0.3, 0.8, 1.5:
-        shot = scene.dragged("threshold", threshold, 0).last()
-        found, (rejects, accepts) = shot.values, shot.pictures[2:]
-        assert found["false_rejects"] / found["same"] == pytest.approx(1 - found["tpr"])
-        assert found["false_accepts"] / found["different"] == pytest.approx(found["fpr"])
-        assert bool(rejects["rows"]) == (found["tpr"] < 1)
-        assert bool(accepts["rows"]) == (found["fpr"] > 0)
-
-
-def test_the_divergence_is_the_formula_on_show_wherever_the_ellipses_are_dragged():
-    scene, rng = scene_of("spd", 1), np.random.default_rng(100)
-    for key in ["a", 0], ["b", 1], ["a", 1], ["b", 0]:
-        place = rng.uniform(0.3, 1.3, 2)
-        alpha, beta = rng.uniform(0.1, 2, 2)
-        scene = scene.dragged(key, *place).changed(alpha=alpha, beta=beta)
-        shot, ratios = scene.last(), eigh(*scene.matrices(), eigvals_only=True)
-        inside = (alpha * ratios**beta + beta * ratios**-alpha) / (alpha + beta)
-        assert shot.values["forward"] == pytest.approx(np.log(inside).sum() / (alpha * beta))
-        (handle,) = (handle for handle in shot.pictures[0]["handles"] if handle[0] == key)
-        np.testing.assert_allclose(handle[1], place, atol=1e-3)

@@ -1,0 +1,60 @@
+"""The Sweep page, without a browser."""
+
+import pytest
+
+import metricscope as ms
+from metricscope_app.pages.sweep.page import SweepPage
+from metricscope_app.pages.sweep.result import DOTS
+from metricscope_app.state.store import sample_spec
+from tests.support.batch_pages import opened, send
+from tests.support.dashboards import on_a_loop, short, shown, table
+
+
+@on_a_loop
+async def test_a_click_on_a_sweep_loads_that_point():
+    page, runner = await opened(SweepPage, short(steps=3))
+    store, grid = page.store, {"n_components": [1, 2, 9], "beta": [0.5, 30]}
+    expected = ms.sweep(store.asked.spec, "drml", grid, progress=False)
+    await send(page, "swept", list(grid))
+    for text, complaint in (("1, two", "cannot be 'two'"), (str([*range(1, 60)])[1:-1], "points")):
+        await send(page, "values", "beta", text)
+        await send(page, "start")
+        assert complaint in shown(page.bar)["error"]
+    for name, values in grid.items():
+        await send(page, "values", name, str(values)[1:-1])
+    await send(page, "start")
+    assert "(p) cannot be 9" in shown(page.bar)["error"]
+    await send(page, "values", "n_components", "1, 2, 3")
+    await send(page, "start")
+    await send(page, "score", "auc")
+
+    cells = shown(page.grid)["cells"]
+    assert cells[3]["point"] == {"n_components": 1, "beta": 30}
+    assert cells[3]["text"] == f"{expected['auc'][1]:.3f}"
+    assert "validation items" in shown(page.grid)["caption"]
+    for dots in page.runner.result.figure.select(name=DOTS):
+        for place, auc in zip(dots.data["place"], dots.data["auc"], strict=True):
+            assert cells[place]["text"] == f"{auc:.3f}"
+    assert len(page.runner.result.figure.select(name=DOTS)) == 2
+    store.open(sample_spec("stripes"))
+    await runner.worker.idle()
+    await send(page, "load", 3)
+    await runner.worker.idle()
+    assert shown(page.grid)["loaded"] == 3
+    await send(page, "watch")
+    await runner.worker.idle()
+    assert store.asked.page == "Live" and store.at_end
+    assert store.shown.frame.report.scores["auc"] == pytest.approx(expected["auc"][1])
+
+
+@on_a_loop
+async def test_a_sweep_of_words_with_a_point_that_fails():
+    page, _ = await opened(SweepPage, ms.Spec("table", "lfda"), table())
+    await send(page, "swept", ["kernel", "n_components"])
+    await send(page, "values", "kernel", "none, chi2, rbf")  # χ² takes no negative features
+    await send(page, "values", "n_components", "None, 1")
+    await send(page, "start")
+    cells = shown(page.grid)["cells"]
+    assert [cell["text"] == "failed" for cell in cells] == [False, True, False] * 2
+    sources = page.runner.result.figure.select(name=DOTS)
+    assert sorted(dots.data["place"] for dots in sources) == [[0, 1, 2], [3, 4, 5]]
