@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metricscope.data.descriptor import Descriptor
+from metricscope.data.pixel_scale import PixelScale, on_scale
 from metricscope.support.lazy import lazy
 
 #: vectors: (N, n). spd: (N, n, n). subspaces: (N, n, k), orthonormal columns.
@@ -51,11 +52,15 @@ class Dataset:
     notes: tuple[str, ...] = ()
     #: A sample's opening settings by method name. The first method is the one it opens with.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: Black and white in pictures that are not of 8 bits. `items` keep their stored values.
+    scale: PixelScale | None = None
 
     @lazy
     def X(self) -> np.ndarray:
         """The features: (N, n) vectors, (N, n, n) SPD matrices or (N, n, k) subspaces."""
-        return self.items if self.descriptor is None else self.descriptor(self.items)
+        if self.descriptor is None:
+            return self.items
+        return self.descriptor(on_scale(self.items, self.kind, self.scale))
 
     def described_by(self, descriptor: Descriptor | None) -> "Dataset":
         """The same items under another descriptor."""

@@ -23,9 +23,11 @@ from metricscope.data.readers.checks import checked
 from metricscope.data.readers.formats import catalogue as formats
 from metricscope.data.readers.formats import pictures
 from metricscope.data.readers.labels import one_each, split_flags
+from metricscope.data.readers.matching import NOT_LABELLED
 from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions, listed
+from metricscope.data.readers.picture_data import with_photos, with_scale
 from metricscope.data.readers.reading import Reading
-from metricscope.data.readers.sources import gather, labelled, only, read_items, with_photos
+from metricscope.data.readers.sources import gather, labelled, only, read_items
 from metricscope.data.readers.tables.leaks import without_leaks
 from metricscope.data.samples import SAMPLES, load_sample
 from metricscope.errors import InputError
@@ -123,9 +125,11 @@ def _load(source: Any, reading: Reading) -> Dataset:
         name = Path(paths[0]).absolute().stem + (f" and {len(paths) - 1} more" * (len(paths) > 1))
         data = replace(read_items(sources, reading), name=name)
     else:
-        data = labelled(partial(_from_memory, source), sources.labels, reading)
+        data = labelled(partial(_from_memory, source), sources.labels, reading, sources.ids)
     if isinstance(source, Dataset) and not (given or any(vars(sources).values())):
         return _described(data, options.descriptor)
+    if NOT_LABELLED in reading.left_out:
+        given.pop("ids", None)  # They were used to find the labels, and some were left out.
     data = replace(data, **given)
     if sources.pictures and (sources.items or not paths):
         data = with_photos(data, sources.pictures, reading)
@@ -136,6 +140,8 @@ def _load(source: Any, reading: Reading) -> Dataset:
     data = without_leaks(checked(data, reading), reading)
     if data.ids is None and data.row_numbers is not None:
         data = replace(data, ids=data.row_numbers)
+    if not isinstance(source, Dataset):
+        data = with_scale(data, reading)
     return _described(replace(data, notes=(*data.notes, *reading.sentences())), options.descriptor)
 
 

@@ -79,7 +79,7 @@ def test_labels_are_joined_by_id_and_never_by_order():
 
 def test_a_labels_file_names_items_that_have_no_ids():
     pd.DataFrame({"file": IDS, "class": Y}).to_csv("meta.csv")
-    data = load("X.npy", labels_file="meta.csv")
+    data = load("X.npy", labels_file="meta.csv", match_by="order")
     assert (data.ids.tolist(), data.y.tolist()) == (IDS, Y)
     with pytest.raises(InputError, match="2 rows for 6 items"):
         load("X.npy", labels_file=write("short.csv", "a\nb\n"))
@@ -96,7 +96,8 @@ def test_options_may_name_the_columns_of_either_file():
         np.testing.assert_array_equal(data.X, X)
         assert (data.y.tolist(), data.cameras.tolist()) == (Y, [*"nnssee"])
         assert data.groups.tolist() == [1, 1, 1, 2, 2, 2]
-    assert load("X.npy", labels_file="meta.csv", id="code", label="sort").ids[0] == 4
+    data = load("X.npy", labels_file="meta.csv", id="code", label="sort", match_by="order")
+    assert data.ids[0] == 4
 
 
 def test_pairs_by_id_and_by_number():

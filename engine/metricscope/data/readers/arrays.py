@@ -30,9 +30,9 @@ def dataset_from_array(
     NumPy's users put items first. MATLAB's follow no rule, so only evidence or the user decides.
     """
     if isinstance(value, list | tuple) and len(set(map(_shape, value))) > 1:
-        return _ragged([_numeric(item, name) for item in value], name, reading)
+        return _ragged([numeric(item, name) for item in value], name, reading)
     is_list = isinstance(value, list | tuple)
-    array = _numeric(value, name)
+    array = numeric(value, name)
     if array.ndim == 1:
         array = array[:, None] if len(array) == reading.n_items else array[None]
     elif not is_list and _item_axis(array, name, reading, from_matlab) == "columns":
@@ -43,8 +43,6 @@ def dataset_from_array(
         return Dataset("", array.reshape(len(array), -1), kind)
     if kind == "pictures":
         array = picture_stack(array)
-    elif kind == "picture sets":
-        array = as_bytes(array)
     elif kind == "signals" and _frames(array.shape[1:], name, reading, from_matlab) == "columns":
         array = array.mT
     return Dataset("", array, kind, images=array if kind.startswith("picture") else None)
@@ -58,27 +56,29 @@ def as_pictures(images: Any) -> Any:
         images = images.to_numpy()
     if isinstance(images, np.ndarray) and images.dtype.kind in "biuf":
         is_sets = images.ndim > 3 and not {images.shape[1], images.shape[-1]} & {1, 3, 4}
-        return as_bytes(images) if is_sets or images.ndim == 5 else picture_stack(images)
+        return as_bytes(images if is_sets or images.ndim == 5 else picture_stack(images))
     if not isinstance(images, list | tuple | np.ndarray):
         return images
     if all(isinstance(image, str | os.PathLike) for image in images):
         return LazyPictures([File.at(existing(path)) for path in images])
-    return [_one_picture(image) for image in images]
+    return [one_picture(image) for image in images]
 
 
-def _one_picture(image: Any) -> Any:
-    if isinstance(image, list | tuple | LazyPictures):  # A set of pictures.
+def one_picture(image: Any) -> Any:
+    """A picture, or a set of them, with its colour last."""
+    if isinstance(image, list | tuple | LazyPictures):
         return as_pictures(image)
     array = np.asarray(image.convert("RGB") if hasattr(image, "convert") else image)
     is_set = array.ndim > 2 and not {array.shape[0], array.shape[-1]} & {1, 3, 4}
-    return as_bytes(array) if is_set or array.ndim == 4 else picture_stack(array[None])[0]
+    return array if is_set or array.ndim == 4 else picture_stack(array[None])[0]
 
 
 def _shape(item: Any) -> tuple[int, ...]:
     return (len(item),) if isinstance(item, list | tuple) else np.shape(item)
 
 
-def _numeric(value: Any, name: str) -> np.ndarray:
+def numeric(value: Any, name: str) -> np.ndarray:
+    """`value` as a dense array of real numbers."""
     if sparse.issparse(value):
         limits.SPARSE_CELLS.check(np.prod(value.shape, dtype=float), f"The sparse matrix {name!r}")
         limits.ITEMS.check(max(value.shape), f"The sparse matrix {name!r}")
@@ -99,7 +99,8 @@ def _numeric(value: Any, name: str) -> np.ndarray:
     return array
 
 
-def _is_symmetric(stack: np.ndarray) -> bool:
+def is_symmetric(stack: np.ndarray) -> bool:
+    """Whether a stack is of symmetric matrices, judged by a few."""
     if stack.ndim != 3 or stack.shape[1] != stack.shape[2] or stack.shape[1] < 2:
         return False
     some = stack[:: len(stack) // 32 + 1].astype(float)
@@ -117,7 +118,7 @@ def _is_orthonormal(stack: np.ndarray) -> bool:
 def _item_axis(array: np.ndarray, name: str, reading: Reading, from_matlab: bool) -> str:
     fits = [len(array) == reading.n_items, array.shape[-1] == reading.n_items]
     if fits[0] == fits[1] and array.ndim == 3:
-        fits = [_is_symmetric(array), _is_symmetric(np.moveaxis(array, -1, 0))]
+        fits = [is_symmetric(array), is_symmetric(np.moveaxis(array, -1, 0))]
     default = AXES[fits[1]] if fits[0] != fits[1] else None if from_matlab else "rows"
     question = (
         f"{name!r} is {'×'.join(map(str, array.shape))}: it may hold {len(array):,} items as rows "
@@ -137,7 +138,7 @@ def _kind(array: np.ndarray, name: str, reading: Reading) -> ItemKind:
         raise InputError(f"{name!r} has {array.ndim} axes. Reshape it to one item a row.")
     default = _named_kind(name, axes)
     choices = _KINDS_BY_AXES[axes]
-    for kind, test in (("spd", _is_symmetric), ("subspaces", _is_orthonormal)):
+    for kind, test in (("spd", is_symmetric), ("subspaces", _is_orthonormal)):
         if test(array):
             default, choices = default or kind, (kind, *choices)
     is_colour = axes == 3 and (array.shape[-1] in (1, 3, 4) or array.shape[1] in (1, 3))

@@ -96,7 +96,8 @@ def _checked_split(data: Dataset, is_test: np.ndarray, reading: Reading) -> Data
 def _fingerprint(items: Any, number: int) -> bytes:
     """A digest of one item. Picture files are compared as they are stored, without decoding."""
     if isinstance(items, LazyPictures):
-        return blake2b(items.files[number].read()).digest()
+        file = items.files[number]
+        return blake2b(file.read(), salt=str(file.page).encode()).digest()
     item = items[number]
     if isinstance(item, np.ndarray):
         return blake2b(item.tobytes()).digest()

@@ -1,4 +1,4 @@
-"""Second files of labels and pairs, joined to the items by id wherever there are ids."""
+"""Second files of ids, labels and pairs, joined to the items by id wherever there are ids."""
 
 import re
 from dataclasses import replace
@@ -8,12 +8,21 @@ import numpy as np
 import pandas as pd
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.readers.files import File
+from metricscope.data.readers.files import File, check_declared
 from metricscope.data.readers.formats.catalogue import ARRAYS, read_table, read_variables
 from metricscope.data.readers.formats.pictures import LazyPictures
+from metricscope.data.readers.formats.text import decode
 from metricscope.data.readers.labels import flags, is_one_hot, one_each
-from metricscope.data.readers.matching import match, match_once, unmatched
-from metricscope.data.readers.names import named, suits, words
+from metricscope.data.readers.matching import (
+    ABSENT,
+    NOT_LABELLED,
+    SEVERAL,
+    labelled_items,
+    match,
+    match_once,
+    unmatched,
+)
+from metricscope.data.readers.names import named, suits, tidy, words
 from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.columns import (
@@ -83,9 +92,36 @@ def _table_from_variables(name: str, variables: dict[str, Any]) -> Table:
     return Table(name, pd.DataFrame(columns, index=np.arange(longest) + 1))
 
 
+def read_ids(file: File, reading: Reading) -> np.ndarray:
+    """The names that a file lists, perhaps after a heading. A .txt file has one a line."""
+    if file.suffix == ".txt":
+        lines = decode(file.read(), reading.options.encoding, file.name)[0].splitlines()
+        names = list(filter(None, map(tidy, lines)))
+        check_declared(4 * len(names) * max(map(len, names), default=0), file.size, file.name)
+        return np.array(names)
+    table = read_companion(file, reading)
+    name = [*id_columns(table, table.columns), *table.columns][0]
+    values = column_values(table, name)
+    # In a lone column of text, the first name may have been taken for a heading.
+    return np.append(name, values) if table.has_header and values.dtype.kind == "U" else values
+
+
+def with_ids(data: Dataset, ids: np.ndarray, name: str, reading: Reading) -> Dataset:
+    """`data` with the ids of the file called `name`, which are in the items' order."""
+    if len(ids) == len(data) + 1 and not re.search(r"[\d./\\]", str(ids[0])):
+        ids = ids[1:]  # A heading.
+    if len(ids) != len(data):
+        raise InputError(
+            f"{name!r} lists {len(ids):,} ids for {len(data):,} items. Give one for each item."
+        )
+    reading.notes.append(f"{name!r} gives the ids, in the items' order.")
+    return replace(data, ids=ids)
+
+
 def with_labels(data: Dataset, table: Table, reading: Reading) -> Dataset:
     """`data` with the labels, groups, cameras and split that `table` lists."""
     key, rows = _rows_of_items(data, table, reading)
+    data, rows = labelled_items(data, rows != ABSENT, reading), rows[rows != ABSENT]
     key = key or next(iter(_keys(table, reading)), NONE)
     table = replace(table, frame=table.frame.iloc[rows])
     if reading.options.labels_file is None and _holds_other_items(table, data):
@@ -109,7 +145,14 @@ def with_labels(data: Dataset, table: Table, reading: Reading) -> Dataset:
     if data.ids is not None:
         roles.pop("id", None)
     if "label" in roles:
-        unlabelled(table, roles["label"], reading, ("keep",))  # The items are in another file.
+        lacking = unlabelled(table, roles["label"], reading, ("drop rows", "keep"))
+        lacking |= table.text(roles["label"]) == ""
+        if lacking.all():
+            raise InputError(f"No row of {table.name!r} has a label. Set label to another column.")
+        if "id" in roles:
+            data = replace(data, ids=table.text(roles["id"]))
+        data = labelled_items(data, ~lacking, reading)
+        table = replace(table, frame=table.frame[~lacking])
     reading.resolved.update(roles)
     for role, choices in own.choices.items():
         before = () if role == "label" else reading.choices.get(role, ())
@@ -135,12 +178,15 @@ def _keys(table: Table, reading: Reading) -> list[str]:
 
 
 def _rows_of_items(data: Dataset, table: Table, reading: Reading) -> tuple[str | None, np.ndarray]:
-    """The table's column of ids, if the items are matched by one, and the row of each item."""
+    """The table's column of ids, if the items are matched by one, and each item's row or ABSENT."""
     if data.ids is not None and len(table.columns) > 1:
         keys = list(dict.fromkeys([*_keys(table, reading), *named(table.columns, "id")]))
         found = {key: match_once(data.ids, table.text(key)) for key in keys or table.columns[:1]}
         key = max(found, key=lambda name: (found[name] >= 0).sum())
-        if (found[key] >= 0).all():
+        n_found, counts = (found[key] >= 0).sum(), {len(data), len(table.frame)}
+        # With a row for each item, or with most names left over, ids disagree: none is missing.
+        is_enough = n_found == len(data) or (len(counts) > 1 and 2 * n_found > min(counts))
+        if is_enough and not (found[key] == SEVERAL).any():
             reading.notes.append(f"{table.name!r} is matched to the items by its column {key!r}.")
             return key, found[key]
         if keys or isinstance(data.items, LazyPictures):
@@ -159,28 +205,31 @@ def _rows_of_items(data: Dataset, table: Table, reading: Reading) -> tuple[str |
     if extra and (table.has_header or not has_heading):
         raise InputError(
             f"{table.name!r} has {len(table.frame):,} rows for {len(data):,} items. "
-            "Give one row for each item, or an id column in both files."
+            "Give one row for each item, or ids in both files, or the items' ids as ids_file."
         )
-    if not extra and (count := _shuffled_count(table, reading)):
+    rows = np.arange(len(data)) + extra
+    table = replace(table, frame=table.frame.iloc[rows])
+    keys = _keys(table, reading)
+    if keys := [key for key in keys if not _counts_rows(table, key)]:
+        is_number = not np.isnan(table.numbers(keys[0])).any()
+        sorted_by = "number" if is_number else "name"
         question = (
-            f"Column {count!r} of {table.name!r} numbers its rows out of order, so the items may "
-            "follow the rows' order or those numbers."
+            f"The rows of {table.name!r} have ids in {keys[0]!r}, but the items have none. Are the "
+            f"items in the order of its rows, or sorted by {sorted_by}? If neither, list their ids "
+            "in a file such as filenames.txt or ids.npy (ids_file)."
         )
-        if reading.choose("match_by", ("order", "number"), None, question) == "number":
-            reading.notes.append(f"{table.name!r} is matched by the item numbers in {count!r}.")
-            return count, np.argsort(table.numbers(count))
+        if reading.choose("match_by", ("order", sorted_by), None, question) != "order":
+            reading.notes.append(f"The items follow {keys[0]!r} of {table.name!r}, sorted.")
+            values = table.numbers(keys[0]) if is_number else table.text(keys[0])
+            return keys[0], rows[np.argsort(values, kind="stable")]
     reading.notes.append(f"{table.name!r} is matched to the items by order: they share no ids.")
-    return None, np.arange(len(data)) + extra
+    return None, rows
 
 
-def _shuffled_count(table: Table, reading: Reading) -> str | None:
-    """The column, if any, that counts the rows from 0 or 1 in another order than theirs."""
-    for key in _keys(table, reading):
-        numbers = table.numbers(key)
-        count = np.arange(len(numbers)) + (numbers.min() == 1)
-        if np.array_equal(np.sort(numbers), count) and not np.array_equal(numbers, count):
-            return key
-    return None
+def _counts_rows(table: Table, name: str) -> bool:
+    """Whether a column only counts the rows, from 0 or 1, and so says nothing of their order."""
+    numbers = table.numbers(name)
+    return np.array_equal(numbers, np.arange(len(numbers)) + (numbers[0] == 1))
 
 
 def with_pairs(data: Dataset, table: Table, reading: Reading) -> Dataset:
@@ -223,7 +272,7 @@ def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -
             f"{table.name!r} lists {str(names[np.isnan(numbers)][0])!r}, but the items have no "
             "ids. Set id, or list the items' numbers."
         )
-    if reading.left_out.keys() & {NO_LABEL, BAD_CELLS}:
+    if reading.left_out.keys() & {NO_LABEL, BAD_CELLS, NOT_LABELLED}:
         raise InputError(
             f"Rows were dropped, so the item numbers in {table.name!r} no longer hold. "
             "Name the items by id, or fill in those rows."

@@ -19,12 +19,17 @@ from natsort import natsorted
 
 from metricscope.data import limits
 from metricscope.data.readers.names import tidy
+from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 from metricscope.support.memory import require_memory
 
 _SYSTEM_FILES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon"}
 #: Deflate, which zips, NumPy and MATLAB use, shrinks nothing more than 1,032 times.
 _MOST_GROWTH, _ALWAYS_AFFORDABLE = 1_100, 64_000_000
+_UTF8_FLAG = 0x800
+#: What Windows writes a zip's names in. A few short names cannot tell more apart.
+_NAME_ENCODINGS = ("cp437", "cp932", "gb18030")
+_OFFERED = (*_NAME_ENCODINGS, "cp850", "cp852", "cp866", "big5", "cp949")
 _LONGEST_NAME = limits.Limit(1_000, "characters", "Give the files shorter names.")
 _archives: "WeakSet[Archive]" = WeakSet()
 
@@ -39,11 +44,7 @@ class Archive:
     @cached_property
     def zip(self) -> zipfile.ZipFile:
         """The open zip."""
-        try:
-            # macOS writes names in UTF-8 without the flag that says so.
-            return zipfile.ZipFile(self.path, metadata_encoding="utf-8")
-        except UnicodeDecodeError:
-            return zipfile.ZipFile(self.path)
+        return zipfile.ZipFile(self.path)
 
     @cached_property
     def is_lzma(self) -> bool:
@@ -70,6 +71,10 @@ class File:
     #: A path on disk, or the name of a member of `archive`.
     location: str
     archive: Archive | None = None
+    #: The name with its folders, where `name` has been shortened.
+    place: str = ""
+    #: The page of a TIFF, once its pages have been listed.
+    page: int | None = None
 
     @classmethod
     def at(cls, path: Path, name: str = "") -> "File":
@@ -185,10 +190,10 @@ def is_container(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ".zip"
 
 
-def files_in(path: Path) -> list[File]:
+def files_in(path: Path, reading: Reading) -> list[File]:
     """The files of a folder or zip, but for system files, in natural order (2 before 10)."""
     with readable_as(path.name, "a folder" if path.is_dir() else "a zip"):
-        found = _on_disk(path) if path.is_dir() else _in_zip(path)
+        found = _on_disk(path) if path.is_dir() else _in_zip(path, reading)
         files = list(islice(found, limits.ITEMS.most + 1))
     limits.ITEMS.check(len(files), repr(path.name))
     return natsorted(files, key=lambda file: file.name)
@@ -207,12 +212,42 @@ def _on_disk(root: Path) -> Iterator[File]:
                 yield File.at(path, path.relative_to(root).as_posix())
 
 
-def _in_zip(path: Path) -> Iterator[File]:
+def _by_name(archive: Archive, reading: Reading) -> dict[str, zipfile.ZipInfo]:
+    """A zip's members by their true names. zipfile reads those that it knows no better as cp437."""
+    entries, name = archive.zip.infolist(), f"A name in {archive.path.name}"
+    unmarked = [
+        entry.orig_filename
+        for entry in entries
+        if not (entry.flag_bits & _UTF8_FLAG or entry.orig_filename.isascii())
+        # They differ where zipfile has found the name in Unicode in a further field.
+        if entry.filename == entry.orig_filename.replace(os.sep, "/")
+    ]
+    true = {}
+    if unmarked:
+        from metricscope.data.readers.formats.text import decode
+
+        stored = "\0".join(unmarked).encode("cp437")
+        # macOS writes UTF-8 without the flag, and `encoding` may then be meant for a table inside.
+        is_utf8 = stored.decode(errors="ignore").encode() == stored
+        asked = "utf-8" if is_utf8 else reading.options.encoding
+        text, encoding = decode(stored, asked, name, _NAME_ENCODINGS)
+        true = dict(zip(unmarked, text.split("\0"), strict=True))
+        if not is_utf8:
+            reading.choices["encoding"], reading.resolved["encoding"] = _OFFERED, encoding
+        if asked is None:
+            reading.notes.append(
+                f"The names in {archive.path.name!r} were read as {encoding}. If they look wrong, "
+                "set the encoding."
+            )
+    return {true.get(entry.orig_filename, entry.filename): entry for entry in entries}
+
+
+def _in_zip(path: Path, reading: Reading) -> Iterator[File]:
     limits.FILE_BYTES.check(path.stat().st_size, repr(path.name))
     archive = Archive(path.absolute())
     check_unpacked(archive.zip, path.name)
-    for entry in {entry.filename: entry for entry in archive.zip.infolist()}.values():
-        parts = PurePosixPath(entry.filename.replace("\\", "/").lstrip("/")).parts
+    for name, entry in _by_name(archive, reading).items():
+        parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
         if entry.is_dir() or stat.S_ISLNK(entry.external_attr >> 16) or any(map(_is_stray, parts)):
             continue
         if entry.flag_bits & 1:

@@ -100,12 +100,17 @@ class ReadOptions:
         "What to do about columns of whole numbers that may be ids.", choices=("drop", "keep")
     )
     match_by: str | None = _option(
-        "How items without ids find their rows in a labels file that is numbered out of order.",
-        choices=("order", "number"),
+        "How items without ids find their rows in a labels file: in the order of its rows, or "
+        "of its ids sorted by number or name.",
+        choices=("order", "number", "name"),
     )
     count_from: int | None = _option(
         "The first item's number in a list of pairs.", "number", (0, 1)
     )
+    roles: Sequence[str] | None = _option(
+        "What files are for, each as FILE=ROLE: items, labels, ids, pairs or unused.", "names"
+    )
+    ids_file: str | None = _option("A file that lists the items' ids in their order.", "path")
     labels_file: str | None = _option("A second file of labels, groups, cameras or split.", "path")
     pairs_file: str | None = _option("A file of pairs: two items, same or not, a fold.", "path")
     photos: str | None = _option("A folder or zip of pictures named by the items' ids.", "path")
@@ -135,6 +140,8 @@ def _checked(option: Field[Any], value: Any) -> Any:
     form, choices = option.metadata["form"], option.metadata["choices"]
     if value is None or form == "object":
         return value
+    if option.name == "roles" and isinstance(value, dict):
+        value = [f"{name}={role}" for name, role in value.items()]
     if form == "names" and hasattr(value, "__iter__"):
         return (value,) if isinstance(value, str) else tuple(map(str, value))
     if not isinstance(value, str | int | PathLike) or form == "names":

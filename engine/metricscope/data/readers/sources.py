@@ -1,4 +1,4 @@
-"""What each of a user's files is for: items, labels, pairs or photos."""
+"""What each of a user's files is for: items, labels, ids, pairs or photos."""
 
 import os
 import re
@@ -9,19 +9,29 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from metricscope.data import limits
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.files import File, existing, files_in, is_container, shared_folders
 from metricscope.data.readers.folders import read_folders
 from metricscope.data.readers.formats.catalogue import ARRAYS, DATA, read_file, read_table
-from metricscope.data.readers.formats.pictures import SUFFIXES, LazyPictures
-from metricscope.data.readers.matching import match_once, unmatched
-from metricscope.data.readers.names import PARTS, split_part, suits, words
+from metricscope.data.readers.formats.pictures import SUFFIXES
+from metricscope.data.readers.item_files import from_folders, read_item_files
+from metricscope.data.readers.labels import one_each
+from metricscope.data.readers.names import split_part, suits, tidy, words
 from metricscope.data.readers.options import NONE, listed
 from metricscope.data.readers.parts import join_parts, marks_test
+from metricscope.data.readers.picture_data import with_pages
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 
 _PAPERWORK = {"readme", "license", "licence", "copying", "citation", "notes", "requirements"}
+UNUSED = "unused"
+#: What a data file may be for, as the option `roles` names it.
+FILE_ROLES = ("items", "labels", "ids", "pairs", UNUSED)
+_LIST_OF_IDS = re.compile(
+    r"(.*_)?(ids|file_?(names|paths|list)|fnames|paths)"
+    r"|((image|img|photo|sample|item)_)?(names|files|keys|list)"
+)
 
 
 @dataclass
@@ -30,6 +40,7 @@ class Sources:
 
     items: list[File] = field(default_factory=list)
     labels: list[File] = field(default_factory=list)
+    ids: list[File] = field(default_factory=list)
     pairs: list[File] = field(default_factory=list)
     pictures: list[File] = field(default_factory=list)
 
@@ -42,7 +53,7 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
             # Files of one name, one for each subject, are told apart by their folders.
             files.append(File.at(path, f"{path.absolute().parent.name}/{path.name}"))
             continue
-        inside, stem = files_in(path), path.absolute().stem
+        inside, stem = files_in(path, reading), path.absolute().stem
         # Several folders or zips are told apart by name, which cats.zip may hold as cats/ already.
         folder = f"{stem}/" if len(paths) > 1 and shared_folders(inside)[:1] != (stem,) else ""
         for file in inside:
@@ -53,28 +64,57 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
                 reading.leave_out(file.name, "neither a picture nor a data file")
     loose = [file for file in files if file.suffix not in SUFFIXES]
     if len({PurePosixPath(file.name).name for file in loose}) == len(loose):
-        loose = [replace(file, name=PurePosixPath(file.name).name) for file in loose]
+        loose = [
+            replace(file, name=PurePosixPath(file.name).name, place=file.name) for file in loose
+        ]
     sources.pictures = [file for file in files if file.suffix in SUFFIXES]
+    given = _given_roles(loose, reading)
     for file in loose:
-        use = _use(file) if len(files) > 1 else "items"
-        if len(files) > 1 and words(file.stem)[-1:] == ["submission"]:
+        use = given.get(file.name) or (_use(file) if len(files) > 1 else "items")
+        if file.name in given and use != UNUSED:
+            getattr(sources, use).append(file)
+        elif use == UNUSED:
+            reading.leave_out(file.name, "marked as unused")
+        elif len(files) > 1 and words(file.stem)[-1:] == ["submission"]:
             reading.leave_out(file.name, "a form for a competition's answers")
         elif use == "items" and sources.pictures and not _holds_features(file, paths):
             reading.leave_out(file.name, "beside pictures, and not named as labels or features")
         else:
             getattr(sources, use).append(file)
     if not sources.items and not sources.pictures:  # Names such as iris_labels.csv misled.
-        sources.items, sources.labels = sources.labels, []
+        sources.items = [file for file in sources.labels if file.name not in given]
+        sources.labels = [file for file in sources.labels if file.name in given]
+    if len(files) > 1 or given:
+        uses = {file.name: use for use in FILE_ROLES[:-1] for file in getattr(sources, use)}
+        reading.resolved["roles"] = {file.name: uses.get(file.name, UNUSED) for file in loose}
     options = reading.options
     if options.labels_file is not None:
         sources.labels = [File.at(existing(options.labels_file))]
+    if options.ids_file is not None:
+        sources.ids = [File.at(existing(options.ids_file))]
     if options.pairs_file is not None:
         sources.pairs = [File.at(existing(options.pairs_file))]
     if options.photos is not None:
-        sources.pictures = [f for f in files_in(existing(options.photos)) if f.suffix in SUFFIXES]
+        photos = files_in(existing(options.photos), reading)
+        sources.pictures = [file for file in photos if file.suffix in SUFFIXES]
         if not sources.pictures:
             raise InputError("The folder or zip of photos holds no pictures. Check the path.")
     return sources
+
+
+def _given_roles(files: list[File], reading: Reading) -> dict[str, str]:
+    """The roles that the user gave, by file name. A name is looked up, never opened."""
+    given, names = {}, [file.name for file in files]
+    for entry in reading.options.roles or ():
+        name, _, role = entry.rpartition("=")
+        if role not in FILE_ROLES:
+            raise InputError(
+                f"roles cannot hold {entry!r}. Write FILE=ROLE, with {listed(FILE_ROLES, 'or')}."
+            )
+        if tidy(name) not in names:
+            raise InputError(f"roles names {name!r}, but the files are {listed(names)}.")
+        given[tidy(name)] = role
+    return given
 
 
 def _use(file: File) -> str:
@@ -82,6 +122,8 @@ def _use(file: File) -> str:
     parts = _pieces(file.stem) or [""]
     if suits(parts[-1], "pairs") or suits(parts[0], "pairs"):
         return "pairs"
+    if _LIST_OF_IDS.fullmatch("_".join(word for word in parts if not word.isdecimal())):
+        return "items" if parts[-1].isdecimal() else "ids"  # file_1.npy is one of many.
     ends = {parts[0], parts[-1], *(folder.casefold() for folder in file.folders[-1:])}
     is_listed = ends & {"labels", "label", "y"} or parts[-1] in ("meta", "metadata", "annotations")
     return "labels" if is_listed or suits(split_part(file.stem)[1], "label") else "items"
@@ -103,26 +145,54 @@ def read_items(sources: Sources, reading: Reading) -> Dataset:
     if not files and not pictures:
         raise InputError(
             "There are no pictures and no file of items here. Use .csv, .xlsx, .npy, .npz or "
-            ".mat files, or PNG, JPEG, BMP, GIF, TIFF, WebP or PGM pictures."
+            ".mat files, or PNG, JPEG, BMP, GIF, TIFF, WebP, HEIC or PGM pictures."
         )
     if not files:
-        return labelled(partial(read_folders, pictures, bool(labels)), labels, reading)
+        read = partial(read_folders, pictures, bool(labels))
+        return with_pages(labelled(read, labels, reading), reading)
     files = _without_unlabelled_tests(files, labels, reading)
+    if len(labels) < 2 and len(sources.ids) < 2:
+        return labelled(partial(_read_all, files), labels, reading, sources.ids)
     if len(files) == 1:
-        return labelled(partial(read_file, files[0]), labels, reading)
-    named = _by_part_name(files)
+        only(*((labels, "labels_file") if len(labels) > 1 else (sources.ids, "ids_file")))
+    own_ids = _own_files(files, sources.ids, "ids")
+    own_labels = _own_files(files, labels if len(labels) > 1 else [], "labels")
 
-    def read_all(inner: Reading) -> Dataset:
-        inner = replace(inner, n_items=None)
-        return join_parts({name: read_file(file, inner) for name, file in named.items()}, inner)
+    def read_part(file: File, inner: Reading) -> Dataset:
+        return labelled(partial(read_file, file), own_labels[file], inner, own_ids[file])
 
-    if len(labels) < 2:
-        return labelled(read_all, labels, reading)
-    own = _own_labels(files, labels)
-    parts = {
-        name: labelled(partial(read_file, file), own[file], reading) for name, file in named.items()
-    }
-    return join_parts(parts, reading)
+    return labelled(partial(_joined, files, read_part), labels if len(labels) < 2 else [], reading)
+
+
+def _read_all(files: list[File], reading: Reading) -> Dataset:
+    """The items of some files: one a file, or else those of each file end to end."""
+    if (data := read_item_files(files, reading)) is not None:
+        return data
+    return read_file(files[0], reading) if len(files) == 1 else _joined(files, read_file, reading)
+
+
+def _joined(
+    files: list[File], read: Callable[[File, Reading], Dataset], reading: Reading
+) -> Dataset:
+    """Each file as a part. Parts that have no labels take those of their class folders."""
+    reading, parts, held = replace(reading, n_items=None), {}, 0
+    for name, file in _by_part_name(files).items():
+        parts[name] = part = read(file, reading)
+        held += sum(map(_size, part.items)) if isinstance(part.items, list) else _size(part.items)
+        limits.UNPACKED_BYTES.check(held, "The data set")
+    placed = [replace(file, name=file.place or file.name) for file in files]
+    folders = from_folders(placed, reading).get("y")
+    if folders is None or any(part.y is not None for part in parts.values()):
+        return join_parts(parts, reading)
+    if len(set(folders)) == len(files) and reading.options.group is None:
+        reading = reading.with_options(group=NONE)  # A class that is one group cannot be split.
+    reading.notes.append("The files' folders give the labels.")
+    sizes = [len(part) for part in parts.values()]
+    return replace(join_parts(parts, reading), y=np.repeat(folders, sizes))
+
+
+def _size(items: object) -> int:
+    return getattr(items, "nbytes", 0)
 
 
 def _without_unlabelled_tests(
@@ -157,22 +227,42 @@ def _lacking_label(train: File, tests: list[File], reading: Reading) -> list[Fil
     return [] if label == NONE else list(filter(lacks, tests))
 
 
-def labelled(read: Callable[[Reading], Dataset], labels: list[File], reading: Reading) -> Dataset:
-    """What `read` gives, with the labels of a second file, whose columns the options then name."""
-    if not labels:
-        return read(reading)
-    from metricscope.data.readers.companions import read_companion, with_labels
+def labelled(
+    read: Callable[[Reading], Dataset],
+    labels: list[File],
+    reading: Reading,
+    id_files: Sequence[File] = (),
+) -> Dataset:
+    """What `read` gives, with the ids and labels of further files.
 
-    table = read_companion(only(labels, "labels_file"), reading)
-    first = replace(reading, n_items=len(table.frame), elsewhere=table.columns)
-    return with_labels(read(first.with_options(label=NONE)), table, reading)
+    The options that name columns then name those of the labels file.
+    """
+    if not labels and not id_files:
+        return read(reading)
+    from metricscope.data.readers import companions
+
+    first, ids = reading, None
+    if id_files:
+        ids = companions.read_ids(only(list(id_files), "ids_file"), reading)
+    if labels:
+        table = companions.read_companion(only(labels, "labels_file"), reading)
+        first = replace(reading, n_items=len(table.frame), elsewhere=table.columns)
+        first = first.with_options(label=NONE)
+    data = read(first if ids is None else replace(first, n_items=len(ids)))
+    if ids is not None:
+        data = companions.with_ids(data, ids, id_files[0].name, reading)
+    elif reading.options.ids is not None and len(reading.options.ids) == len(data):
+        data = replace(data, ids=one_each(reading.options.ids, "ids"))
+    return companions.with_labels(data, table, reading) if labels else data
 
 
 def only(files: list[File], option: str) -> File:
     """The one file for a use that takes no more."""
     if len(files) > 1:
         names = listed([file.name for file in files])
-        raise InputError(f"{names} have the same use. Give only one, or choose with {option}.")
+        raise InputError(
+            f"{names} have the same use. Give only one, give each its role, or set {option}."
+        )
     return files[0]
 
 
@@ -188,8 +278,10 @@ def _by_part_name(files: list[File]) -> dict[str, File]:
     return dict(zip(names, files, strict=True))
 
 
-def _own_labels(files: list[File], labels: list[File]) -> dict[File, list[File]]:
-    """For each file, the labels file that is named like it, as s1_y.npy is like s1_eeg.npy."""
+def _own_files(files: list[File], labels: list[File], role: str) -> dict[File, list[File]]:
+    """For each file, the labels or ids that are named like it, as s1_y.npy is like s1_eeg.npy."""
+    if not labels:
+        return {file: [] for file in files}
     names = {file: str(PurePosixPath(file.name).with_suffix("")) for file in (*files, *labels)}
     # A word that all files of one use have, such as eeg, tells none of them apart.
     common = [set.intersection(*({*_pieces(names[f])} for f in use)) for use in (files, labels)]
@@ -208,27 +300,7 @@ def _own_labels(files: list[File], labels: list[File]) -> dict[File, list[File]]
     own = {file: [other for other in labels if marks[other] == marks[file]] for file in files}
     if alone := [file.name for file in files if not own[file]]:
         raise InputError(
-            f"No labels file is named like {listed(alone, 'or')}. Name each pair as s1.csv and "
-            "s1_labels.csv are, and leave out files that have no labels."
+            f"No {role} file is named like {listed(alone, 'or')}. Name each pair as s1.csv and "
+            f"s1_{role}.csv are, and leave out files that have no {role}."
         )
     return own
-
-
-def with_photos(data: Dataset, pictures: list[File], reading: Reading) -> Dataset:
-    """`data` with the picture that each item's id names. An id is looked up, never opened."""
-    if data.ids is None:
-        raise InputError(
-            "The items have no ids to find their photos by. Add a column or variable of file "
-            "names, and set id to it."
-        )
-    found = match_once(data.ids, [file.name for file in pictures])
-    if (found < 0).any():
-        raise unmatched(data.ids, found, "photo")
-    files = [pictures[position] for position in found]
-    folders = np.array([PurePosixPath(file.name).parent.name for file in files])
-    unlabelled = data.y is None and reading.options.label is None
-    if unlabelled and len(set(folders)) > 1 and not set(folders) <= PARTS.keys():
-        reading.notes.append("The photos' folders give the labels.")
-        reading.resolved.pop("label", None)
-        data = replace(data, y=folders)
-    return replace(data, images=LazyPictures(files))

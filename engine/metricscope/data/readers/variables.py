@@ -90,7 +90,7 @@ def _known(variables: Variables, count: int, reading: Reading) -> dict[str, Any]
 
 def _read(variables: Variables, name: str, reading: Reading, from_matlab: bool) -> Dataset:
     variables = dict(variables)
-    key = _items_variable(variables, name, reading)
+    key = items_variable(variables, name, reading)
     value = variables.pop(key)
     if isinstance(value, np.ndarray) and (offsets := _named(variables, "offsets")):
         value = _cut(value, variables.pop(offsets[0]), key)
@@ -168,7 +168,8 @@ def _stacks(variables: Variables) -> list[str]:
     ]
 
 
-def _items_variable(variables: Variables, name: str, reading: Reading) -> str:
+def items_variable(variables: Variables, name: str, reading: Reading) -> str:
+    """The name of the variable that holds the items."""
     found = _stacks(variables)
     # MATLAB's readers turn a single row or column into a vector.
     found = found or _named(variables, "items") or [*variables][: len(variables) == 1]

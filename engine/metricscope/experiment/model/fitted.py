@@ -58,6 +58,7 @@ class Model:
             data.descriptor if data else None,
             None if names is None else tuple(names),
             bool(spec and spec.recentre),
+            scale=data.scale if data else None,
         )
         method = spec.method.lower() if spec else _method_of(learner)
         model = cls(learner, method, input_format, spec and portable(spec, data))

@@ -8,7 +8,11 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset, ItemKind
 from metricscope.data.descriptor import Descriptor
+from metricscope.data.descriptors.sets import Gaussian
 from metricscope.data.loader import Preview, preview
+from metricscope.data.pixel_scale import PixelScale, on_scale
+from metricscope.data.readers.arrays import one_picture
+from metricscope.data.readers.formats.pictures import picture_stack
 from metricscope.data.readers.options import NONE, AmbiguousInput, listed
 from metricscope.errors import InputError
 from metricscope.geometry.mean import recentre
@@ -32,6 +36,8 @@ class InputFormat(Record):
     descriptor: Descriptor | None = None
     feature_names: tuple[str, ...] | None = None
     recentre: bool = False
+    #: The scale of the training pictures, where they were not of 8 bits.
+    scale: PixelScale | None = None
 
     def dataset(self, items: Any, earlier: Mapping[str, Any], **options: Any) -> Dataset:
         """`items` as a Dataset. `earlier` are the options that the training data were read with."""
@@ -46,13 +52,23 @@ class InputFormat(Record):
         if self.descriptor is None or self._are_features(items):
             X = _stacked(items)
             X = X[None] if X.shape == self.shape else X
+            is_last = X.ndim == 3 or earlier.get("samples") == "columns"
+            if is_last and X.shape[:-1] == self.shape != X.shape[1:]:
+                X = np.moveaxis(X, -1, 0)
             return Dataset("features", X, "vectors")
-        return Dataset("items", [items] if self._is_one(items) else items, self.kind)
+        items = [items] if self._is_one(items) else items
+        if self.kind == "pictures" and isinstance(items, list | tuple):
+            items = [
+                one_picture(p) if isinstance(p, np.ndarray) and p.ndim == 3 else p for p in items
+            ]
+        elif self.kind == "pictures" and getattr(items, "ndim", 0) == 4:
+            items = picture_stack(items)
+        return Dataset("items", items, self.kind)
 
     def features(self, data: Dataset) -> np.ndarray:
         """The features of a Dataset's items, by the model's descriptor and not by its own."""
         if self.descriptor is not None and data.kind in self.descriptor.takes:
-            X = data.X if data.descriptor is self.descriptor else self.descriptor(data.items)
+            X = self._described(data, self.descriptor)
         elif data.kind in ("vectors", "spd", "subspaces"):
             X = self._in_order(data)
         else:
@@ -63,7 +79,7 @@ class InputFormat(Record):
         if X.shape[1:] != self.shape or not len(X):
             raise InputError(
                 f"The model takes {self.kind} whose features have shape {self.shape}, but these "
-                f"give an array of shape {X.shape}. Give items like those it was fitted on."
+                f"give {len(X):,} of shape {X.shape[1:]}. Give items like those it was fitted on."
             )
         if not self.recentre:
             return X
@@ -74,6 +90,20 @@ class InputFormat(Record):
                 "--one-group says that the queries come from one subject or session."
             )
         return recentre(check_features(X), data.groups)
+
+    def _described(self, data: Dataset, descriptor: Descriptor) -> np.ndarray:
+        """Features of raw items, with pictures on the training scale and signals upright."""
+        if data.descriptor is descriptor and data.scale is self.scale:
+            return data.X
+        if data.kind != "signals":
+            return descriptor(on_scale(data.items, data.kind, self.scale or data.scale))
+        channels = self.shape[0] - isinstance(descriptor, Gaussian)
+
+        def upright(signal: Any) -> Any:
+            shape = getattr(signal, "shape", ())
+            return signal.T if len(shape) == 2 and shape[0] == channels != shape[1] else signal
+
+        return descriptor([upright(signal) for signal in data.items])
 
     def _read(self, source: Any, earlier: Mapping[str, Any], options: dict[str, Any]) -> Dataset:
         if self.feature_names:
@@ -97,6 +127,13 @@ class InputFormat(Record):
             if name in earlier and name not in options and earlier[name] != seen.resolved.get(name)
             if earlier[name] in seen.choices.get(name, ())
         }
+        # Rows that cannot be the model's features are one matrix, signal or picture a file.
+        data, asks = seen.dataset, isinstance(seen.problem, AmbiguousInput)
+        are_rows = (
+            data is not None and data.kind == "vectors" and data.items.shape[1:] != self.shape
+        )
+        if len(self.shape) == 2 and "kind" not in options and (are_rows or asks):
+            return {"kind": self.kind}
         if answers or options.get("label") not in (None, NONE, earlier.get("label")):
             return answers
         # New items need no labels: doubtful or missing ones are no reason to refuse them.
@@ -120,6 +157,8 @@ class InputFormat(Record):
         """Raw items can have the features' shape, as 8×8 pictures and 8×8 covariances do."""
         if not isinstance(items, np.ndarray) or items.dtype.kind != "f":
             return False
+        if items.ndim == 3 and items.shape[:2] == self.shape != items.shape[1:]:
+            items = np.moveaxis(items, -1, 0)
         if self.shape not in (items.shape, items.shape[1:]):
             return False
         if len(self.shape) == 1:
@@ -133,6 +172,8 @@ class InputFormat(Record):
         if not isinstance(items, np.ndarray):
             return False
         has_colour = "picture" in self.kind and items.shape[-1:] in ((1,), (3,), (4,))
+        if self.kind == "pictures" and items.ndim == 3 and len(items) == 3:
+            has_colour |= getattr(self.descriptor, "colour", True)  # Channels first, as in PyTorch.
         axes = 2 if self.kind in ("pictures", "signals") else 3
         return items.ndim == axes or (has_colour and items.ndim == axes + 1)
 

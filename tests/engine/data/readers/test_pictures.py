@@ -63,11 +63,12 @@ def test_class_folders_from_macos(pack):
     }
     data = load(pack(members))
     assert data.y.tolist() == ["café"] * 2 + ["猫"] * 3
-    assert shades(data.items) == [10, 20, 30, 255, 50]
+    assert shades(data.items) == [10, 20, 30, 255, 50 * 256]
+    np.testing.assert_allclose(data.X[4], 50 / 255, atol=1e-3)
     assert data.items[2].shape == (6, 4)
     assert len(data.X) == 5
     assert any("overview.png" in note for note in data.notes)
-    assert shades(pickle.loads(pickle.dumps(data.items))[np.array([4, 0])]) == [50, 10]
+    assert shades(pickle.loads(pickle.dumps(data.items))[np.array([4, 0])]) == [50 * 256, 10]
 
 
 def test_sets(pack):
@@ -112,8 +113,9 @@ def test_embeddings_find_their_photos_lazily(tmp_path):
 def test_a_path_in_a_cell_is_never_opened(tmp_path):
     outside = folder(tmp_path, {"secret.png": picture(9)}) / "secret.png"
     members = {"1.png": picture(1), "features.csv": f"file,a\n1.png,.5\n{outside},1.5\n".encode()}
-    with pytest.raises(InputError, match="no such photo"):
-        load(zipped(tmp_path / "upload.zip", members))
+    data = load(zipped(tmp_path / "upload.zip", members))
+    assert data.images.files[1] is None
+    assert any("no photo for" in note for note in data.notes)
 
 
 def test_a_zip_writes_nothing_and_follows_no_link(tmp_path):

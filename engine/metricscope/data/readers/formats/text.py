@@ -9,12 +9,14 @@ ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"
 _DIGITS_AND_MARKS_AS_SPACES = b" " * 64 + bytes(range(64, 256))
 
 
-def decode(data: bytes, encoding: str | None, name: str) -> tuple[str, str]:
+def decode(
+    data: bytes, encoding: str | None, name: str, among: tuple[str, ...] = ENCODINGS
+) -> tuple[str, str]:
     """(the text, its encoding). With no `encoding`, chardet finds it. `name` is for messages."""
     # chardet judges by language, which a table's numbers and repeated labels would drown.
     words = dict.fromkeys(data.translate(_DIGITS_AND_MARKS_AS_SPACES).split())
     telling = b" ".join(word for word in words if not word.isascii())
-    found = chardet.detect(telling, include_encodings=(*ENCODINGS, "utf-8-sig"), compat_names=False)
+    found = chardet.detect(telling, include_encodings=(*among, "utf-8-sig"), compat_names=False)
     encoding = encoding or str(found["encoding"])
     try:
         return data.decode(encoding).removeprefix("\ufeff"), encoding
