@@ -1,5 +1,6 @@
 """Labels, groups and pairs as users give them, checked and turned into codes."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,15 @@ def encode_labels(values: Any, n_items: int, what: str) -> tuple[np.ndarray, np.
 
 
 def make_supervision(
-    n_items: int, y: Any, groups: Any, cameras: Any, is_test: Any, pairs: Any, same: Any, folds: Any
+    n_items: int,
+    y: Any,
+    groups: Any,
+    cameras: Any,
+    is_test: Any,
+    pairs: Any,
+    same: Any,
+    folds: Any,
+    is_query: Any = None,
 ) -> dict[str, Any]:
     """The checked fields of a Supervision, for what is not None."""
     known = {
@@ -46,11 +55,37 @@ def make_supervision(
         del known["cameras"]  # one camera sets no item apart from another
     if is_test is not None:
         known["is_test"] = np.asarray(is_test, dtype=bool)
+    if is_query is not None:
+        known["is_query"] = np.asarray(is_query, dtype=bool)
+    if y is not None and (cameras is not None or is_query is not None):
+        known |= _nobodies(encode_labels(y, n_items, "label")[0], known)
     if pairs is not None or same is not None:
         known["pairs"], known["same"] = _check_pairs(pairs, same, n_items)
         if folds is not None:
             known["folds"] = encode_labels(folds, len(known["same"]), "fold")[1]
     return known
+
+
+def _nobodies(ids: np.ndarray, known: dict[str, Any]) -> dict[str, np.ndarray]:
+    """Flags for the junk and distractors of re-identification data, which have the ids −1 and 0.
+
+    Many data sets count people from 0. So 0 is a person if it is marked for training or as a
+    query, or if there is no junk and it is not twice as frequent as any other id.
+    """
+    codes, names = known["labels"], np.char.strip(ids.astype(str)).tolist()
+    is_junk, is_zero = (
+        np.array([bool(re.fullmatch(pattern, name)) for name in names])[codes]
+        for pattern in (r"-0*1(\.0)?", r"0+(\.0)?")
+    )
+    sizes = np.bincount(codes[~is_junk & ~is_zero], minlength=1)
+    if np.count_nonzero(sizes) < 4:  # classes such as −1, 0 and 1
+        return {}
+    is_person = ~known.get("is_test", np.True_) | known.get("is_query", np.False_)
+    stands_out = is_junk.any() or is_zero.sum() > 2 * sizes.max()
+    flags = {"is_junk": is_junk}
+    if stands_out and not (is_zero & is_person).any():
+        flags["is_distractor"] = is_zero
+    return {name: flag for name, flag in flags.items() if flag.any()}
 
 
 def _check_pairs(pairs: Any, same: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:

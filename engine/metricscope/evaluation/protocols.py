@@ -1,10 +1,11 @@
 """Ways to hold items out, so that a score means what the task needs it to mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from metricscope.errors import InputError
+from metricscope.evaluation.copies import CopyCount
 from metricscope.evaluation.supervision import Supervision
 
 PROTOCOLS = {
@@ -34,6 +35,7 @@ class Split:
     held_out: np.ndarray
     train_pairs: np.ndarray | None = None
     held_out_pairs: np.ndarray | None = None
+    copies: CopyCount = field(default_factory=CopyCount)
 
 
 def protocols_for(supervision: Supervision) -> list[str]:
@@ -63,7 +65,8 @@ def choose_protocol(supervision: Supervision, protocol: str = "auto") -> str:
     sizes = np.unique(supervision.labels, return_counts=True)[1]
     # Many classes of a few items each are identities, and the next one met will be new.
     few_each = len(sizes) >= 20 and np.median(sizes) <= 4
-    return "identities" if few_each or supervision.cameras is not None else "stratified"
+    marked = supervision.is_query is not None and len(sizes) >= 4
+    return "identities" if few_each or marked or supervision.cameras is not None else "stratified"
 
 
 def inner_protocol(supervision: Supervision, protocol: str) -> str:
@@ -79,34 +82,68 @@ def inner_protocol(supervision: Supervision, protocol: str) -> str:
 def split(supervision: Supervision, protocol: str, seed: int, share: float) -> Split:
     """Hold out about `share` of the data.
 
-    Folds and groups take turns, so that consecutive seeds cover them all.
+    Folds and groups take turns, so that consecutive seeds cover them all. Marked copies stay on
+    one side, unless the split came with the data. Junk is on neither, and distractors are held out.
     """
     protocol = choose_protocol(supervision, protocol)
-    rng = np.random.default_rng(seed)
     if supervision.pairs is not None and protocol in ("folds", "pairs"):
-        return _split_pairs(supervision, supervision.pairs, protocol, seed, share)
-    assert supervision.labels is not None
+        return _counted(_split_pairs(supervision, protocol, seed, share), supervision.copies)
+    items = supervision.identified
+    known = supervision if len(items) == supervision.n_items else supervision.take(items)
+    held = _held_out(known, protocol, seed, share)
+    trained = ~held
+    if known.copies is not None and protocol != "given":
+        # A copy in another class or group cannot change sides, as its class or group would too.
+        trained &= ~np.isin(known.copies, known.copies[held])
+    if not (trained.any() and held.any()):
+        cause = "" if known.copies is None else ", as copies of one item must stay together"
+        raise InputError(
+            f"The {protocol} protocol leaves one side of the split empty{cause}. "
+            "Give more items of each class, or use another protocol."
+        )
+    held_out = items[held]
+    if supervision.is_distractor is not None:
+        held_out = np.union1d(held_out, np.flatnonzero(supervision.is_distractor))
+    parts = Split(protocol, items[trained], held_out)
+    return _counted(parts, supervision.copies, left_out=int(np.count_nonzero(~held & ~trained)))
+
+
+def _held_out(supervision: Supervision, protocol: str, seed: int, share: float) -> np.ndarray:
+    labels, rng = supervision.labels, np.random.default_rng(seed)
+    assert labels is not None
     if protocol == "stratified":
-        held = _stratified(supervision.labels, share, rng)
-    elif protocol == "identities":
-        classes = rng.permutation(np.unique(supervision.labels))
+        originals, places = _originals(supervision)
+        return _stratified(labels[originals], share, rng)[places]
+    if protocol == "identities":
+        classes = rng.permutation(np.unique(labels))
         if len(classes) < 4:
             raise InputError(
                 f"Holding out whole classes needs 4 or more, but there are {len(classes)}. "
                 "Use the stratified protocol."
             )
         count = np.clip(round(share * len(classes)), 2, len(classes) - 2)
-        held = np.isin(supervision.labels, classes[:count])
-    elif supervision.groups is not None and protocol == "grouped":
-        held = _in_turn(supervision.groups, share, seed, "groups")
-    else:
-        held = np.asarray(supervision.is_test, dtype=bool)
-    if held.all() or not held.any():
-        raise InputError(
-            f"The {protocol} protocol leaves one side of the split empty. "
-            "Give more items of each class, or use another protocol."
-        )
-    return Split(protocol, np.flatnonzero(~held), np.flatnonzero(held))
+        return np.isin(labels, classes[:count])
+    if supervision.groups is not None and protocol == "grouped":
+        return _in_turn(supervision.groups, share, seed, "groups")
+    return np.asarray(supervision.is_test, dtype=bool)
+
+
+def _originals(supervision: Supervision) -> tuple[np.ndarray, np.ndarray]:
+    """(one item for each set of copies or single item, each item's place among those)."""
+    if supervision.copies is None:
+        return (np.arange(supervision.n_items),) * 2
+    _, originals, places = np.unique(supervision.copies, return_index=True, return_inverse=True)
+    return originals, places
+
+
+def _counted(parts: Split, copies: np.ndarray | None, left_out: int = 0) -> Split:
+    if copies is None:
+        return parts
+    across = 0
+    if parts.protocol in ("given", "folds"):
+        unseen = np.setdiff1d(parts.held_out, parts.train)  # folds can share an item
+        across = int(np.isin(copies[unseen], copies[parts.train]).sum())
+    return replace(parts, copies=CopyCount(len(copies) - _distinct(copies), across, left_out))
 
 
 def _distinct(values: np.ndarray | None) -> int:
@@ -138,15 +175,16 @@ def _in_turn(units: np.ndarray, share: float, seed: int, name: str) -> np.ndarra
     return np.isin(units, distinct[turn * count : (turn + 1) * count])
 
 
-def _split_pairs(
-    supervision: Supervision, pairs: np.ndarray, protocol: str, seed: int, share: float
-) -> Split:
+def _split_pairs(supervision: Supervision, protocol: str, seed: int, share: float) -> Split:
+    pairs = supervision.pairs
+    assert pairs is not None
     if supervision.folds is not None and protocol == "folds":
         held = _in_turn(supervision.folds, share, seed, "folds")
     else:
         # A pair is held out if either end is, so items are held out at the rate 1 − √(1 − share).
-        turns = np.random.default_rng(seed).permutation(supervision.n_items)
-        unseen = turns < supervision.n_items * (1 - np.sqrt(1 - share))
-        held = unseen[pairs].any(axis=1)
+        originals, places = _originals(supervision)
+        turns = np.random.default_rng(seed).permutation(len(originals))
+        unseen = turns < len(originals) * (1 - np.sqrt(1 - share))
+        held = unseen[places[pairs]].any(axis=1)
     train_rows, held_rows = np.flatnonzero(~held), np.flatnonzero(held)
     return Split(protocol, np.unique(pairs[~held]), np.unique(pairs[held]), train_rows, held_rows)

@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+_PER_ITEM = (
+    *("labels", "groups", "cameras", "is_test"),
+    *("is_query", "is_junk", "is_distractor", "copies"),
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Supervision:
@@ -22,23 +27,35 @@ class Supervision:
     pairs: np.ndarray | None = None
     same: np.ndarray | None = None
     folds: np.ndarray | None = None
+    #: Given marks: these held-out items are the queries, and the other ones the gallery.
+    is_query: np.ndarray | None = None
+    #: Items that show nobody. Junk is ignored, and distractors only stand in the gallery.
+    is_junk: np.ndarray | None = None
+    is_distractor: np.ndarray | None = None
+    #: A code that an item shares with its exact and near copies; see `copies.with_copies`.
+    copies: np.ndarray | None = None
+
+    @property
+    def identified(self) -> np.ndarray:
+        """The numbers of the items that are neither junk nor distractors."""
+        flags = [f for f in (self.is_junk, self.is_distractor) if f is not None]
+        return np.flatnonzero(~np.any(flags, axis=0)) if flags else np.arange(self.n_items)
 
     def take(self, items: np.ndarray, pair_rows: np.ndarray | None = None) -> "Supervision":
         """What is known of `items`, renumbered from 0.
 
         It keeps the pairs that have both ends among them, and of those only `pair_rows`, if given.
         """
-        per_item = (self.labels, self.groups, self.cameras, self.is_test)
-        labels, groups, cameras, is_test = (_rows(values, items) for values in per_item)
+        per_item = {name: _rows(getattr(self, name), items) for name in _PER_ITEM}
         if self.pairs is None:
-            return Supervision(len(items), labels, groups, cameras, is_test)
+            return Supervision(len(items), **per_item)
         position = np.full(self.n_items, -1)
         position[items] = np.arange(len(items))
         rows = np.arange(len(self.pairs)) if pair_rows is None else pair_rows
         rows = rows[(position[self.pairs[rows]] >= 0).all(axis=1)]
         pairs = position[self.pairs[rows]]
         same, folds = _rows(self.same, rows), _rows(self.folds, rows)
-        return Supervision(len(items), labels, groups, cameras, is_test, pairs, same, folds)
+        return Supervision(len(items), pairs=pairs, same=same, folds=folds, **per_item)
 
 
 def _rows(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:

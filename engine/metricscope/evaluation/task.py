@@ -1,12 +1,12 @@
 """The questions that a split puts to a metric: which queries, which gallery, which pairs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from metricscope.errors import InputError
+from metricscope.evaluation.copies import CopyCount, linked
 from metricscope.evaluation.protocols import Split
 from metricscope.evaluation.supervision import Supervision
 from metricscope.geometry.ranges import draw_from_ranges
@@ -37,12 +37,50 @@ class Task:
     cells: np.ndarray | None = None
     #: For single-shot CMC, (repeats, identities) gallery columns.
     shots: np.ndarray | None = None
+    #: Where the queries are also the gallery, a code that an item shares with its copies.
+    copies: np.ndarray | None = None
+    #: What the split found of copies.
+    copy_count: CopyCount = field(default_factory=CopyCount)
 
     def barred(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        """Which broadcast (query, gallery item) do not count: itself, or from its own camera."""
-        if self.cameras is None:
-            return queries == gallery
-        return self.cameras[queries] == self.cameras[gallery]
+        """Which broadcast (query, gallery item) do not count.
+
+        They are the query itself and its copies and, by the rule of Market-1501, the items of
+        both its person and its camera. Other people from its camera count as wrong answers.
+        """
+        copies = self.copies
+        barred = queries == gallery if copies is None else copies[queries] == copies[gallery]
+        if self.cameras is not None:
+            views = self.labels * (self.cameras.max() + 1) + self.cameras
+            barred = barred | (views[queries] == views[gallery])
+        return barred
+
+
+class Sides(NamedTuple):
+    """The item numbers of a split's queries and gallery."""
+
+    queries: np.ndarray
+    gallery: np.ndarray
+    #: Whether the gallery is the training items.
+    closed: bool = False
+    #: Whether the data's own marks chose the queries.
+    marked: bool = False
+
+
+def sides_of(supervision: Supervision, split: Split) -> Sides:
+    """Who asks and who is searched, under a protocol with labels."""
+    labels, held = supervision.labels, split.held_out
+    assert labels is not None
+    asks = np.ones(len(held), bool)
+    if supervision.is_distractor is not None:
+        asks = ~supervision.is_distractor[held]
+    if supervision.is_query is not None and split.protocol in ("given", "identities"):
+        marks = supervision.is_query[held]
+        if marks.any() and (asks & ~marks).any():
+            return Sides(held[marks & asks], held[~marks], marked=True)
+    if np.isin(labels[held[asks]], labels[split.train]).mean() >= 0.5:
+        return Sides(held[asks], np.sort(np.append(split.train, held[~asks])), closed=True)
+    return Sides(held[asks], held)
 
 
 def make_task(
@@ -54,32 +92,46 @@ def make_task(
     if split.held_out_pairs is not None:
         return _pair_task(supervision, split, split.held_out_pairs, limit, rng)
     assert supervision.labels is not None
-    queries = split.held_out
-    closed = bool(
-        np.isin(supervision.labels[queries], supervision.labels[split.train]).mean() >= 0.5
-    )
-    gallery = split.train if closed else queries
-    subset = len(queries) * len(gallery) > limit
-    if subset and closed:
-        queries = _some(queries, max(int((limit / 2) ** 0.5), limit // len(gallery)), rng)
-        gallery = _some(gallery, limit // len(queries), rng)
-    elif subset:
-        queries = gallery = _whole_classes(queries, supervision.labels, int(limit**0.5), rng)
+    sides = sides_of(supervision, split)
+    subset = len(sides.queries) * len(sides.gallery) > limit
+    queries, gallery = _subset(sides, supervision.labels, limit, rng) if subset else sides[:2]
     items = np.union1d(queries, gallery)
-    part = supervision.take(items)
+    part, shared = supervision.take(items), not (sides.closed or sides.marked)
     task = Task(
         split.protocol,
         items,
         supervision.labels[items],
         np.searchsorted(items, queries),
         np.searchsorted(items, gallery),
-        closed,
+        sides.closed,
         subset,
         part.cameras,
         part.groups,
+        copies=part.copies if shared else None,
+        copy_count=split.copies,
     )
     task = _with_cells(task, min(max(limit // 25, 1_500), 500_000), rng)
-    return task if closed else replace(task, shots=_single_shots(task, rng))
+    if shared and task.cameras is None and len(queries) == len(gallery):
+        return replace(task, shots=_single_shots(task, rng))
+    return task
+
+
+def _subset(
+    sides: Sides, labels: np.ndarray, limit: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Queries and a gallery with about `limit` distances between them."""
+    queries, gallery = sides.queries, sides.gallery
+    if sides.closed:
+        queries = _some(queries, max(int((limit / 2) ** 0.5), limit // len(gallery)), rng)
+        return queries, _some(gallery, limit // len(queries), rng)
+    if np.array_equal(queries, gallery):
+        return (_whole_classes(queries, labels, int(limit**0.5), rng),) * 2
+    count = max(int((limit * len(queries) / len(gallery)) ** 0.5), limit // len(gallery), 2)
+    queries = _whole_classes(queries, labels, count, rng)
+    # The queries' matches come first, and other items fill the rest of the room.
+    gallery = rng.permutation(gallery)
+    order = np.argsort(~np.isin(labels[gallery], labels[queries]), kind="stable")
+    return queries, np.sort(gallery[order[: max(limit // len(queries), 2)]])
 
 
 def _some(values: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -107,7 +159,15 @@ def _with_cells(task: Task, count: int, rng: np.random.Generator) -> Task:
     spans = (starts, stops), (stops, starts + len(order))
     cells = np.concatenate([draw_from_ranges(*span, count, rng) for span in spans])
     cells[:, 1] = order[cells[:, 1] % len(order)]
-    cells = cells[~task.barred(task.queries[cells[:, 0]], task.gallery[cells[:, 1]])]
+    ends = task.queries[cells[:, 0]], task.gallery[cells[:, 1]]
+    barred, alike = task.barred(*ends), task.labels[ends[0]] == task.labels[ends[1]]
+    if task.cameras is not None and (ends[0] != ends[1])[alike].any() and barred[alike].all():
+        raise InputError(
+            "No held-out person has a match from another camera, and matches from the query's "
+            "own camera do not count. Give each person items from two cameras, or set camera to "
+            "'none' to score without cameras."
+        )
+    cells = cells[~barred]
     cells = cells[np.argsort(cells[:, 0], kind="stable")]
     pairs = np.column_stack([task.queries[cells[:, 0]], task.gallery[cells[:, 1]]])
     same = asked[cells[:, 0]] == offered[cells[:, 1]]
@@ -116,10 +176,8 @@ def _with_cells(task: Task, count: int, rng: np.random.Generator) -> Task:
 
 
 def _single_shots(task: Task, rng: np.random.Generator) -> np.ndarray | None:
-    """One random gallery column for each identity (and camera), many times over."""
+    """One random gallery column for each identity, many times over."""
     units = task.labels[task.gallery]
-    if task.cameras is not None:
-        units = units * (task.cameras.max() + 1) + task.cameras[task.gallery]
     order = np.argsort(units, kind="stable")
     _, starts, sizes = np.unique(units[order], return_index=True, return_counts=True)
     if sizes.max() == 1:
@@ -137,14 +195,12 @@ def _pair_task(
     _check_both_kinds(same)
     items, flat = np.unique(supervision.pairs[kept].ravel(), return_inverse=True)
     pairs = flat.reshape(-1, 2)
-    links = sparse.coo_array((np.ones(same.sum()), pairs[same].T), shape=(len(items),) * 2)
-    labels = connected_components(links, directed=False)[1]
+    labels = linked(pairs[same], len(items))
     sought = pairs[_some(np.flatnonzero(same), min(int(limit**0.5), 5_000), rng)]
     queries, gallery = np.unique(sought[:, 0]), np.unique(sought[:, 1])
     subset = len(kept) < len(rows) or len(sought) < same.sum()
-    return Task(
-        split.protocol, items, labels, queries, gallery, False, subset, pairs=pairs, same=same
-    )
+    task = Task(split.protocol, items, labels, queries, gallery, False, subset)
+    return replace(task, pairs=pairs, same=same, copy_count=split.copies)
 
 
 def _check_both_kinds(same: np.ndarray) -> None:

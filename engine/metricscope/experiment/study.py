@@ -10,12 +10,13 @@ from metricscope.data.descriptors.catalogue import make_descriptor
 from metricscope.data.labels import encode_labels, make_supervision
 from metricscope.data.loader import load
 from metricscope.errors import InputError
-from metricscope.evaluation.protocols import Split, choose_protocol, inner_protocol, split
+from metricscope.evaluation.copies import with_copies
+from metricscope.evaluation.protocols import Split, choose_protocol, split
 from metricscope.evaluation.supervision import Supervision
 from metricscope.experiment.spec import Spec
 from metricscope.learners.inputs import check_features, kind_of
 from metricscope.learners.training import Training
-from metricscope.learners.tuning.validation import VALIDATION_SHARE
+from metricscope.learners.tuning.validation import validation_split
 from metricscope.support.lazy import lazy
 
 
@@ -39,6 +40,7 @@ class Study:
         self.protocol = choose_protocol(self.supervision, asked)
         self.X = check_features(np.asarray(data.X))
         self.kind = kind_of(self.X)
+        self.supervision = with_copies(self.supervision, self.X)
         if spec.recentre:
             self.X = self._recentred()
         self.test = split(self.supervision, self.protocol, spec.seed, spec.test_share)
@@ -57,15 +59,16 @@ class Study:
     def validation(self) -> Split:
         """The development part divided again, just as a search on it divides it."""
         items, rows = self.test.train, self.test.train_pairs
-        supervision = self.supervision.take(items, rows)
-        inner = split(
-            supervision, inner_protocol(supervision, self.protocol), self.seed, VALIDATION_SHARE
-        )
+        # Copies are sought afresh, so that the test items have no say in this split.
+        supervision = with_copies(self._known_of(self.test), self.X[items])
+        inner = validation_split(supervision, self.protocol, self.seed)
         pair_rows = (
             None if rows is None or part is None else rows[part]
             for part in (inner.train_pairs, inner.held_out_pairs)
         )
-        return Split(inner.protocol, items[inner.train], items[inner.held_out], *pair_rows)
+        train_pairs, held_out_pairs = pair_rows
+        sides = items[inner.train], items[inner.held_out]
+        return Split(inner.protocol, *sides, train_pairs, held_out_pairs, inner.copies)
 
     @lazy
     def training(self) -> Training:
@@ -95,13 +98,15 @@ class Study:
         return replace(spec, settings=settings)
 
     def _training(self, parts: Split) -> Training:
-        supervision = self.supervision.take(parts.train, parts.train_pairs)
-        if parts.train_pairs is not None:  # under a protocol of pairs, learners see pairs alone
-            supervision = replace(supervision, labels=None)
-        elif supervision.labels is not None:
-            supervision = replace(supervision, pairs=None, same=None, folds=None)
-        items = parts.train
+        items, supervision = parts.train, self._known_of(parts)
         return Training(self.X[items], self.kind, supervision, parts.protocol, self.seed, items)
+
+    def _known_of(self, parts: Split) -> Supervision:
+        """What a learner may know of a split's training part."""
+        supervision = replace(self.supervision.take(parts.train, parts.train_pairs), copies=None)
+        if parts.train_pairs is not None:  # under a protocol of pairs, learners see pairs alone
+            return replace(supervision, labels=None)
+        return replace(supervision, pairs=None, same=None, folds=None)
 
     def _recentred(self) -> np.ndarray:
         from metricscope.geometry.mean import recentre

@@ -1,6 +1,6 @@
 """Scores, embeddings and neighbours as tables."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -37,8 +37,8 @@ class Scores:
         return (
             f"{self.part.capitalize()} split{' (a random subset)' if task.subset else ''}, "
             f"{PROTOCOLS[task.protocol].lower()}: {counts['queries']:,} queries against "
-            f"{counts['gallery']:,} items, and {counts['pairs']:,} pairs."
-        )
+            f"{counts['gallery']:,} items, and {counts['pairs']:,} pairs. {task.copy_count}"
+        ).rstrip()
 
     def rows(self) -> list[tuple[str, float, float]]:
         """(a name of SCORE_TITLES, the learned score, the plain one) for each score."""
@@ -49,7 +49,8 @@ class Scores:
         """The scores and their counts, ready for JSON."""
         task = self.learned.task
         about = {"split": self.part, "protocol": task.protocol, "subset": bool(task.subset)}
-        return about | self.counts | {"learned": self.learned.scores, "plain": self.plain.scores}
+        about |= self.counts | {"copies": asdict(task.copy_count)}
+        return about | {"learned": self.learned.scores, "plain": self.plain.scores}
 
 
 def scores_of(run: Run, step: Step | None = None, *, test: bool = False) -> list[Scores]:

@@ -111,15 +111,18 @@ def test_single_shot_cmc_equals_a_plain_loop():
     assert 0.1 < report.cmc[0] < 1
 
 
-def test_a_query_never_meets_its_own_camera():
+def test_other_people_from_the_querys_camera_count_as_wrong():
     labels, cameras = np.arange(80) // 2, np.arange(80) % 2
     cameras[:10] = 0  # five people whom one camera alone saw
     X = np.column_stack([labels, 1000 * cameras]).astype(float)
     supervision = Supervision(80, labels, cameras=cameras)
     parts = split(supervision, "auto", 100, 0.5)
     report = score(X, supervision, parts)
-    assert report.scores["rank1"] == 1
+    assert report.scores["rank1"] == 0
     assert report.n_unmatched == np.count_nonzero(parts.held_out < 10) > 0
+    # With one camera's items marked as the queries, as for VIPeR, they meet only the other's.
+    marked = Supervision(80, labels, cameras=cameras, is_query=cameras == 1)
+    assert score(X, marked, parts).scores["rank1"] == 1
 
 
 @pytest.mark.parametrize("protocol", ["stratified", "identities"])

@@ -9,6 +9,7 @@ import pandas as pd
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
+from metricscope.evaluation.task import sides_of
 from metricscope.experiment.batch.entrants import applicable, entrants
 from metricscope.experiment.batch.job import Job, Outcome
 from metricscope.experiment.batch.prepared import PreparedData, study_of
@@ -45,7 +46,7 @@ class Comparison(Batch):
         chosen = applicable(study) if methods is None else methods
         self.learners = entrants(chosen, settings or {}, tune)
         prepared = PreparedData.of(spec, study)
-        self.seeds = prepared.seeds(splits)
+        self.seeds, self._copies = prepared.seeds(splits), study.test.copies
         jobs = [Job(*entrant, seed) for seed in self.seeds for entrant in self.learners.items()]
         super().__init__(prepared, jobs)
 
@@ -56,8 +57,8 @@ class Comparison(Batch):
             f"{SCORE_TITLES[score or self.score]} on the test items of {prepared.dataset.name}, "
             f"over {count} distinct split{'s' * (count > 1)}. Held out: "
             f"{PROTOCOLS[prepared.spec.protocol].lower()}. Within noise: {describe_test(count)}."
-            + f" {RECENTRED}"
-            * prepared.recentred
+            + f" {RECENTRED}" * prepared.recentred
+            + f" {self._copies}" * bool(self._copies.found)
         )
 
     def table(self, score: str | None = None) -> pd.DataFrame:
@@ -125,11 +126,9 @@ class Comparison(Batch):
 
 def headline_score(study: Study) -> str:
     """AUC for pairs, accuracy for classes seen in training, and rank-1 for unseen ones."""
-    parts, labels = study.test, study.supervision.labels
-    if parts.held_out_pairs is not None or labels is None:
+    if study.test.held_out_pairs is not None:
         return "auc"
-    seen = pd.Series(labels[parts.held_out]).isin(labels[parts.train])
-    return "accuracy" if seen.mean() >= 0.5 else "rank1"
+    return "accuracy" if sides_of(study.supervision, study.test).closed else "rank1"
 
 
 def compare(

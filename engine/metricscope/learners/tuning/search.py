@@ -56,6 +56,8 @@ class Search:
     progress: float = 0.0
     done: bool = False
     n_validation: int = 0
+    #: How many training items repeat another. Validation keeps them on one side.
+    n_copies: int = 0
 
     @property
     def best(self) -> Trial:
@@ -73,6 +75,8 @@ class Search:
                 return f"No candidate could be validated, so fixed settings are used. {errors[0]}"
             return "There are too few items or groups to validate on, so fixed settings are used."
         tried = f"of {len(self.trials)} candidates on {self.n_validation:,} validation items"
+        if self.n_copies:
+            tried += f" (with {self.n_copies:,} copies kept beside their originals)"
         if self.best.is_plain:
             return f"The plain distance was the best {tried}, so nothing is learned."
         return f"These settings were the best {tried}."
@@ -112,7 +116,7 @@ def run_search(learner: Any, training: Training) -> Iterator[Search]:
     if validator is None:
         yield replace(state, progress=1.0, done=True)
         return
-    state = replace(state, n_validation=validator.n_validation)
+    state = replace(state, n_validation=validator.n_validation, n_copies=validator.n_copies)
     others: list[Validator] = []
     if "learning" in learner.get_params():
         others = Validator.second_opinions(learner, training)

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope.evaluation.protocols import inner_protocol, split
+from metricscope.evaluation.copies import with_copies
+from metricscope.evaluation.protocols import Split, inner_protocol, split
 from metricscope.evaluation.report import NEEDS_SORTING, Report, evaluate
+from metricscope.evaluation.supervision import Supervision
 from metricscope.evaluation.task import Task, make_task
 from metricscope.learners.metric import ItemDistances, Measurer, Metric
 from metricscope.learners.training import Training
@@ -43,6 +45,29 @@ def score_task(task: Task, distances: ItemDistances, **options: Any) -> Report:
     return evaluate(task, distances, predicted=predicted, **options)
 
 
+def validation_split(supervision: Supervision, protocol: str, seed: int) -> Split:
+    """Training items divided again, by the outer `protocol` as far as it still applies."""
+    return split(supervision, inner_protocol(supervision, protocol), seed, VALIDATION_SHARE)
+
+
+def hold_out(training: Training, max_distances: int, turn: int = 0) -> tuple[Training, Task] | None:
+    """A part of the training data to fit on and a task on the rest, or None if they are too few.
+
+    Copies stay on one side. Each `turn` holds out another part.
+    """
+    supervision = training.cached(
+        ("copies",), lambda: with_copies(training.supervision, training.X)
+    )
+    try:
+        parts = validation_split(supervision, training.protocol, training.seed + turn)
+        task = make_task(supervision, parts, training.seed, max_distances)
+    except InputError:
+        return None
+    fitting = training.part(parts.train, parts.train_pairs, parts.protocol)
+    same = fitting.pairs(100).same
+    return None if same.all() or not same.any() else (fitting, task)
+
+
 class Validator:
     """Holds a part to fit candidates on, and scores their metrics on the rest."""
 
@@ -50,6 +75,7 @@ class Validator:
         self.training, self._task, self._maximize = training, task, maximize
         self._measure = Measurer(X)
         self._reference: Mapping[str, float] = {}
+        self.n_copies = task.copy_count.found
         self._pairs_only = task.cells is None
         self.n_validation = len(task.items if self._pairs_only else task.queries)
 
@@ -59,21 +85,12 @@ class Validator:
 
         Each `turn` holds out another part.
         """
-        supervision = training.supervision
-        if supervision.n_items < learner.policy.fewest_to_validate:
+        if training.supervision.n_items < learner.policy.fewest_to_validate:
             return None
-        try:
-            protocol = inner_protocol(supervision, training.protocol)
-            parts = split(supervision, protocol, training.seed + turn, VALIDATION_SHARE)
-            task = make_task(
-                supervision, parts, training.seed, 8 * learner.policy.affordable_distances(training)
-            )
-        except InputError:
+        parts = hold_out(training, 8 * learner.policy.affordable_distances(training), turn)
+        if parts is None:
             return None
-        fitting = training.part(parts.train, parts.train_pairs, protocol)
-        same = fitting.pairs(100).same
-        if same.all() or not same.any():
-            return None
+        fitting, task = parts
         return cls(fitting, task, training.X[task.items], learner.maximize)
 
     @classmethod
