@@ -12,7 +12,7 @@ AUTO: Final = "auto"
 
 @dataclass(frozen=True)
 class Setting:
-    """One setting of a learner or a descriptor.
+    """One setting of a learner or a descriptor. `setting` describes the fields.
 
     It takes any of `choices`, or a number within `limits` (both ends included; whole numbers if
     the limits are). With neither it takes an object, which its owner checks and no widget shows.
@@ -24,12 +24,9 @@ class Setting:
     symbol: str = ""
     choices: tuple[Any, ...] = ()
     limits: tuple[float, float] | None = None
-    #: The part of `limits` that a slider spans, and whether in equal ratios.
     slider: tuple[float, float] | None = None
     log: bool = False
-    #: Values for the search to try when the setting is "auto". The first is the fallback.
     trials: tuple[Any, ...] = ()
-    #: Arrays and callables are taken too, and checked by the owner.
     objects: bool = False
     advanced: bool = False
 
@@ -65,9 +62,69 @@ class Setting:
         raise InputError(f"{name}{symbol} cannot be {value!r}. Use {' or '.join(options)}.")
 
 
-def setting(default: Any, title: str, help: str, **details: Any) -> Any:
-    """Declare a dataclass field as a Setting; `details` are that class's other fields."""
-    return field(default=default, metadata={"setting": Setting(default, title, help, **details)})
+def setting(
+    default: Any,
+    title: str,
+    help: str,
+    *,
+    symbol: str = "",
+    choices: tuple[Any, ...] = (),
+    limits: tuple[float, float] | None = None,
+    slider: tuple[float, float] | None = None,
+    log: bool = False,
+    trials: tuple[Any, ...] = (),
+    objects: bool = False,
+    advanced: bool = False,
+) -> Any:
+    """Declare one setting of a learner, as the default value of a field in its class.
+
+    The constructor's argument, its check, its text in the docstring, the dashboard's widget, the
+    command's flag and the search's candidates all follow from this.
+
+    Parameters
+    ----------
+    default : object
+        The value that is used if none is given.
+    title : str
+        A short name for widgets and tables.
+    help : str
+        What the setting does, in a sentence or two.
+    symbol : str, optional
+        Its letter in the paper, such as "λ".
+    choices : tuple, optional
+        The words or other fixed values that it takes.
+    limits : (low, high), optional
+        The numbers that it takes, with both ends included. If `low` is an int, it takes only whole
+        numbers.
+    slider : (low, high), optional
+        The part of `limits` that a slider spans.
+    log : bool, default=False
+        Whether the slider moves in equal ratios.
+    trials : tuple, optional
+        The values that the search tries. Giving them lets the setting be "auto". The first is used
+        where no search can run.
+    objects : bool, default=False
+        Whether it also takes arrays and functions, which the learner's `check` must examine.
+    advanced : bool, default=False
+        Whether the dashboard puts it under "Advanced".
+
+    Returns
+    -------
+    Field
+        A dataclass field.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> class Mine(ms.Euclidean):
+    ...     rate: float = ms.setting(0.1, "Rate", "The size of a step.", limits=(0.0, 1.0))
+    >>> Mine(rate=0.5).get_params()["rate"]
+    0.5
+    """
+    declared = Setting(
+        default, title, help, symbol, choices, limits, slider, log, trials, objects, advanced
+    )
+    return field(default=default, metadata={"setting": declared})
 
 
 def settings_of(owner: Any) -> dict[str, Setting]:

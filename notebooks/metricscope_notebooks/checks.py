@@ -13,7 +13,21 @@ _TRIES = 5
 
 
 def check(function: Callable[..., Any]) -> None:
-    """Print "correct", "not yet" or "not right", with a hint. The function's name is the task."""
+    """Try an answer to an exercise, and print "correct", "not yet" or "not right", with a hint.
+
+    Parameters
+    ----------
+    function : callable
+        The answer. Its name says which exercise it is for.
+
+    Examples
+    --------
+    >>> from metricscope_notebooks.checks import check
+    >>> def auc(*inputs):
+    ...     return None
+    >>> check(auc)  # doctest: +ELLIPSIS
+    auc: not yet...
+    """
     name = getattr(function, "__name__", None)
     if name not in EXERCISES:
         raise InputError(

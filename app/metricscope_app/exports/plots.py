@@ -25,7 +25,31 @@ _DRAWING = Lock()
 
 
 def plot_image(run: Run, name: str, step: Step | None = None, format: str = "svg") -> bytes:
-    """One of PLOTS, on the validation items, as the bytes of an image file."""
+    """Draw one plot of a step, on the validation items.
+
+    Parameters
+    ----------
+    run : Run
+        The run.
+    name : str
+        One of "cost", "roc", "cmc", "distances", "map" and "metric".
+    step : Step, optional
+        By default, the step that the run keeps.
+    format : {"svg", "png"}, default="svg"
+        The kind of image.
+
+    Returns
+    -------
+    bytes
+        The image file.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope_app.exports.plots import plot_image
+    >>> b"<svg" in plot_image(ms.Run(ms.Spec("rods", "kissme")), "roc")
+    True
+    """
     return frame_image(run, run.frame(run.step_or_kept(step)), name, format)
 
 

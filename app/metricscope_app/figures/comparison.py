@@ -13,7 +13,24 @@ _KINDS = {
 
 
 def comparison_chart(table: pd.DataFrame) -> hv.Overlay:
-    """Each method's mean ± standard deviation over its splits' scores, the best at the top."""
+    """Chart each method's mean score and its standard deviation, with the best at the top.
+
+    Parameters
+    ----------
+    table : DataFrame
+        What `compare` returned.
+
+    Returns
+    -------
+    holoviews object
+        The figure.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope_app.figures import comparison_chart
+    >>> figure = comparison_chart(ms.compare("rods", ["euclidean"], splits=2, progress=False))
+    """
     axis = score_dimension(table, None, "test")
     scored = table.dropna(subset="mean").iloc[::-1].reset_index()
     scored = scored.assign(**{axis.name: scored["mean"], "std": scored["std"].fillna(0)})

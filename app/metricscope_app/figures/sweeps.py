@@ -14,7 +14,26 @@ _LOG_RATIO = 30
 
 
 def sweep_curves(table: pd.DataFrame, score: str | None = None) -> hv.Overlay:
-    """The score against the first setting, with a curve for each value of any second."""
+    """Plot a score against the first swept setting, with a curve for each value of any second.
+
+    Parameters
+    ----------
+    table : DataFrame
+        What `sweep` returned.
+    score : str, optional
+        The column to plot. By default it is the sweep's main score.
+
+    Returns
+    -------
+    holoviews object
+        The figure.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope_app.figures import sweep_curves
+    >>> figure = sweep_curves(ms.sweep("rods", "gmml", {"balance": [0.1, 0.5]}, progress=False))
+    """
     axis = score_dimension(table, score, "validation")
     first, *second = table.attrs["swept"]
     points = table.reindex(columns=[first, *second, axis.name])
@@ -41,7 +60,27 @@ def sweep_curves(table: pd.DataFrame, score: str | None = None) -> hv.Overlay:
 
 
 def sweep_heat_map(table: pd.DataFrame, score: str | None = None) -> hv.HeatMap:
-    """The score over two settings; brighter is better. Its `row` is the table's, for clicks."""
+    """Plot a score over two swept settings. Brighter is better.
+
+    Parameters
+    ----------
+    table : DataFrame
+        What `sweep` returned for two settings.
+    score : str, optional
+        The column to plot. By default it is the sweep's main score.
+
+    Returns
+    -------
+    holoviews object
+        The figure. Each cell's `row` is its row in the table.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope_app.figures import sweep_heat_map
+    >>> grid = {"balance": [0.1, 0.5], "n_components": [1, 2]}
+    >>> figure = sweep_heat_map(ms.sweep("rods", "gmml", grid, progress=False))
+    """
     axis = score_dimension(table, score, "validation")
     swept = table.attrs["swept"]
     if len(swept) != 2:

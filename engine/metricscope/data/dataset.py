@@ -21,38 +21,83 @@ ItemKind = Literal[
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Items with their labels or pairs. `X` and `y` are ready for any learner's `fit`."""
+    """Items with their labels or pairs, as `load` gives them. `X` and `y` are ready for `fit`.
+
+    Parameters
+    ----------
+    name : str
+        What the data set is called.
+    items : array-like or sequence
+        The raw items, or their features.
+    kind : str
+        What each item is: "vectors", "spd", "subspaces", "pictures", "picture sets", "signals" or
+        "skeletons".
+    descriptor : Descriptor, optional
+        What turns the items into features. It is None where they are features already.
+    y, groups, cameras : ndarray of shape (N,), optional
+        Each item's label, group and camera, as the numbers or text that were given.
+    is_test : ndarray of shape (N,), optional
+        Flags the test items, where the data come with a split.
+    pairs : ndarray of shape (m, 2), optional
+        Pairs of item numbers.
+    same, folds : ndarray of shape (m,), optional
+        Whether each pair is similar, and its fold.
+    ids : ndarray of shape (N,), optional
+        A name for each item.
+    images : sequence, optional
+        What galleries show: a picture, or a sequence of pictures, for each item. They may be loaded
+        only when needed.
+    feature_names : tuple of str, optional
+        The name of each feature.
+    categories : mapping, optional
+        The values of each category column, which give features such as "colour=red".
+    row_numbers : ndarray of shape (N,), optional
+        Where a table has lost rows, each item's place among the rows that it had, from 0.
+    protocol : str, default="auto"
+        The way of holding out items that suits these data.
+    about : str, optional
+        A description of the data.
+    notes : tuple of str, optional
+        What the reader understood, left out or found doubtful, as sentences.
+    presets : mapping, optional
+        A sample's opening settings by method name. It opens with the first method.
+    scale : PixelScale, optional
+        The values of black and white in pictures that are not of 8 bits, as `items` keep their
+        stored values.
+
+    Attributes
+    ----------
+    X : ndarray
+        The features, which are computed on first use.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("vowels")
+    >>> len(data), data.X.shape
+    (640, (640, 12, 12))
+    """
 
     name: str
     items: Any
     kind: ItemKind
-    #: None where the items are features already.
     descriptor: Descriptor | None = None
-    #: Labels, groups and cameras as the user gave them: numbers or text, one an item.
     y: np.ndarray | None = None
     groups: np.ndarray | None = None
     cameras: np.ndarray | None = None
     is_test: np.ndarray | None = None
-    #: (m, 2) item numbers, with a flag and perhaps a fold for each pair.
     pairs: np.ndarray | None = None
     same: np.ndarray | None = None
     folds: np.ndarray | None = None
     ids: np.ndarray | None = None
-    #: What galleries show: a picture, or a sequence of pictures, for each item. May load lazily.
     images: Sequence[Any] | np.ndarray | None = None
     feature_names: tuple[str, ...] | None = None
-    #: The values of each category column, which give features such as "colour=red".
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    #: Where a table has lost rows, each item's place among the rows that it had, from 0.
     row_numbers: np.ndarray | None = None
-    #: The protocol that suits these data, or "auto".
     protocol: str = "auto"
     about: str = ""
-    #: What the reader understood, left out or found doubtful, as sentences.
     notes: tuple[str, ...] = ()
-    #: A sample's opening settings by method name. The first method is the one it opens with.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    #: Black and white in pictures that are not of 8 bits. `items` keep their stored values.
     scale: PixelScale | None = None
 
     @lazy
@@ -63,7 +108,18 @@ class Dataset:
         return self.descriptor(on_scale(self.items, self.kind, self.scale))
 
     def described_by(self, descriptor: Descriptor | None) -> "Dataset":
-        """The same items under another descriptor."""
+        """Copy this data set, with another descriptor for the same items.
+
+        Parameters
+        ----------
+        descriptor : Descriptor or None
+            The descriptor. None takes the items as features.
+
+        Returns
+        -------
+        Dataset
+            The copy.
+        """
         return replace(self, descriptor=descriptor)
 
     def __len__(self) -> int:

@@ -22,6 +22,7 @@ from metricscope.data.readers.arrays import as_pictures, dataset_from_array
 from metricscope.data.readers.checks import checked
 from metricscope.data.readers.formats import catalogue as formats
 from metricscope.data.readers.formats import pictures
+from metricscope.data.readers.keywords import takes_read_options
 from metricscope.data.readers.labels import one_each, split_flags
 from metricscope.data.readers.matching import NOT_LABELLED
 from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions, listed
@@ -38,14 +39,30 @@ __all__ = ["SUFFIXES", "AmbiguousInput", "Preview", "ReadOptions", "load", "prev
 SUFFIXES = (*formats.DATA, ".zip", *pictures.SUFFIXES)
 
 
+@takes_read_options
 def load(source: Any, **options: Any) -> Dataset:
-    """Read a data set.
+    """Read a data set from a sample, files, a folder, or arrays in memory.
 
-    `source` is a sample's name, the path of a file, folder or zip, a list of paths, an array or a
-    DataFrame. `options` are the fields of ReadOptions. The result's `notes` say what was
-    understood and what was left out.
+    Options that are left out are worked out from the data. Where the data can be read in several
+    ways, it raises `AmbiguousInput`, which names the option that settles the doubt. Other faults
+    raise `InputError`.
 
-    Raises AmbiguousInput where an option must settle a doubt, and InputError for other faults.
+    Parameters
+    ----------
+    source : str, path, list of paths, array-like or DataFrame
+        A sample's name, the path of a file, folder or zip, or the items themselves.
+    **options
+
+    Returns
+    -------
+    Dataset
+        The data. Its `notes` say what was understood and what was left out.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.load("digits").X.shape
+    (1797, 64)
     """
     return _load(source, Reading(ReadOptions.checked(**options)))
 
@@ -92,8 +109,28 @@ def _counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
+@takes_read_options
 def preview(source: Any, **options: Any) -> Preview:
-    """Read as `load` does, but return its decisions, and any InputError in place of raising it."""
+    """Read as `load` does, and report what was understood, without raising InputError.
+
+    Parameters
+    ----------
+    source : str, path, list of paths, array-like or DataFrame
+        As for `load`.
+    **options
+
+    Returns
+    -------
+    Preview
+        The `dataset` or else the `problem`, with a `summary`, the first `rows`, what was
+        `left_out`, and the value that each option took.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.preview("digits").summary
+    '1,797 pictures, 10 classes'
+    """
     reading, data, problem = Reading(ReadOptions()), None, None
     try:
         reading = Reading(ReadOptions.checked(**options))

@@ -30,9 +30,25 @@ _CODE = "custom code, not saved"
 
 
 def save(model: Model | Learner, path: PathLike, data: Dataset | None = None) -> None:
-    """Write a model to one file, whole or not at all.
+    """Write a model to one file, whole or not at all. The file holds no code and no pickles.
 
-    Give a learner its `data`, and the file takes raw items and has those items to search.
+    Parameters
+    ----------
+    model : Model or Learner
+        A fitted learner, or a Model.
+    path : str or path
+        Where to write it. The usual ending is ".msmodel".
+    data : Dataset, optional
+        The data that it was fitted on. The saved model then takes raw items as they were given, and
+        has these items to search.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> ms.save(ms.KISSME().fit(data.X, data.y), "rods.msmodel", data)
+    >>> ms.load_model("rods.msmodel")
+    Model(KISSME on vectors, gallery of 300)
     """
     content = _content(model, data)
     with replacing(path) as file:
@@ -40,14 +56,51 @@ def save(model: Model | Learner, path: PathLike, data: Dataset | None = None) ->
 
 
 def model_bytes(model: Model | Learner, data: Dataset | None = None) -> bytes:
-    """The file that `save` writes."""
+    """Give the contents of the file that `save` would write.
+
+    Parameters
+    ----------
+    model, data
+        As for `save`.
+
+    Returns
+    -------
+    bytes
+        The model file, which `load_model` also takes as it is.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope.experiment.model_file import model_bytes
+    >>> ms.load_model(model_bytes(ms.Euclidean().fit([[0.0], [1.0]]))).title
+    'Euclidean'
+    """
     file = io.BytesIO()
     write_archive(file, _content(model, data))
     return file.getvalue()
 
 
 def load_model(source: PathLike | bytes) -> Model:
-    """Read a model from a path or from bytes. Nothing in the file is run or imported."""
+    """Read a saved model. Nothing in the file is run or imported.
+
+    Parameters
+    ----------
+    source : str, path or bytes
+        A file that was written by `save`, the command line or the dashboard; or its contents.
+
+    Returns
+    -------
+    Model
+        The model, ready to transform, predict and search.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> ms.save(ms.KISSME(2).fit(data.X, data.y), "rods.msmodel")
+    >>> ms.load_model("rods.msmodel").transform(data.X).shape
+    (300, 2)
+    """
     if isinstance(source, bytes):
         return _read(io.BytesIO(source), "the model")
     path = Path(source).expanduser()

@@ -32,10 +32,29 @@ model = ms.Model.from_run(run, frame.step)
 
 
 def python_script(run: Run, step: Step | None = None, *, dataset: str | None = None) -> str:
-    """A script that repeats the run up to a step, and prints that step's scores.
+    """Write a script that repeats a run up to a step, and prints that step's scores.
 
-    Files are named without their folders. For data in memory, `dataset` is Python code that gives
-    the Dataset, such as "ms.load(X, y=y)". It goes in as it is, so it must not be a visitor's text.
+    Parameters
+    ----------
+    run : Run
+        The run.
+    step : Step, optional
+        By default, the step that the run keeps.
+    dataset : str, optional
+        For data in memory, Python code that gives the Dataset, such as "ms.load(X, y=y)". It goes
+        in as it is, so it must not be a visitor's text.
+
+    Returns
+    -------
+    str
+        The script. It names files without their folders.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope.experiment.script import python_script
+    >>> python_script(ms.Run(ms.Spec("rods", "kissme"))).splitlines()[0]
+    'import metricscope as ms'
     """
     data, needs = run.study.dataset, []
     spec = portable(run.spec, data)

@@ -21,27 +21,56 @@ _CHECKED = {
 
 @dataclass(frozen=True)
 class Spec:
-    """Everything that decides a result. A link, a command, a model file and a script hold one.
+    """Everything that decides a result, as plain data.
 
-    A Spec that exists is valid, as far as that can be told without the data.
+    A link, a command, a model file and an exported script each hold one. Making a Spec checks it,
+    as far as that can be done without the data.
+
+    Parameters
+    ----------
+    data : str, default="clothes"
+        A sample's name, or a path.
+    method : str, default="drml"
+        A name from `methods`.
+    settings : mapping, optional
+        Values for the method's settings.
+    seed : int, default=0
+        The seed of the split and of the learner.
+    descriptor : str, optional
+        The name of a descriptor, in place of the data set's own.
+    descriptor_settings : mapping, optional
+        Values for that descriptor's settings.
+    protocol : str, default="auto"
+        What is held out: "stratified", "identities", "grouped", "given", "folds" or "pairs". With
+        "auto" it is the data set's own protocol, or else the strictest that the data call for.
+    test_share : float, default=0.25
+        The fraction of the data that is held out for the test.
+    recentre : bool, default=False
+        Whether to move each group of SPD matrices to a common mean. This uses the test items,
+        though not their labels.
+    read : mapping, optional
+        The options with which `load` reads `data`.
+    published : bool, default=False
+        Whether to start from the method as its paper has it, such as `DRML.published()`. Any
+        `settings` are applied on top of that.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.Spec("digits", "nca").with_settings(n_components=10).learner()
+    NCA(n_components=10)
     """
 
-    #: A sample's name, or a path; with `read` as the options for `load`.
     data: str = "clothes"
     method: str = "drml"
     settings: Mapping[str, Any] = field(default_factory=dict)
     seed: int = 0
-    #: A descriptor's name, or None for the data set's own.
     descriptor: str | None = None
     descriptor_settings: Mapping[str, Any] = field(default_factory=dict)
-    #: "auto" takes the data set's own protocol, or else the strictest that the data call for.
     protocol: str = "auto"
     test_share: float = 0.25
-    #: Move each group to a common mean. This uses the test items, though not their labels.
     recentre: bool = False
     read: Mapping[str, Any] = field(default_factory=dict)
-    #: Start from the method as its paper has it, such as `DRML.published()`.
-    #: Any `settings` are applied on top of that.
     published: bool = False
 
     def __post_init__(self) -> None:
@@ -79,7 +108,18 @@ class Spec:
         return {n: value for n, value in settings.items() if paper[n] is None or is_auto(paper[n])}
 
     def with_settings(self, **settings: Any) -> "Spec":
-        """This Spec with some of the method's settings changed."""
+        """Copy this Spec, with some of the method's settings changed.
+
+        Parameters
+        ----------
+        **settings
+            The new values, by the names of the method's settings.
+
+        Returns
+        -------
+        Spec
+            The copy.
+        """
         return replace(self, settings={**self.settings, **settings})
 
     def to_dict(self) -> dict[str, Any]:
@@ -88,7 +128,18 @@ class Spec:
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Spec":
-        """The inverse of `to_dict`. Missing fields take their defaults."""
+        """Make a Spec from what `to_dict` gave.
+
+        Parameters
+        ----------
+        values : mapping
+            The fields by name. Missing ones take their defaults.
+
+        Returns
+        -------
+        Spec
+            The checked Spec.
+        """
         names = [entry.name for entry in fields(cls)]
         if unknown := [name for name in values if name not in names]:
             raise InputError(f"A Spec has no field {unknown[0]!r}. Use {', '.join(names)}.")

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-#: Below this share of the largest eigenvalue, `eigh` gets fewer than three digits right.
+#: Below this fraction of the largest eigenvalue, `eigh` gets fewer than three digits right.
 _RESOLVED = 1e-13
 
 
@@ -53,7 +53,27 @@ def expm(A: np.ndarray) -> np.ndarray:
 
 
 def powm(A: np.ndarray, exponent: float) -> np.ndarray:
-    """SPD A to a real power."""
+    """Raise symmetric positive definite matrices to a real power, through their eigenvalues.
+
+    Parameters
+    ----------
+    A : ndarray of shape (..., n, n)
+        One matrix, or a stack of them.
+    exponent : float
+        The power. For example, −0.5 gives the inverse square root.
+
+    Returns
+    -------
+    ndarray of shape (..., n, n)
+        U·diag(λ^exponent)·Uᵀ, where A = U·diag(λ)·Uᵀ.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from metricscope.geometry.matrices import powm
+    >>> powm(np.diag([4.0, 9.0]), 0.5).diagonal()
+    array([2., 3.])
+    """
     values, vectors = positive_eigenpairs(A)
     return from_eigenpairs(values**exponent, vectors)
 

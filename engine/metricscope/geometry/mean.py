@@ -73,15 +73,54 @@ def whitened_logarithms(X: np.ndarray, G: np.ndarray) -> np.ndarray:
 
 
 def riemannian_mean(X: np.ndarray) -> np.ndarray:
-    """The matrix with the least sum of squared affine-invariant distances to (N, n, n) X."""
+    """Find the matrix with the least sum of squared affine-invariant distances to some others.
+
+    Parameters
+    ----------
+    X : ndarray of shape (N, n, n)
+        SPD matrices.
+
+    Returns
+    -------
+    ndarray of shape (n, n)
+        Their Riemannian mean, which is also called the Karcher mean.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from metricscope.geometry.mean import riemannian_mean
+    >>> riemannian_mean(np.array([np.eye(2), 4 * np.eye(2)])).diagonal().round(6)
+    array([2., 2.])
+    """
     return deque(mean_estimates(X), maxlen=1)[0].matrix
 
 
 def recentre(X: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """M^(−½)·X·M^(−½), with M the Riemannian mean of each matrix's own group.
+    """Move each group of SPD matrices so that its Riemannian mean is the identity.
 
-    Distances within a group stay the same, and every group's mean becomes the identity. No labels
-    are used, but a test item's result depends on the other test items of its group.
+        X ↦ M^(−½)·X·M^(−½), where M is the mean of X's own group
+
+    Affine-invariant distances within a group stay the same. No labels are used, but a test item's
+    result depends on the other test items of its group.
+
+    Parameters
+    ----------
+    X : ndarray of shape (N, n, n)
+        SPD matrices.
+    groups : ndarray of shape (N,)
+        The subject or session of each matrix. A group needs at least two.
+
+    Returns
+    -------
+    ndarray of shape (N, n, n)
+        The recentred matrices.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from metricscope.geometry.mean import recentre
+    >>> recentre(np.array([np.eye(2), 4 * np.eye(2)]), np.array([7, 7]))[:, 0, 0].round(6)
+    array([0.5, 2. ])
     """
     if X.ndim != 3 or X.shape[1] != X.shape[2]:
         raise InputError(

@@ -81,7 +81,24 @@ _METHODS = {entry.name: entry for entry in _BUILT_IN}
 
 
 def methods(kind: str | None = None) -> dict[str, Method]:
-    """Every method by name, or those that take "vectors", "spd" or "subspaces"."""
+    """List the methods that the dashboard, the command line and `compare` know by name.
+
+    Parameters
+    ----------
+    kind : {"vectors", "spd", "subspaces"}, optional
+        Give only the methods that take this kind of items.
+
+    Returns
+    -------
+    dict of str to Method
+        Each method has a `title`, its `learner` class and its declared `settings`.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.methods("spd")["set-to-set"].learner.__name__
+    'SetToSet'
+    """
     return {n: m for n, m in _METHODS.items() if kind is None or kind in m.learner.kinds}
 
 
@@ -93,7 +110,26 @@ def method(name: str) -> Method:
 
 
 def register(name: str, learner: type[Learner], title: str | None = None, **implied: Any) -> None:
-    """Add a learner of your own to the dashboard and to comparisons in this process."""
+    """Add a learner of your own to the dashboard and to comparisons, in this process.
+
+    Parameters
+    ----------
+    name : str
+        The name to call it by. It cannot be that of a built-in method.
+    learner : type
+        A subclass of `Learner`.
+    title : str, optional
+        The name that is shown. By default it is `name`.
+    **implied
+        Values of the learner's settings that this name stands for.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.register("pca-2", ms.Euclidean, "Two principal components", n_components=2)
+    >>> ms.Spec("rods", "pca-2").learner()
+    Euclidean(n_components=2)
+    """
     if any(entry.name == name.lower() for entry in _BUILT_IN):
         raise InputError(f"{name!r} is a built-in method. Register yours under another name.")
     _METHODS[name.lower()] = Method(name.lower(), title or name, learner, implied)

@@ -110,7 +110,28 @@ def _axes(L: np.ndarray) -> np.ndarray:
 
 
 def learned_directions(model: Learner, count: int | None = None) -> Directions:
-    """The directions along which a fitted linear model measures: the first `count`, or all."""
+    """Find the directions along which a fitted linear model measures: the eigenvectors of its M.
+
+    Parameters
+    ----------
+    model : Learner
+        A learner that was fitted on vectors, without a kernel.
+    count : int, optional
+        How many directions to give. By default, all are given.
+
+    Returns
+    -------
+    Directions
+        Their `weights` and `loadings` on the features, and their `stretches`, the largest first.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.KISSME().fit(data.X, data.y)
+    >>> ms.learned_directions(model, 2).weights.shape
+    (2, 3)
+    """
     explainer = _explainer(model)
     if not explainer.linear:
         raise InputError(
@@ -123,7 +144,32 @@ def learned_directions(model: Learner, count: int | None = None) -> Directions:
 
 
 def explain_distance(model: Learner, first: Any, second: Any) -> Breakdown:
-    """The squared distance between two items' features, by direction and by feature."""
+    """Split the squared distance between two items into contributions.
+
+    With Δ the difference of the items, feature j contributes Δⱼ·(MΔ)ⱼ.
+
+    Parameters
+    ----------
+    model : Learner
+        A fitted learner that has `transform`.
+    first, second : array-like
+        The features of two single items, such as X[0] and X[1].
+
+    Returns
+    -------
+    Breakdown
+        The `squared_distance`, with the contributions `by_direction` and `by_feature`. Each set
+        adds up to it. `by_feature` is None if the model is not linear.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.KISSME().fit(data.X, data.y)
+    >>> parts = ms.explain_distance(model, data.X[0], data.X[1])
+    >>> bool(abs(parts.by_feature.sum() - parts.squared_distance) < 1e-9)
+    True
+    """
     explainer = _explainer(model)
     if not np.shape(first) == np.shape(second) == model.item_shape_:
         raise InputError(

@@ -11,7 +11,29 @@ from metricscope.data.pairs import balanced_weights
 
 @dataclass(frozen=True)
 class Loss:
-    """A convex, non-decreasing function of z, its derivative, and whether b is learned or 0."""
+    """A loss of your own for DRML, as a function of one number for each pair.
+
+    That number is z = s·(β·d² − b), where s is +1 for a similar pair and −1 for a dissimilar one.
+    So z is large where a pair is badly placed.
+
+    Parameters
+    ----------
+    value : callable
+        The loss for an array of z. It must be convex, and must never fall as z grows.
+    slope : callable
+        Its derivative, for an array of z.
+    learns_threshold : bool, default=True
+        Whether the threshold b is learned. Otherwise b is 0.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> import numpy as np
+    >>> loss = ms.Loss(lambda z: np.logaddexp(0, z), lambda z: (1 + np.tanh(z / 2)) / 2)
+    >>> data = ms.load("rods")
+    >>> ms.DRML.published(2, loss=loss).fit_transform(data.X, data.y).shape
+    (300, 2)
+    """
 
     value: Callable[[np.ndarray], np.ndarray]
     slope: Callable[[np.ndarray], np.ndarray]

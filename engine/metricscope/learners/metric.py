@@ -57,11 +57,33 @@ class Metric(Record):
         raise NotImplementedError
 
     def between(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        """The distance from each query's embedding to each gallery embedding."""
+        """Measure the distance from each query to each gallery item.
+
+        Parameters
+        ----------
+        queries, gallery : ndarray
+            Embeddings, as `encode` gives them.
+
+        Returns
+        -------
+        ndarray of shape (len(queries), len(gallery))
+            The distances.
+        """
         raise NotImplementedError
 
     def paired(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        """The distance from each query's embedding to the gallery embedding in the same place."""
+        """Measure the distance from each query to the gallery item in the same place.
+
+        Parameters
+        ----------
+        queries, gallery : ndarray
+            Equally many embeddings, as `encode` gives them.
+
+        Returns
+        -------
+        ndarray of shape (len(queries),)
+            The distances.
+        """
         raise NotImplementedError
 
     def lengths(self, distances: np.ndarray) -> np.ndarray:
@@ -71,27 +93,84 @@ class Metric(Record):
     def nearest(
         self, queries: np.ndarray, gallery: np.ndarray, k: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """(distances, gallery positions) of each query's k nearest embeddings, nearest first."""
+        """Find each query's k nearest gallery items.
+
+        Parameters
+        ----------
+        queries, gallery : ndarray
+            Embeddings, as `encode` gives them.
+        k : int
+            How many neighbours to find.
+
+        Returns
+        -------
+        distances, positions : ndarray of shape (len(queries), k)
+            The neighbours' distances and their places in the gallery, the nearest first.
+        """
         parts = blocks(len(queries), 2**23 // len(gallery))
         found = [smallest(self.between(queries[rows], gallery), k) for rows in parts]
         distances, positions = map(np.concatenate, zip(*found, strict=True))
         return distances, positions
 
     def encode(self, X: np.ndarray) -> np.ndarray:
-        """The embeddings of items."""
+        """Embed items: apply the fixed stages, and then the learned part.
+
+        Parameters
+        ----------
+        X : ndarray
+            The items. They are not checked here, as they are by `Learner.encode`.
+
+        Returns
+        -------
+        ndarray
+            One embedding for each item.
+        """
         parts = blocks(len(X), min(2**23 // X[0].size, 4096))  # keeps the stages' copies small
         return np.concatenate([self.embed(self.prepare(X[rows])) for rows in parts])
 
     def pairwise(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        """The distance from each query item to each gallery item."""
+        """Embed two sets of items, and measure the distance from each query to each gallery item.
+
+        Parameters
+        ----------
+        queries, gallery : ndarray
+            Items, not embeddings.
+
+        Returns
+        -------
+        ndarray of shape (len(queries), len(gallery))
+            The distances.
+        """
         embeddings = self.encode(queries)
         return self.between(embeddings, embeddings if gallery is queries else self.encode(gallery))
 
 
 class VectorMetric(Metric):
-    """‖Lᵀx − Lᵀx̃‖ on prepared vectors, so M = LLᵀ; L of None is the identity.
+    """A distance between vectors: a linear map, followed by the Euclidean distance.
 
-    With `cosine` the embeddings are scaled to length 1, so that the distance is √(2 − 2·cos).
+        d(x, x̃) = ‖Lᵀx − Lᵀx̃‖
+
+    This is the Mahalanobis distance with M = LLᵀ.
+
+    Parameters
+    ----------
+    L : ndarray of shape (n, p), optional
+        The linear map. None stands for the identity.
+    cosine : bool, default=False
+        Whether embeddings are scaled to length 1, so that the distance is √(2 − 2·cos).
+    stages : tuple of Stage, optional
+        What is done to the items before the map, such as centring or a kernel. A learner passes on
+        the `stages` of its `features`.
+    classifier : Classifier, optional
+        The method's own rule for `predict`, in place of the nearest training item.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> import numpy as np
+    >>> metric = ms.VectorMetric(np.diag([3.0, 4.0]))
+    >>> metric.pairwise(np.zeros((1, 2)), np.ones((1, 2)))
+    array([[5.]])
     """
 
     L: np.ndarray | None = None

@@ -15,23 +15,48 @@ from metricscope.optimize.iterate import Iterate, StopReason
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The state of a learner after `iteration` steps.
+    """The state of a learner after some number of steps. It cannot be changed.
 
-    Only the last step has `stop`, and `kept`: the iteration whose metric the model keeps.
+    Parameters
+    ----------
+    iteration : int
+        The number of steps taken, which is 0 at the start.
+    cost : float
+        The training cost, which must be finite.
+    metric : Metric
+        The distance at this step, ready for use.
+    terms : mapping of str to float, optional
+        The named parts of the cost, which add up to it.
+    gradient_norm, step_size : float, default=0
+        The length of the gradient, and of the step that led here.
+    stop : StopReason, optional
+        Why the run ends here. Only the last step has one.
+    kept : int, optional
+        On the last step, the iteration whose metric the model keeps. By default it is the last.
+    parameters : mapping of str to ndarray, optional
+        The method's own quantities under the paper's letters, such as "W", "M" and "A".
+    pair_cost : callable, optional
+        Gives this step's cost on other pairs, from their distances and their `same` flags. It is
+        None if the cost is not one of pairs.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> first, *_, last = ms.DRML.published(2).steps(data.X, data.y)
+    >>> first.iteration, last.cost < first.cost
+    (0, True)
     """
 
     iteration: int
     cost: float
     metric: Metric = field(repr=False)
-    #: The named parts of the cost, which add up to it.
     terms: Mapping[str, float] = field(default_factory=dict)
     gradient_norm: float = 0.0
     step_size: float = 0.0
     stop: StopReason | None = None
     kept: int | None = None
-    #: The method's own quantities under the paper's letters, such as "W", "M" and "A".
     parameters: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
-    #: (distances, same) → this step's cost on other pairs; None if the cost is not one of pairs.
     pair_cost: Callable[[np.ndarray, np.ndarray], float] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -46,17 +71,46 @@ class Step:
             object.__setattr__(self, "kept", self.iteration)
 
     def better_of(self, earlier: "Step | None") -> "Step":
-        """The step to keep, of this and the one kept so far.
+        """Choose the step to keep: the cheaper one, unless this one ends the run and names itself.
 
-        That is the cheaper one, unless this step ends the run and names itself.
+        Parameters
+        ----------
+        earlier : Step or None
+            The step that has been kept so far.
+
+        Returns
+        -------
+        Step
+            This step or the earlier one.
         """
         if earlier is None or self.cost <= earlier.cost or self.kept == self.iteration:
             return self
         return earlier
 
     @classmethod
-    def of(cls, iterate: Iterate[Any], metric: Metric, **details: Any) -> "Step":
-        """The Step for an optimiser's iterate."""
+    def of(
+        cls,
+        iterate: Iterate[Any],
+        metric: Metric,
+        *,
+        terms: Mapping[str, float] | None = None,
+        parameters: Mapping[str, np.ndarray] | None = None,
+        pair_cost: Callable[[np.ndarray, np.ndarray], float] | None = None,
+    ) -> "Step":
+        """Make the Step for one iterate of an optimiser.
+
+        Parameters
+        ----------
+        iterate : Iterate
+            What `minimize` yielded. It gives the iteration, cost, step size and stop reason.
+        metric, terms, parameters, pair_cost
+            As for `Step`.
+
+        Returns
+        -------
+        Step
+            The step to yield from `learn`.
+        """
         return cls(
             iterate.iteration,
             float(iterate.evaluation.cost),
@@ -64,14 +118,39 @@ class Step:
             gradient_norm=iterate.gradient_norm,
             step_size=iterate.step_size,
             stop=iterate.stop,
-            **details,
+            terms=terms or {},
+            parameters=parameters or {},
+            pair_cost=pair_cost,
         )
 
 
 def closed_form(
     start: Metric, solve: Callable[[], Metric], cost: Callable[[Metric], float]
 ) -> Iterator[Step]:
-    """The two steps of a closed-form method: its start, then its answer."""
+    """Yield the two steps of a method that has a closed form: its start, and then its answer.
+
+    Parameters
+    ----------
+    start : Metric
+        The distance at step 0.
+    solve : callable
+        Takes nothing, and gives the learned Metric. It is called after step 0 is yielded.
+    cost : callable
+        Gives the cost of a Metric.
+
+    Yields
+    ------
+    Step
+        Step 0, and then step 1.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope.learners.step import closed_form
+    >>> steps = closed_form(ms.VectorMetric(), ms.VectorMetric, lambda metric: 1.0)
+    >>> [step.iteration for step in steps]
+    [0, 1]
+    """
     yield Step(0, cost(start), start)
     answer = solve()
     yield Step(1, cost(answer), answer, stop=StopReason.CLOSED_FORM)

@@ -8,7 +8,14 @@ from metricscope.optimize.problem import EvaluationT
 
 
 class StopReason(Enum):
-    """Why a run ended. Each value is the reason in words."""
+    """Why a run ended. The value of each member is the reason in words.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.Euclidean().fit([[0.0], [1.0]]).stop_reason_.value
+    'This distance learns nothing'
+    """
 
     CONVERGED = "The gradient has vanished"
     NO_PROGRESS = "The cost has stopped falling"

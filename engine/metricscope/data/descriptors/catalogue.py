@@ -38,7 +38,28 @@ def descriptors_for(kind: str) -> dict[str, type[Descriptor]]:
 
 
 def make_descriptor(name: str, settings: Mapping[str, Any] | None = None) -> Descriptor:
-    """The descriptor of that name. Unknown names and values out of range raise InputError."""
+    """Make a descriptor, which turns raw items such as pictures or signals into features.
+
+    Parameters
+    ----------
+    name : str
+        A name in `DESCRIPTORS`.
+    settings : mapping, optional
+        Values for its settings. An unknown name or a value out of range raises InputError.
+
+    Returns
+    -------
+    Descriptor
+        A function of a sequence of items, which gives their features as one array.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from metricscope.data.descriptors.catalogue import make_descriptor
+    >>> signals = np.random.default_rng(0).normal(size=(5, 100, 3))
+    >>> make_descriptor("covariance")(signals).shape
+    (5, 3, 3)
+    """
     if name not in DESCRIPTORS:
         raise InputError(f"There is no descriptor {name!r}. Choose from {', '.join(DESCRIPTORS)}.")
     entry, settings = DESCRIPTORS[name], settings or {}

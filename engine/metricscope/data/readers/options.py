@@ -24,7 +24,23 @@ AXES: Final = ("rows", "columns")
 
 
 class AmbiguousInput(InputError):
-    """The data can be read in several ways. Setting `option` to one of `choices` settles it."""
+    """The InputError for data that can be read in several ways.
+
+    Parameters
+    ----------
+    question : str
+        What is in doubt, as a sentence for the user.
+    option : str
+        The option of `load` that settles it.
+    choices : sequence
+        The values that the option could take.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> print(ms.AmbiguousInput("Which sheet holds the data?", "sheet", ["a", "b"]))
+    Which sheet holds the data? Set sheet to 'a' or 'b'.
+    """
 
     def __init__(self, question: str, option: str, choices: Sequence[Any]) -> None:
         super().__init__(question, option, tuple(choices))
@@ -52,11 +68,17 @@ def _in_memory(help: str) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class ReadOptions:
-    """The options of `load`. None leaves an option to the reader.
+    """The options of `load`, whose documentation describes each. None leaves one to the reader.
 
     Each field's metadata holds its `help`, its fixed `choices`, if any, and its `form`: "text",
-    "number", "names" (a list of text), "path" or "object". All but objects are JSON data.
-    A server must never take a "path" from a visitor.
+    "number", "names" (a list of text), "path" or "object". All but objects are JSON data. A server
+    must never take a "path" from a visitor.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.ReadOptions.checked(header_row="2").header_row
+    2
     """
 
     label: str | None = _option("Column or variable of class labels, or 'none'.")

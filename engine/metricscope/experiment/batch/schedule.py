@@ -44,7 +44,18 @@ class Batch:
         return "pairs" if self.prepared.spec.protocol in ("folds", "pairs") else "items"
 
     def resume(self, journal: Journal | str | PathLike[str] | None) -> Self:
-        """Take from a journal what it holds of these jobs, and add the rest as they succeed."""
+        """Take from a journal the runs that it holds, and add the others to it as they succeed.
+
+        Parameters
+        ----------
+        journal : Journal, str, path or None
+            The journal, or its file. None does nothing.
+
+        Returns
+        -------
+        self
+            This batch.
+        """
         if journal is not None:
             self._journal = journal if isinstance(journal, Journal) else Journal(journal)
             for job in self.waiting:
@@ -69,9 +80,19 @@ class Batch:
     def results(
         self, n_jobs: int = 1, cluster: str | None = None
     ) -> Generator[Outcome, None, None]:
-        """Yield each Outcome as it comes. Closing the generator stops the workers.
+        """Do the unfinished runs. Closing the generator stops the workers.
 
-        `n_jobs` counts processes, with -1 for one a core. `cluster` is a Dask scheduler's address.
+        Parameters
+        ----------
+        n_jobs : int, default=1
+            The number of processes, or -1 for one on each core.
+        cluster : str, optional
+            The address of a Dask scheduler to run on.
+
+        Yields
+        ------
+        Outcome
+            The scores or the error of each run, as it finishes.
         """
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise InputError(f"n_jobs cannot be {n_jobs!r}. Use 1 or more, or -1 for all cores.")
@@ -84,7 +105,20 @@ class Batch:
                 yield self._record(job, outcome)
 
     def finish(self, n_jobs: int = 1, cluster: str | None = None, progress: bool = True) -> Self:
-        """Drain `results` behind a progress bar."""
+        """Do all the unfinished runs.
+
+        Parameters
+        ----------
+        n_jobs, cluster
+            As for `results`.
+        progress : bool, default=True
+            Whether to show a progress bar.
+
+        Returns
+        -------
+        self
+            This batch.
+        """
         name, total, done = self.prepared.dataset.name, len(self.jobs), len(self._done)
         with (
             tqdm(desc=name, total=total, initial=done, unit="run", disable=not progress) as bar,

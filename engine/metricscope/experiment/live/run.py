@@ -31,11 +31,31 @@ _MOST_MAP_POINTS = 400
 
 
 class Run:
-    """Fits on the study's training part, and shows its validation part.
+    """One run of a Spec, which is fitted on the training part and scored on the validation part.
 
-    Making one does the work up to step 0. Use it from one thread at a time. `effort` scales the
-    number of distances behind live scores, and `max_distances` caps it. `history_bytes` caps the
-    steps that are held.
+    This is what the dashboard shows. Making one does the work up to step 0. Use it from one thread
+    at a time.
+
+    Parameters
+    ----------
+    spec : Spec
+        The data, the method and its settings.
+    study : Study, optional
+        The prepared data, if they are at hand.
+    effort : float, default=1
+        Scales the number of distances behind the scores of unfinished steps.
+    max_distances : int, optional
+        An upper limit on that number.
+    history_bytes : int, default=2**26
+        The most memory for earlier steps. Beyond it, some of them are dropped.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> run = ms.Run(ms.Spec("rods", "nca"))
+    >>> frame = run.frame(run.reach(3))
+    >>> frame.report.scores["auc"] > frame.plain.scores["auc"]
+    True
     """
 
     def __init__(
@@ -80,7 +100,18 @@ class Run:
         return self.history.last
 
     def reach(self, iteration: int) -> Step:
-        """That step, taken now if need be; or the nearest earlier one that exists."""
+        """Take steps until the run has come to an iteration, or has ended.
+
+        Parameters
+        ----------
+        iteration : int
+            The step that is wanted.
+
+        Returns
+        -------
+        Step
+            That step, or the nearest earlier one that the run holds.
+        """
         while self.history.last.iteration < iteration and not self.finished:
             passed = self.history.last
             if passed.pair_cost and passed.iteration not in self._validation_costs:
@@ -94,10 +125,22 @@ class Run:
         focus: int | None = None,
         pair: tuple[int, int] | None = None,
     ) -> Frame:
-        """A step, by default the newest, evaluated.
+        """Score a step on the validation items, and work out all that the dashboard shows of it.
 
-        `focus` is an item to make the first query. `pair` is the one whose distance is broken
-        down: by default, the first query and its nearest neighbour.
+        Parameters
+        ----------
+        step : Step, optional
+            By default, the newest step.
+        focus : int, optional
+            An item to make the first query.
+        pair : (int, int), optional
+            The two items whose distance is split into contributions. By default, they are the first
+            query and its nearest neighbour.
+
+        Returns
+        -------
+        Frame
+            The step's `report`, the `plain` distance's, and the curves, neighbours and map.
         """
         step = step or self.history.last
         scored = live = self.scorer(step.metric, N_NEIGHBOURS)
@@ -142,11 +185,33 @@ class Run:
         return step or self.history.kept or self.history.last
 
     def model(self, step: Step | None = None) -> Learner:
-        """A fitted learner as of a step: by default, the one that the run would keep."""
+        """Give the learner as it was at a step.
+
+        Parameters
+        ----------
+        step : Step, optional
+            By default, the step that the run keeps.
+
+        Returns
+        -------
+        Learner
+            A fitted copy, which later steps do not change.
+        """
         return self._fit.model_at(self.step_or_kept(step))
 
     def score_on_test(self, step: Step | None = None) -> tuple[Report, Report]:
-        """The reports of a step and of the plain distance on all the test items."""
+        """Score a step on all the test items. Do this once, after the settings are chosen.
+
+        Parameters
+        ----------
+        step : Step, optional
+            By default, the step that the run keeps.
+
+        Returns
+        -------
+        learned, plain : Report
+            The scores of the step and of the plain distance.
+        """
         step = self.step_or_kept(step)
         study = self.study
         test, fitted = study.test, study.validation

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from metricscope.data.dataset import Dataset, ItemKind
+from metricscope.data.readers.keywords import takes_read_options
 from metricscope.errors import InputError
 from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
 from metricscope.experiment.model.input_format import InputFormat
@@ -25,24 +26,58 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What a model file holds. `load_model` returns one.
+    """A fitted learner with all that it takes to use it on raw items: what a model file holds.
 
-    Its methods take items in any form: features, raw pictures or signals, a DataFrame, a Dataset,
-    or a path. Fitted attributes, such as `components_`, are the learner's.
+    Get one from `load_model`, `Model.of` or `Model.from_run`. Its methods take items in any form:
+    features, raw pictures or signals, a DataFrame, a Dataset, or a path. Fitted attributes, such as
+    `components_`, are the learner's.
+
+    Parameters
+    ----------
+    learner : Learner
+        The fitted learner.
+    method : str
+        The learner's name in `methods`.
+    input_format : InputFormat
+        How raw items become the learner's features.
+    spec : Spec, optional
+        The run that gave it. It is None for a learner that was fitted directly.
+    gallery : Gallery, optional
+        The items that `nearest` searches.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> data = ms.load("rods")
+    >>> model = ms.Model.of(ms.KISSME().fit(data.X, data.y), data)
+    >>> model.nearest(data.X[:2], k=1).positions.tolist()
+    [[0], [1]]
     """
 
     learner: Learner
-    #: The learner's name in the catalogue.
     method: str
     input_format: InputFormat
-    #: None for a learner that was fitted directly.
     spec: Spec | None = None
-    #: The items that `nearest` searches.
     gallery: Gallery | None = None
 
     @classmethod
     def of(cls, learner: Learner, data: Dataset | None = None, spec: Spec | None = None) -> "Model":
-        """A fitted learner as a Model. `data` gives it a descriptor, column names and a gallery."""
+        """Make a Model of a fitted learner.
+
+        Parameters
+        ----------
+        learner : Learner
+            The fitted learner, which is copied.
+        data : Dataset, optional
+            The data that it was fitted on. They give it a descriptor, column names and a gallery.
+        spec : Spec, optional
+            The run that gave it.
+
+        Returns
+        -------
+        Model
+            The model.
+        """
         if not isinstance(learner, Learner) or not hasattr(learner, "metric_"):
             raise InputError(
                 f"This {type(learner).__name__} is not a fitted Metricscope learner. Call fit "
@@ -66,38 +101,136 @@ class Model:
 
     @classmethod
     def from_run(cls, run: "Run", step: Step | None = None) -> "Model":
-        """A run's model at a step, by default the one it keeps, with all items as its gallery."""
+        """Make a Model of a run, with all the run's items as its gallery.
+
+        Parameters
+        ----------
+        run : Run
+            The run.
+        step : Step, optional
+            By default, the step that the run keeps.
+
+        Returns
+        -------
+        Model
+            The model.
+        """
         return cls.of(run.model(step), run.study.dataset, run.spec)
 
+    @takes_read_options
     def read(self, items: Any, **options: Any) -> Dataset:
-        """Items as a Dataset. Files are read as the training data were, or as `options` say."""
+        """Read new items as the training data were read, except where an option says otherwise.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            The new items.
+        **options
+
+        Returns
+        -------
+        Dataset
+            The items, which every other method takes.
+        """
         return self.input_format.dataset(items, self.spec.read if self.spec else {}, **options)
 
     def features(self, items: Any) -> np.ndarray:
-        """What the learner is given for these items."""
+        """Turn items into the features that the learner takes.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            Raw items, or their features.
+
+        Returns
+        -------
+        ndarray
+            The features, one row or matrix for each item.
+        """
         return self.input_format.features(self.read(items))
 
     def transform(self, items: Any) -> np.ndarray:
-        """The items as vectors whose Euclidean distances are the learned ones."""
+        """Map items to vectors whose Euclidean distances are the learned ones.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            Raw items, or their features.
+
+        Returns
+        -------
+        ndarray of shape (N, p)
+            The embeddings. A method that has none raises InputError.
+        """
         if "transform" not in self.learner.abilities:
             raise InputError(f"{self.title} gives distances, but no vectors. Search with nearest.")
         return self.learner.transform(self.features(items))
 
     def pairwise_distances(self, queries: Any, gallery: Any = None) -> np.ndarray:
-        """Distances of shape (len(queries), len(gallery)); the gallery defaults to the queries."""
+        """Measure the learned distance from each query to each gallery item.
+
+        Parameters
+        ----------
+        queries : array-like, DataFrame, Dataset or path
+            Raw items, or their features.
+        gallery : array-like, DataFrame, Dataset or path, optional
+            The items to compare them with. By default, these are the queries themselves.
+
+        Returns
+        -------
+        ndarray of shape (len(queries), len(gallery))
+            The distances.
+        """
         others = None if gallery is None else self.features(gallery)
         return self.learner.pairwise_distances(self.features(queries), others)
 
     def predict(self, items: Any) -> np.ndarray:
-        """Each item's class."""
+        """Give each item a class.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            Raw items, or their features.
+
+        Returns
+        -------
+        ndarray of shape (N,)
+            The predicted labels.
+        """
         return self.learner.predict(self.features(items))
 
     def score(self, items: Any, y: Any) -> float:
-        """The share of items that `predict` gets right."""
+        """Measure the accuracy of `predict`.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            Raw items, or their features.
+        y : array-like of shape (N,)
+            Their true labels.
+
+        Returns
+        -------
+        float
+            The fraction of the items that are given the right label.
+        """
         return self.learner.score(self.features(items), y)
 
     def encode(self, items: Any, ids: Any = None, labels: Any = None) -> Gallery:
-        """The items' embeddings, ids and labels. Items that have no ids are numbered from 0."""
+        """Embed items, and keep their ids and labels beside them.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            Raw items, or their features.
+        ids, labels : array-like of shape (N,), optional
+            By default, those that the items come with. Items without ids are numbered from 0.
+
+        Returns
+        -------
+        Gallery
+            The `embeddings`, `ids` and `labels`.
+        """
         data = self.read(items)
         embeddings = self.learner.encode(self.features(data))
         ids, labels = data.ids if ids is None else ids, data.y if labels is None else labels
@@ -105,15 +238,52 @@ class Model:
         return Gallery(embeddings, ids, None if labels is None else np.asarray(labels))
 
     def with_gallery(self, items: Any, ids: Any = None, labels: Any = None) -> "Model":
-        """This model with other items to search."""
+        """Copy this model, with other items to search.
+
+        Parameters
+        ----------
+        items, ids, labels
+            As for `encode`.
+
+        Returns
+        -------
+        Model
+            The copy.
+        """
         return replace(self, gallery=self.encode(items, ids, labels))
 
     def nearest(self, queries: Any, k: int = 5) -> Matches:
-        """Each query's k nearest items of the gallery."""
+        """Find each query's nearest items in the model's gallery.
+
+        Parameters
+        ----------
+        queries : array-like, DataFrame, Dataset or path
+            Raw items, or their features.
+        k : int, default=5
+            How many neighbours to find.
+
+        Returns
+        -------
+        Matches
+            The neighbours' `ids`, `labels` and `distances`, each of shape (len(queries), k).
+        """
         return search(self.learner.metric_, self.encode(queries), self.searched, k)
 
     def neighbours_of(self, ids: Any = None, k: int = 5) -> Matches:
-        """The k nearest other items of the gallery's items with these ids; by default, of all."""
+        """Find the nearest other items of items that are in the gallery already.
+
+        Parameters
+        ----------
+        ids : id or sequence of ids, optional
+            The items to ask about. By default, all are.
+        k : int, default=5
+            How many neighbours to find.
+
+        Returns
+        -------
+        Matches
+            The neighbours, as from `nearest`.
+        """
         gallery = self.searched
         ids = [ids] if isinstance(ids, str | Integral) else ids
         chosen = np.arange(len(gallery)) if ids is None else gallery.find(ids)

@@ -133,7 +133,20 @@ class DRML(DRMLSettings):
 
     @classmethod
     def published(cls, n_components: int | None = None, **settings: Any) -> Self:
-        """The paper's method, with the settings passed and nothing automatic."""
+        """The paper's method, with the settings passed and nothing automatic.
+
+        Parameters
+        ----------
+        n_components : int, optional
+            The dimension p of the subspace.
+        **settings
+            Any other settings of `DRML`, in place of the paper's.
+
+        Returns
+        -------
+        DRML
+            An unfitted learner.
+        """
         paper = {"beta": 1.0, "regularization": 0.01, "loss": "logistic", "max_iter": 25}
         plain = {"init": "pca", "sampling": "random", "scoring": "euclidean", "scaling": "none"}
         return cls(

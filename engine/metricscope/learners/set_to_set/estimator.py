@@ -90,7 +90,20 @@ class SetToSet(SetToSetSettings):
     def published(
         cls, n_components: int | None = None, n_manifolds: int | None = None, **settings: Any
     ) -> Self:
-        """Algorithm 1, with the settings passed and nothing automatic."""
+        """Algorithm 1, with the settings passed and nothing automatic.
+
+        Parameters
+        ----------
+        n_components, n_manifolds : int, optional
+            The size p of each small matrix, and their number m.
+        **settings
+            Any other settings of `SetToSet`, in place of the paper's.
+
+        Returns
+        -------
+        SetToSet
+            An unfitted learner.
+        """
         paper = {"regularization": 0.01, "margins": "published", "sampling": "random"}
         start = {"init": "random", "alpha": 1.0, "beta": 1.0}
         as_given = {"power": 1.0, "whitening": 0.0, "denoising": 0.0}
