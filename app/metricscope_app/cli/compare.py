@@ -49,6 +49,11 @@ def configure(parser: CommandParser) -> None:
         help="Fix a setting of one method, or of all that have it. May be repeated.",
     )
     add("--splits", type=int, default=5, metavar="N", help="How many splits. Default: 5.")
+    add(
+        "--published",
+        action="store_true",
+        help="Add a row for each of DRML, kDRML and set-to-set as its paper has it.",
+    )
     add("--no-tune", action="store_true", help="Leave the baselines on their fixed defaults.")
     add("--score", choices=SCORE_TITLES, help="What to rank by. Default: by the protocol.")
     add("--jobs", type=int, default=-1, metavar="N", help="Processes. Default: one a core.")
@@ -113,15 +118,36 @@ def _comparison(args: argparse.Namespace) -> "Comparison":
     names = names or applicable(study)
     for stray in sorted(settings.keys() - {"", *names}):
         raise InputError(f"--set names {stray!r}, which is not compared. Add it to --methods.")
+    rows: dict[str, Any] = {name: (name, settings.get(name, {})) for name in names}
+    if args.published:
+        rows |= _published_rows(names, settings)
     return Comparison(
         spec,
         study,
-        {name: (name, settings.get(name, {})) for name in names},
+        rows,
         splits=args.splits,
         settings=settings[""],
         tune=not args.no_tune,
         score=args.score,
     )
+
+
+def _published_rows(names: list[str], settings: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """A learner for each method that has a published form. `settings[""]` are for all methods."""
+    from metricscope.experiment.spec import Spec, has_published_form
+    from metricscope.learners import catalogue
+
+    rows = {}
+    for name in filter(has_published_form, names):
+        shared = {k: v for k, v in settings[""].items() if k in catalogue.method(name).settings}
+        spec = Spec(method=name, settings=shared | settings.get(name, {}), published=True)
+        rows[f"{name} as published"] = spec.learner()
+    if not rows:
+        raise InputError(
+            "None of these methods has a published form. Leave out --published, or add drml, "
+            "kdrml or set-to-set to --methods."
+        )
+    return rows
 
 
 def _records(frame: "pd.DataFrame") -> list[dict[str, Any]]:

@@ -115,6 +115,12 @@ def add_method_flags(parser: CommandParser) -> None:
         help=f"One of {', '.join(catalogue.methods())}. Default: {Spec.method}. "
         "With --help, lists its settings.",
     )
+    parser.add_argument(
+        "--published",
+        action="store_true",
+        help="Run DRML, kDRML or set-to-set as its paper has it, without our additions and their "
+        "search. The settings below then default to the paper's.",
+    )
     method = catalogue.method(parser.peek("--method") or Spec.method)
     _add_settings(parser, "method", method.title, method.settings, method.implied)
 

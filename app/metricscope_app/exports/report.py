@@ -15,7 +15,6 @@ from metricscope.experiment.live.frame import Frame, Neighbours
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.script import python_script
 from metricscope.experiment.tables import Scores
-from metricscope.learners import catalogue
 from metricscope.learners.step import Step
 from metricscope_app.exports.plots import PLOTS, frame_image, plots_of
 from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
@@ -49,7 +48,7 @@ def html_report(
         scores.append(Scores("test", *run.score_on_test(frame.step)))
     gallery, sheet = _gallery(run, frame)
     return _template().render(
-        method=catalogue.method(run.spec.method).title,
+        method=run.spec.title,
         data=study.dataset,
         shape="×".join(f"{length:,}" for length in study.X.shape[1:]),
         n_classes=None if study.classes is None else len(study.classes),

@@ -28,16 +28,24 @@ def explore(
     method: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
+    published: bool = False,
     **options: Any,
 ) -> Dashboard:
     """The dashboard on a sample's name, a path, a Dataset, or features with labels `y`.
 
+    With `published`, the method opens as its paper has it.
     `options` are those of `load`, such as `images`, `groups` or `label`. Show the result as a
     cell's value; read its `model`, or show a part of it with `view("roc")`.
     """
     load_libraries()
     spec, dataset = open_data(data, **options, **({} if y is None else {"y": y}))
-    spec = replace(spec, method=method or spec.method, settings=dict(settings or {}), seed=seed)
+    spec = replace(
+        spec,
+        method=method or spec.method,
+        settings=dict(settings or {}),
+        seed=seed,
+        published=published,
+    )
     dashboard = NotebookDashboard(spec, dataset)
     dashboard.runner.prepare()
     return dashboard

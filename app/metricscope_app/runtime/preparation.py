@@ -103,8 +103,8 @@ def _trim_caches() -> None:
 def _resolved(spec: Spec, study: Study) -> Spec:
     """The Spec with nothing on "auto", and with a method that takes the study's kind of data."""
     if not spec.settings and study.kind not in catalogue.method(spec.method).learner.kinds:
-        spec = replace(spec, method=next(iter(catalogue.methods(study.kind))))
-    return replace(spec, settings=study.opening_settings(spec.method, dict(spec.settings)))
+        spec = spec.with_method(next(iter(catalogue.methods(study.kind))))
+    return study.opening_spec(spec)
 
 
 def with_auto_settings(spec: Spec) -> Spec:
@@ -116,13 +116,13 @@ def with_auto_settings(spec: Spec) -> Spec:
 
 def _changed_settings(spec: Spec, study: Study) -> dict[str, Any]:
     """The settings of a resolved Spec that differ from the usual, if they imply the others."""
-    usual, settings = study.opening_settings(spec.method), dict(spec.settings)
+    usual, settings = study.opening_settings(spec.method, {}, spec.published), dict(spec.settings)
     if not all(
         value is None or isinstance(value, str | int | float) for value in settings.values()
     ):
         return settings
     few = {name: v for name, v in settings.items() if name not in usual or usual[name] != v}
-    again = study.opening_settings(spec.method, few)
+    again = study.opening_settings(spec.method, few, spec.published)
     return few if settings.items() <= again.items() else settings
 
 

@@ -59,7 +59,7 @@ def run_key(spec: Spec, study: Study) -> Hashable:
     if not all(value is None or isinstance(value, str | int | float) for _, value in settings):
         return next(_NUMBERS)
     learner: object = type(spec.learner())  # a notebook may register another under one name
-    return study, learner, spec.method, tuple(settings)
+    return study, learner, spec.method, spec.published, tuple(settings)
 
 
 class SharedRun:

@@ -19,7 +19,9 @@ from metricscope_app.runtime import limits
 from metricscope_app.setting_text import setting_value
 from metricscope_app.state.store import sample_spec
 
-_SPLIT = ("seed", "protocol", "test_share", "recentre")
+#: The Spec's fields that a link gives as they are.
+_FLAGS = ("recentre", "published")
+_FIELDS = ("seed", "protocol", "test_share", *_FLAGS)
 _FLAG = Setting(False, "", "", choices=(False, True))
 _LONGEST_VALUE = 500
 
@@ -32,7 +34,7 @@ def to_query(spec: Spec, settings: Mapping[str, Any], *, own: bool, lesson: str 
     if own or spec.method != usual.method:
         entries["method"] = spec.method
     entries |= settings
-    for name in ("descriptor", *_SPLIT):
+    for name in ("descriptor", *_FIELDS):
         if getattr(spec, name) != getattr(usual, name):
             entries[name] = getattr(spec, name)
     entries |= {f"descriptor.{name}": value for name, value in spec.descriptor_settings.items()}
@@ -68,13 +70,13 @@ def _with(spec: Spec, name: str, text: str) -> Spec:
             raise InputError(f"There is no sample called {text!r}. Use {', '.join(SAMPLES)}.")
         return sample_spec(text)
     if name == "method":
-        return replace(spec, method=catalogue.method(text).name, settings={})
+        return spec.with_method(catalogue.method(text).name)
     if name == "descriptor":
         return replace(spec, descriptor=make_descriptor(text).name, descriptor_settings={})
     if name == "read":
         return replace(spec, read=_options(text))
-    if name in _SPLIT:
-        return replace(spec, **{name: setting_value([_FLAG] if name == "recentre" else [], text)})
+    if name in _FIELDS:
+        return replace(spec, **{name: setting_value([_FLAG] if name in _FLAGS else [], text)})
     if name.startswith("descriptor.") and spec.descriptor is not None:
         change = _setting(name.partition(".")[2], text, settings_of(DESCRIPTORS[spec.descriptor]))
         settings = {**spec.descriptor_settings, **change}

@@ -120,7 +120,9 @@ class Upload(param.Parameterized):
         """What Train runs: what a link asked for, or else the method on show at its defaults."""
         asked, data = self.store.asked, naming([entry.name for entry in self.entries])
         return replace(
-            asked.awaited or Spec(method=asked.spec.method), data=data, read=self.options
+            asked.awaited or Spec(method=asked.spec.method, published=asked.spec.published),
+            data=data,
+            read=self.options,
         )
 
     def train(self) -> None:

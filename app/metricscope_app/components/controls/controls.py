@@ -7,11 +7,12 @@ from typing import Any
 from metricscope.data.descriptors.catalogue import descriptors_for
 from metricscope.data.samples import SAMPLES
 from metricscope.evaluation.protocols import PROTOCOLS, protocols_for
+from metricscope.experiment.spec import has_published_form
 from metricscope.learners import catalogue
 from metricscope.learners.preprocessing.features import scales_features
 from metricscope.settings import Setting, settings_of
 from metricscope_app.components.base import Scripted
-from metricscope_app.components.controls.fields import field, fields_of, menu
+from metricscope_app.components.controls.fields import field, fields_of, menu, switch
 from metricscope_app.runtime.preparation import with_auto_settings
 from metricscope_app.state.store import Store, sample_spec
 
@@ -25,6 +26,7 @@ _RECENTRE = Setting(
     "Move each group to a common mean. This uses the test items, though not their labels.",
     choices=(False, True),
 )
+_PUBLISHED = "The paper's method, without our additions."
 _SHAPES = {
     "vectors": "{} features",
     "spd": "{}×{} SPD matrices",
@@ -134,9 +136,12 @@ class MethodControls(Scripted):
         methods = catalogue.methods(store.asked.study.kind) | {method.name: method}
         titles = {name: entry.title for name, entry in methods.items()}
         tunable = bool(with_auto_settings(spec).learner().policy.free_settings())
+        choices = [menu("method", "Method", titles, method.name) | {"lead": True}]
+        if has_published_form(method.name):
+            choices.append(switch("published", "As published", spec.published, _PUBLISHED))
         return {
             "fields": [
-                menu("method", "Method", titles, method.name) | {"lead": True},
+                *choices,
                 *fields_of("method", declared, learner, advanced=False),
             ],
             "action": ("Cancel auto-tune" if store.asked.tuning else "Auto-tune")
@@ -147,8 +152,11 @@ class MethodControls(Scripted):
         }
 
     def on_set(self, key: str, value: Any) -> None:
+        spec = self.store.asked.spec
         if key == "method":
-            self.store.change(method=value, settings={})
+            self.store.change(**vars(spec.with_method(value)))
+        elif key == "published":  # p and the like stay, so that the two runs can be compared
+            self.store.change(published=value, settings=spec.left_to_the_data(spec.settings))
         else:
             self.store.change_settings(**{key.removeprefix("method."): value})
 

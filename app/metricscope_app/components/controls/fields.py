@@ -33,6 +33,11 @@ def menu(key: str, title: str, options: Mapping[Any, str], value: Any, help: str
     return {"key": key, "title": title, "help": help, "value": value, "options": [*options.items()]}
 
 
+def switch(key: str, title: str, value: bool, help: str) -> dict:
+    """A switch that is on or off."""
+    return {"key": key, "title": title, "help": help, "value": value, "switch": True}
+
+
 def field(key: str, declared: Setting, value: Any) -> dict[str, Any] | None:
     """A menu, or a slider with a box to type in. None for a setting that takes only objects."""
     if not (declared.choices or declared.limits):

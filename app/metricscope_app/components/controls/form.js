@@ -15,6 +15,12 @@ function menuField(send) {
   return {beside: [select], below: [], show}
 }
 
+function switchField(send) {
+  const box = h("input", {type: "checkbox", role: "switch", onchange: () => send(box.checked)})
+  const show = (field) => Object.assign(box, {checked: field.value, ariaLabel: field.title})
+  return {beside: [box], below: [], show}
+}
+
 /** A slider for the usual range, a box for any value, and a chip for each word such as None. */
 function numberField(tell) {
   // `unanswered` are the values that have been sent and have not come back, oldest first.
@@ -83,7 +89,8 @@ function numberField(tell) {
 function fieldList(send) {
   const element = h("div.fields"), known = new Map()
   const make = (field) => {
-    const control = (field.span ? numberField : menuField)((v) => send(["set", field.key, v]))
+    const kind = field.span ? numberField : field.switch ? switchField : menuField
+    const control = kind((v) => send(["set", field.key, v]))
     const name = h("span.name.grow", {}, ...(field.symbol ? [h("var", {}, field.symbol)] : []), field.title)
     const help = h("small")
     const row = h("div.field", {}, h("div.row", {}, name, ...control.beside), ...control.below, help)

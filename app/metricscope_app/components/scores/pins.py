@@ -21,13 +21,13 @@ PIN_COLOURS = dict(zip(LETTERS, (GREEN, PINK, RED, YELLOW), strict=True))
 def pin_name(pin: Pin, beside: Sequence[Spec]) -> str:
     """The pin's method, and the settings in which it differs from other runs of that method."""
     method, own = catalogue.method(pin.spec.method), pin.spec.learner()
-    others = [spec.learner() for spec in beside if catalogue.method(spec.method) is method]
+    others = [spec.learner() for spec in beside if spec.title == pin.spec.title]
     words = [
         setting_words(declared, getattr(own, name))
         for name, declared in method.settings.items()
         if any(repr(getattr(other, name)) != repr(getattr(own, name)) for other in others)
     ]
-    return " · ".join([method.title, *words])
+    return " · ".join([pin.spec.title, *words])
 
 
 class PinStrip(Scripted):

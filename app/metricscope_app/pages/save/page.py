@@ -9,7 +9,6 @@ from typing import Any
 import panel as pn
 
 from metricscope.experiment.script import python_script
-from metricscope.learners import catalogue
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.widget import box
 from metricscope_app.exports.files import DOWNLOADS, Moment
@@ -50,9 +49,8 @@ class Save(Scripted):
                 "downloads": [],
             }
         run, step, kept = store.shown.run, store.shown.frame.step, store.step_to_keep
-        method = catalogue.method(run.spec.method).title
         return {
-            "heading": f"{method} on {run.study.dataset.name}, step {step.iteration}",
+            "heading": f"{run.spec.title} on {run.study.dataset.name}, step {step.iteration}",
             "note": self._note(step.iteration, kept.iteration),
             "downloads": [
                 [key, entry.title, entry.about]

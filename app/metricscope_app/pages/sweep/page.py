@@ -79,7 +79,7 @@ class SweepPage(BatchPage):
     def show_form(self) -> None:
         self.form.show(
             {
-                "method": catalogue.method(self.store.asked.spec.method).title,
+                "method": self.store.asked.spec.title,
                 "data": self.store.asked.study.dataset.name,
                 "settings": [(n, setting_name(entry)) for n, entry in self._offered().items()],
                 "axes": list(self._axes().items()),
