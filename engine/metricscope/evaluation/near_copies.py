@@ -17,7 +17,7 @@ from metricscope.support.blocks import blocks
 GAP = 0.3
 #: The most items in one set of near copies.
 MOST_COPIES = 40
-#: The share of the near copies found that may be owed to chance.
+#: The fraction of the near copies found that may be owed to chance.
 _FALSE_DISCOVERIES = 0.01
 _SKETCH_WIDTH, _LEAF, _TREES, _SAMPLE = 32, 192, 4, 1000
 #: A column with no more distinct values holds counts or categories.

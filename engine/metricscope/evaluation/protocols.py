@@ -79,18 +79,18 @@ def inner_protocol(supervision: Supervision, protocol: str) -> str:
     return choose_protocol(supervision, "auto" if spent else protocol)
 
 
-def split(supervision: Supervision, protocol: str, seed: int, share: float) -> Split:
-    """Hold out about `share` of the data.
+def split(supervision: Supervision, protocol: str, seed: int, fraction: float) -> Split:
+    """Hold out about `fraction` of the data.
 
     Folds and groups take turns, so that consecutive seeds cover them all. Marked copies stay on
     one side, unless the split came with the data. Junk is on neither, and distractors are held out.
     """
     protocol = choose_protocol(supervision, protocol)
     if supervision.pairs is not None and protocol in ("folds", "pairs"):
-        return _counted(_split_pairs(supervision, protocol, seed, share), supervision.copies)
+        return _counted(_split_pairs(supervision, protocol, seed, fraction), supervision.copies)
     items = supervision.identified
     known = supervision if len(items) == supervision.n_items else supervision.take(items)
-    held = _held_out(known, protocol, seed, share)
+    held = _held_out(known, protocol, seed, fraction)
     trained = ~held
     if known.copies is not None and protocol != "given":
         # A copy in another class or group cannot change sides, as its class or group would too.
@@ -108,12 +108,12 @@ def split(supervision: Supervision, protocol: str, seed: int, share: float) -> S
     return _counted(parts, supervision.copies, left_out=int(np.count_nonzero(~held & ~trained)))
 
 
-def _held_out(supervision: Supervision, protocol: str, seed: int, share: float) -> np.ndarray:
+def _held_out(supervision: Supervision, protocol: str, seed: int, fraction: float) -> np.ndarray:
     labels, rng = supervision.labels, np.random.default_rng(seed)
     assert labels is not None
     if protocol == "stratified":
         originals, places = _originals(supervision)
-        return _stratified(labels[originals], share, rng)[places]
+        return _stratified(labels[originals], fraction, rng)[places]
     if protocol == "identities":
         classes = rng.permutation(np.unique(labels))
         if len(classes) < 4:
@@ -121,10 +121,10 @@ def _held_out(supervision: Supervision, protocol: str, seed: int, share: float) 
                 f"Holding out whole classes needs 4 or more, but there are {len(classes)}. "
                 "Use the stratified protocol."
             )
-        count = np.clip(round(share * len(classes)), 2, len(classes) - 2)
+        count = np.clip(round(fraction * len(classes)), 2, len(classes) - 2)
         return np.isin(labels, classes[:count])
     if supervision.groups is not None and protocol == "grouped":
-        return _in_turn(supervision.groups, share, seed, "groups")
+        return _in_turn(supervision.groups, fraction, seed, "groups")
     return np.asarray(supervision.is_test, dtype=bool)
 
 
@@ -150,41 +150,41 @@ def _distinct(values: np.ndarray | None) -> int:
     return 0 if values is None else len(np.unique(values))
 
 
-def _stratified(labels: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
-    """Flag `share` of each class, leaving at least one item of it to train on."""
+def _stratified(labels: np.ndarray, fraction: float, rng: np.random.Generator) -> np.ndarray:
+    """Flag `fraction` of each class, leaving at least one item of it to train on."""
     # A shuffle, not one uniform number an item: data simulated from the same seed often begin with
     # those very numbers, and would be split along that feature.
     order = np.lexsort((rng.permutation(len(labels)), labels))
     _, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
-    # Rounding the running total keeps the overall share right when classes are small.
-    counts = np.diff(np.round(share * np.cumsum(sizes)), prepend=0).clip(max=sizes - 1)
+    # Rounding the running total keeps the overall fraction right when classes are small.
+    counts = np.diff(np.round(fraction * np.cumsum(sizes)), prepend=0).clip(max=sizes - 1)
     held = np.empty(len(labels), dtype=bool)
     held[order] = np.arange(len(labels)) - np.repeat(starts, sizes) < np.repeat(counts, sizes)
     return held
 
 
-def _in_turn(units: np.ndarray, share: float, seed: int, name: str) -> np.ndarray:
-    """Flag the members of about `share` of the units."""
+def _in_turn(units: np.ndarray, fraction: float, seed: int, name: str) -> np.ndarray:
+    """Flag the members of about `fraction` of the units."""
     distinct = np.unique(units)
     if len(distinct) < 2:
         raise InputError(f"Holding out {name} needs two or more of them. Use another protocol.")
-    count = int(np.clip(round(share * len(distinct)), 1, len(distinct) - 1))
+    count = int(np.clip(round(fraction * len(distinct)), 1, len(distinct) - 1))
     lap, turn = divmod(seed, len(distinct) // count)
     if count > 1:
         distinct = np.random.default_rng(lap).permutation(distinct)
     return np.isin(units, distinct[turn * count : (turn + 1) * count])
 
 
-def _split_pairs(supervision: Supervision, protocol: str, seed: int, share: float) -> Split:
+def _split_pairs(supervision: Supervision, protocol: str, seed: int, fraction: float) -> Split:
     pairs = supervision.pairs
     assert pairs is not None
     if supervision.folds is not None and protocol == "folds":
-        held = _in_turn(supervision.folds, share, seed, "folds")
+        held = _in_turn(supervision.folds, fraction, seed, "folds")
     else:
-        # A pair is held out if either end is, so items are held out at the rate 1 − √(1 − share).
+        # A pair is held out if either end is, so items go at the rate 1 − √(1 − fraction).
         originals, places = _originals(supervision)
         turns = np.random.default_rng(seed).permutation(len(originals))
-        unseen = turns < len(originals) * (1 - np.sqrt(1 - share))
+        unseen = turns < len(originals) * (1 - np.sqrt(1 - fraction))
         held = unseen[places[pairs]].any(axis=1)
     train_rows, held_rows = np.flatnonzero(~held), np.flatnonzero(held)
     return Split(protocol, np.unique(pairs[~held]), np.unique(pairs[held]), train_rows, held_rows)

@@ -22,11 +22,11 @@ class Ranking(NamedTuple):
     #: The rank of the first match, from 1.
     first_rank: np.ndarray
     average_precision: np.ndarray = np.empty(0)
-    #: The share of the first k results that are matches.
+    #: The fraction of the first k results that are matches.
     precision: np.ndarray = np.empty(0)
     #: With R matches in all, the precision at each match among the first R results, summed, over R.
     average_precision_at_r: np.ndarray = np.empty(0)
-    #: The share of the matches that are among the first `depth` results.
+    #: The fraction of the matches that are among the first `depth` results.
     recall: np.ndarray = np.empty(0)
     #: `ndcg` of the first `depth` results, with every match of grade 1.
     ndcg: np.ndarray = np.empty(0)
@@ -50,9 +50,29 @@ class Ranking(NamedTuple):
 def rank_matches(
     distances: np.ndarray, match: np.ndarray, k: int = 5, depth: int = DEPTH
 ) -> Ranking:
-    """Where each query's matches fall in its ranking of the gallery.
+    """Rank the gallery for each query, and score where the query's matches fall.
 
-    `k` is the number of results behind precision, and `depth` that behind recall and nDCG.
+    Parameters
+    ----------
+    distances : ndarray of shape (queries, gallery)
+        The distances. An infinite one takes that item out of that query's ranking.
+    match : ndarray of shape (queries, gallery)
+        Whether each gallery item is a right answer for each query.
+    k : int, default=5
+        The number of results behind precision.
+    depth : int, default=10
+        The number of results behind recall and nDCG.
+
+    Returns
+    -------
+    Ranking
+        Each query's `first_rank` and scores. Its `means()` averages them.
+
+    Examples
+    --------
+    >>> from metricscope.evaluation.ranking import rank_matches
+    >>> rank_matches([[0.1, 0.2, 0.3]], [[False, True, False]]).first_rank.tolist()
+    [2]
     """
     distances, match = _checked(distances, match, min(k, depth))
     flags = sort_with_flags(distances, np.logical_and(match, distances < np.inf))[1]
@@ -119,7 +139,27 @@ def first_match_ranks(distances: np.ndarray, match: np.ndarray) -> np.ndarray:
 
 
 def cmc_curve(first_ranks: np.ndarray, length: int) -> np.ndarray:
-    """For r = 1 … length, the share of matched queries whose first match is at rank r or better."""
+    """Compute the cumulative match characteristic (CMC) curve.
+
+    Parameters
+    ----------
+    first_ranks : ndarray of int
+        The rank of each query's first match, from 1. Queries with 0 have none, and are left out.
+    length : int
+        The last rank on the curve.
+
+    Returns
+    -------
+    ndarray of shape (length,)
+        For each rank from 1, the fraction of the queries that have a match by that rank.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from metricscope.evaluation.ranking import cmc_curve
+    >>> cmc_curve(np.array([1, 1, 2, 5]), 3).tolist()
+    [0.5, 0.75, 0.75]
+    """
     counts = np.bincount(first_ranks.ravel(), minlength=length + 1)[1:]
     return np.cumsum(counts[:length]) / counts.sum()
 

@@ -47,7 +47,26 @@ class ROC:
 
 
 def roc_curve(distances: np.ndarray, same: np.ndarray) -> ROC:
-    """The ROC of pairs with these distances, of which `same` flags the similar ones."""
+    """Compute the ROC curve for calling pairs similar when their distance is small.
+
+    Parameters
+    ----------
+    distances : ndarray of shape (m,)
+        The distance of each pair.
+    same : ndarray of shape (m,)
+        Whether each pair is similar. Both kinds must occur.
+
+    Returns
+    -------
+    ROC
+        The curve, with its `auc`, its equal error rate `eer` and its `best_threshold`.
+
+    Examples
+    --------
+    >>> from metricscope.evaluation.verification import roc_curve
+    >>> roc_curve([0.1, 0.4, 0.3, 0.9], [True, True, False, False]).auc
+    0.75
+    """
     same = np.asarray(same, dtype=bool)
     if same.all() or not same.any():
         raise InputError("An ROC curve needs similar and dissimilar pairs. Give some of each.")

@@ -1,7 +1,7 @@
 """Checks on SPD input, and the repair of matrices that only lack rank.
 
 A matrix is judged by its correlations, D^(−½)·X·D^(−½) with D its diagonal, so that neither its
-overall scale nor the units of one channel matter. The tolerances are shares of that matrix's
+overall scale nor the units of one channel matter. The tolerances are fractions of that matrix's
 trace, n.
 """
 

@@ -8,7 +8,7 @@ from metricscope.optimize.descent import minimize
 from metricscope.optimize.iterate import Iterate, StopReason
 from metricscope.optimize.problem import EvaluationT, Problem
 
-#: The share of the first cost below which only rounding errors are left to chase.
+#: The fraction of the first cost below which only rounding errors are left to chase.
 _NEGLIGIBLE = 1e-6
 
 

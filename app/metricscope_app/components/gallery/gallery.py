@@ -62,7 +62,7 @@ class Gallery(Card):
                 "page": [self._page, pages],
                 "focus": frame.focus,
                 "opened": self._members.visible,
-                "pair": (frame.shares or frame.explanation) and frame.pair,
+                "pair": (frame.contributions or frame.explanation) and frame.pair,
                 "pins": [(pin.letter, PIN_COLOURS[pin.letter]) for pin in overlays],
                 "rows": [
                     (int(frame.after.queries[r]), *(_cells(side, r) for side in sides))

@@ -84,14 +84,14 @@ class PairContributions(Table):
     )
 
     def suits(self, frame: Frame) -> bool:
-        return frame.shares is not None
+        return frame.contributions is not None
 
     def draw(self, frame: Frame) -> None:
-        assert frame.shares is not None
-        values = frame.shares.values
+        assert frame.contributions is not None
+        values = frame.contributions.values
         fractions = values / (values.sum() or 1)
         self.describe(
-            " and ".join(self.store.shown.thumbnails.labels[i] for i in frame.shares.pair)
+            " and ".join(self.store.shown.thumbnails.labels[i] for i in frame.contributions.pair)
         )
         rows = [[f"Manifold {k + 1}", f"{part:.0%}"] for k, part in enumerate(fractions)]
         self.fill(["", "Contribution"], rows, fractions.clip(0, 1)[:, None])

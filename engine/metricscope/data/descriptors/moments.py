@@ -8,9 +8,9 @@ from metricscope.errors import InputError
 from metricscope.geometry.matrices import from_eigenpairs, logdet, symmetric_part
 from metricscope.settings import setting
 
-#: An eigenvalue below this share of the largest counts as zero.
+#: An eigenvalue below this fraction of the largest counts as zero.
 RANK_TOLERANCE = 1e-10
-#: The most variance that a missing direction is given, as a share of the trace.
+#: The most variance that a missing direction is given, as a fraction of the trace.
 LARGEST_FILL = 1e-5
 #: Model files from before the `units` setting treated all channels alike.
 EARLIER_UNITS = {"units": "shared"}

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from metricscope.data.readers.keywords import takes_read_options
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
@@ -22,10 +23,26 @@ RECENTRED = "Recentred: this uses unlabelled test data."
 
 
 class Comparison(Batch):
-    """A comparison that runs when asked to. Its tables show whatever has finished so far.
+    """A comparison that runs when it is asked to, and can be left and taken up again.
 
-    The Spec gives the protocol and the first seed; its method plays no part. The other arguments
-    are those of `compare`.
+    `compare` makes one and finishes it. Its tables show whatever has finished so far.
+
+    Parameters
+    ----------
+    spec : Spec
+        Gives the protocol and the first seed. Its method plays no part.
+    study : Study
+        The prepared data of that Spec.
+    methods, splits, settings, tune, score
+        As for `compare`.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> spec = ms.Spec("rods")
+    >>> comparison = ms.Comparison(spec, ms.Study(spec), ["euclidean"], splits=2)
+    >>> [outcome.seed for outcome in comparison.results()]
+    [0, 1]
     """
 
     def __init__(
@@ -62,7 +79,18 @@ class Comparison(Batch):
         )
 
     def table(self, score: str | None = None) -> pd.DataFrame:
-        """A row for each method, the best first: see `compare`."""
+        """Tabulate the runs that have finished.
+
+        Parameters
+        ----------
+        score : str, optional
+            The score to rank by. By default it is the comparison's own.
+
+        Returns
+        -------
+        DataFrame
+            A row for each method, the best first, as from `compare`.
+        """
         score, runs = score or self.score, self.runs()
         scores = [name for name in SCORE_TITLES if name in runs]
         good = runs.reindex(columns=runs.columns.union([score]))[runs["error"].isna()]
@@ -131,6 +159,7 @@ def headline_score(study: Study) -> str:
     return "accuracy" if sides_of(study.supervision, study.test).closed else "rank1"
 
 
+@takes_read_options
 def compare(
     data: Any,
     methods: Any = None,
@@ -143,38 +172,69 @@ def compare(
     cluster: str | None = None,
     journal: str | PathLike[str] | None = None,
     progress: bool = True,
+    seed: int | None = None,
+    protocol: str | None = None,
+    test_share: float | None = None,
+    recentre: bool | None = None,
+    descriptor_settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Fit methods on the same splits, score each fit once on test, and tabulate them.
+    """Fit several methods on the same splits, score each fit once on the test part, and rank them.
 
     Parameters
     ----------
-    data : a sample's name, a path, a Dataset, a Spec, (X, y), or X with `y=` or `pairs=`.
-    methods : a list of names, (name, settings) pairs and learners; or a mapping of row names to
-        those. None takes every method that applies.
-    splits : how many, or their seeds. Seeds that repeat a split are dropped.
-    settings : for every method that has them, such as {"n_components": 20}.
-    tune : put the baselines' tunable settings on "auto", unless they are given, so that all
-        methods get the same search. False runs each method as it is constructed.
-    score : what to rank by, from SCORE_TITLES. None chooses by the protocol.
-    n_jobs, cluster : the number of processes (-1 for one a core), or a Dask scheduler's address.
-    journal : a file that keeps finished runs, so that the same call resumes.
-    options : `seed`, `protocol`, `test_share`, `recentre`, `descriptor`, `descriptor_settings`,
-        and the options of `load`.
+    data : str, path, Dataset, Spec, array-like or (X, y)
+        A sample's name, or anything else that `load` takes.
+    methods : list or mapping, optional
+        Names, (name, settings) pairs and learners; or a mapping from row names to those. By
+        default, every method that applies is run.
+    splits : int or list of int, default=5
+        The number of splits, or their seeds. Seeds that repeat a split are dropped.
+    settings : mapping, optional
+        Values for every method that has these settings, such as {"n_components": 20}.
+    tune : bool, default=True
+        Whether the baselines' tunable settings are put on "auto" unless they are given, so that all
+        methods get the same search. Otherwise each method runs as it is constructed.
+    score : str, optional
+        The score to rank by, such as "auc", "rank1" or "accuracy". By default it follows from the
+        protocol.
+    n_jobs : int, default=1
+        The number of processes, or -1 for one on each core.
+    cluster : str, optional
+        The address of a Dask scheduler to run on.
+    journal : str or path, optional
+        A file that keeps the finished runs, so that the same call resumes.
+    progress : bool, default=True
+        Whether to show a progress bar.
+    seed, protocol, test_share, recentre, descriptor_settings
+        As in `Spec`, whose defaults apply to those that are left out.
+    **options
 
     Returns
     -------
-    A row for each method, the best first. `mean`, `std`, `gap` (to the best), `p_value` and
-    `within_noise` concern `score`. Then come `seconds` a run, `splits`, the mean of every score,
-    and a `note` that explains what is missing. `attrs` holds "caption", and the records "runs"
-    and "groups", each ready for `pandas.DataFrame`.
+    DataFrame
+        A row for each method, the best first. `mean`, `std`, `gap` (to the best), `p_value` and
+        `within_noise` concern `score`. Then come the `seconds` of a run, `splits`, the mean of
+        every score, and a `note` that explains what is missing. `attrs` holds "caption", and the
+        records "runs" and "groups", each ready for `pandas.DataFrame`.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> table = ms.compare("rods", ["euclidean", "kissme"], splits=2, progress=False)
+    >>> table["splits"].tolist()
+    [2, 2]
     """
+    spec, study = study_of(
+        data,
+        seed=seed,
+        protocol=protocol,
+        test_share=test_share,
+        recentre=recentre,
+        descriptor_settings=descriptor_settings,
+        **options,
+    )
     comparison = Comparison(
-        *study_of(data, **options),
-        methods,
-        splits=splits,
-        settings=settings,
-        tune=tune,
-        score=score,
+        spec, study, methods, splits=splits, settings=settings, tune=tune, score=score
     )
     return comparison.resume(journal).finish(n_jobs, cluster, progress).table()

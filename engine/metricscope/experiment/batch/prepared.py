@@ -33,10 +33,12 @@ def digest(*parts: Any) -> str:
 def study_of(data: Any, **options: Any) -> tuple[Spec, Study]:
     """The Spec and Study of a Spec, a sample's name, a path, a Dataset, X, or (X, y).
 
-    `options` are the Spec's fields that concern the data, and the options of `load`.
+    `options` are the Spec's fields that concern the data, and the options of `load`. A field
+    that is None keeps its value.
     """
     names = (*_SPEC_OPTIONS, *(["descriptor"] * isinstance(options.get("descriptor"), str)))
     chosen = {name: options.pop(name) for name in names if name in options}
+    chosen = {name: value for name, value in chosen.items() if value is not None}
     if isinstance(data, Spec):
         spec = replace(data, **chosen, read={**data.read, **options})
         return spec, Study(spec)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metricscope.data.readers.keywords import takes_read_options
 from metricscope.errors import InputError
 from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.experiment.batch.compare import RECENTRED, headline_score
@@ -27,9 +28,27 @@ _PLAIN = "plain"
 
 
 class Sweep(Batch):
-    """A sweep of the Spec's method that runs when asked to. `grid` is as for `sweep`.
+    """A sweep that runs when it is asked to, and can be left and taken up again.
 
-    It keeps to the Spec's one split, because another's validation items are this one's test items.
+    `sweep` makes one and finishes it. It keeps to the Spec's one split, because another split's
+    validation items are this one's test items.
+
+    Parameters
+    ----------
+    spec : Spec
+        The method, and the values of the settings that are not swept.
+    study : Study
+        The prepared data of that Spec.
+    grid : mapping, list or str
+        As for `sweep`.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> spec = ms.Spec("rods", "gmml")
+    >>> batch = ms.Sweep(spec, ms.Study(spec), {"balance": [0.1, 0.5]})
+    >>> len(batch.finish(progress=False).table())
+    2
     """
 
     def __init__(self, spec: Spec, study: Study, grid: Any) -> None:
@@ -109,6 +128,7 @@ def _checked_grid(grid: Any, declared: Mapping[str, Setting]) -> dict[str, list[
     return checked
 
 
+@takes_read_options
 def sweep(
     data: Any,
     method: str,
@@ -119,26 +139,56 @@ def sweep(
     cluster: str | None = None,
     journal: str | PathLike[str] | None = None,
     progress: bool = True,
+    seed: int | None = None,
+    protocol: str | None = None,
+    test_share: float | None = None,
+    recentre: bool | None = None,
+    descriptor_settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Fit a method at every point of a grid, and score it on the validation items.
+    """Fit a method at every point of a grid of settings, and score it on the validation items.
 
     Parameters
     ----------
-    method : a name in the catalogue.
-    grid : one or two settings with their values, such as {"beta": [1, 3, 10]}. A name alone, or
-        with None, takes values across the setting's slider.
-    settings : values for other settings. The rest stay as a live run opens with them.
-    data, n_jobs, cluster, journal, progress, options : as for `compare`.
+    data : str, path, Dataset, Spec, array-like or (X, y)
+        A sample's name, or anything else that `load` takes.
+    method : str
+        A name from `methods`.
+    grid : mapping, list or str
+        One or two settings with their values, such as {"beta": [1, 3, 10]}. A name alone, or with
+        None, takes values from across the setting's slider.
+    settings : mapping, optional
+        Values for other settings. The rest are as a live run opens with them.
+    n_jobs, cluster, journal, progress
+        As for `compare`.
+    seed, protocol, test_share, recentre, descriptor_settings
+        As in `Spec`, whose defaults apply to those that are left out.
+    **options
 
     Returns
     -------
-    A row for each point: the swept settings, every score, and a `note` where the fit failed.
-    `attrs` holds "swept", "fixed", "caption", and the scores of the "unlearned" distance.
+    DataFrame
+        A row for each point, with the swept settings, every score, and a `note` where the fit
+        failed. `attrs` holds "swept", "fixed", "caption", and the plain distance's scores under
+        "unlearned".
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> ms.sweep("rods", "gmml", {"balance": [0.1, 0.5]}, progress=False)["balance"].tolist()
+    [0.1, 0.5]
     """
     if not isinstance(method, str):
         raise InputError("A sweep takes a method by name. Use register to name one of your own.")
-    spec, study = study_of(data, **options)
+    spec, study = study_of(
+        data,
+        seed=seed,
+        protocol=protocol,
+        test_share=test_share,
+        recentre=recentre,
+        descriptor_settings=descriptor_settings,
+        **options,
+    )
     own = spec.settings if spec.method == method.lower() else {}
     spec = spec.with_method(method).with_settings(**{**own, **(settings or {})})
     return Sweep(spec, study, grid).resume(journal).finish(n_jobs, cluster, progress).table()

@@ -60,7 +60,7 @@ class Neighbours:
 
 @dataclass(frozen=True, eq=False)
 class Histograms:
-    """The share of similar and of dissimilar pairs in each bin of distance."""
+    """The fraction of similar and of dissimilar pairs in each bin of distance."""
 
     edges: np.ndarray
     similar: np.ndarray
@@ -87,15 +87,15 @@ def roc_outline(report: Report) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Shares:
+class Contributions:
     """The parts of one pair's distance, for a metric that offers `shares`."""
 
     pair: tuple[int, int]
     values: np.ndarray
 
     @classmethod
-    def of(cls, scored: Scored, pair: tuple[int, int]) -> "Shares | None":
-        """The shares of a (query, gallery item), or None if the metric has no parts."""
+    def of(cls, scored: Scored, pair: tuple[int, int]) -> "Contributions | None":
+        """The fractions of a (query, gallery item), or None if the metric has no parts."""
         shares = getattr(scored.distances.metric, "shares", None)
         return (
             None if shares is None else cls(pair, shares(*scored.distances.embeddings[list(pair)]))
@@ -160,7 +160,7 @@ class Frame:
     map: Map
     #: The (query, neighbour) whose distance is in parts, if the metric has either kind.
     pair: tuple[int, int]
-    shares: Shares | None
+    contributions: Contributions | None
     explanation: Explanation | None
     #: How much the metric stretches each of its axes, largest first; None unless it has vectors.
     stretches: np.ndarray | None

@@ -8,11 +8,11 @@ from metricscope.evaluation.protocols import Split
 from metricscope.evaluation.report import Report
 from metricscope.experiment.live.frame import (
     N_NEIGHBOURS,
+    Contributions,
     Explanation,
     Frame,
     Histograms,
     Neighbours,
-    Shares,
     roc_outline,
 )
 from metricscope.experiment.live.history import History
@@ -170,7 +170,7 @@ class Run:
             focus=focus,
             map=self._map,
             pair=pair,
-            shares=Shares.of(live, pair),
+            contributions=Contributions.of(live, pair),
             explanation=Explanation.of(live, pair, self.study.X),
             stretches=step.metric.stretches() if isinstance(step.metric, VectorMetric) else None,
             live=live,

@@ -52,7 +52,7 @@ class Search:
     fallback: Mapping[str, Any]
     trials: tuple[Trial, ...] = ()
     current: Mapping[str, Any] = field(default_factory=dict)
-    #: The share of the budget that is spent, from 0 to 1.
+    #: The fraction of the budget that is spent, from 0 to 1.
     progress: float = 0.0
     done: bool = False
     n_validation: int = 0

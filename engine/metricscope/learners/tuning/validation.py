@@ -16,7 +16,7 @@ from metricscope.evaluation.task import Task, make_task
 from metricscope.learners.metric import ItemDistances, Measurer, Metric
 from metricscope.learners.training import Training
 
-VALIDATION_SHARE = 0.3
+VALIDATION_FRACTION = 0.3
 _FLOOR = 0.02
 #: With at most so many groups, so many turns of them are held out.
 _FEW_GROUPS, _MOST_TURNS = 8, 3
@@ -47,7 +47,7 @@ def score_task(task: Task, distances: ItemDistances, **options: Any) -> Report:
 
 def validation_split(supervision: Supervision, protocol: str, seed: int) -> Split:
     """Training items divided again, by the outer `protocol` as far as it still applies."""
-    return split(supervision, inner_protocol(supervision, protocol), seed, VALIDATION_SHARE)
+    return split(supervision, inner_protocol(supervision, protocol), seed, VALIDATION_FRACTION)
 
 
 def hold_out(training: Training, max_distances: int, turn: int = 0) -> tuple[Training, Task] | None:
