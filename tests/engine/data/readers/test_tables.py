@@ -112,8 +112,8 @@ def test_a_first_label_that_sounds_like_a_header_is_data(read):
         (numbered("class", "ababababa"), "label", "class", 9),
         (CLEAN.replace("año", "Año", 1), "similar_labels", "merge", 9),
         (text([["400", "410", "425", "fruit"], *ROWS]), "header_row", 1, 9),
-        (CLEAN.replace("-1.75", ""), "incomplete", "drop rows", 8),
-        (CLEAN.replace("-1.75", "n/a"), "incomplete", "drop columns", 9),
+        (CLEAN.replace("-1.75", "lost"), "incomplete", "drop rows", 8),
+        (CLEAN.replace("-1.75", "<0.1"), "incomplete", "drop columns", 9),
     ],
 )
 def test_a_doubt_is_a_question_that_an_option_settles(read, content, option, answer, count):
@@ -130,7 +130,7 @@ def test_a_doubt_is_a_question_that_an_option_settles(read, content, option, ans
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Title\n\n" + CLEAN.replace("-1.75", ""), "empty in row 5, column 'length'"),
+        ("Title\n\n" + CLEAN.replace("-1.75", "x"), "'x' is not a finite number in row 5, column 'length'"),
         (CLEAN.replace("-1.75", "inf"), "'inf' is not a finite number in row 3"),
         (CLEAN.replace("año", "", 1), "row 3, column 'species'"),
         (CLEAN.replace("año", "a,b", 1), "Row 3 of 'data.csv' has more cells"),
@@ -197,7 +197,7 @@ def test_workbook(tmp_path):
     np.testing.assert_array_equal(data.X, X)
     assert data.y.tolist() == LABELS
 
-    book.copy_worksheet(sheet)["C6"] = None
+    book.copy_worksheet(sheet)["C6"] = "lost"
     book.save(path)
     with pytest.raises(AmbiguousInput, match="sheet"):
         load(path)

@@ -12,6 +12,8 @@ import pandas as pd
 from metricscope.data import limits
 from metricscope.data.readers.files import File, readable_as
 from metricscope.data.readers.formats import pictures
+from metricscope.data.readers.formats.libsvm import is_libsvm, read_libsvm
+from metricscope.data.readers.formats.repairs import with_lone_quotes_as_text, with_single_tabs
 from metricscope.data.readers.formats.text import ENCODINGS, decode
 from metricscope.data.readers.names import suits, tidy
 from metricscope.data.readers.options import SEPARATORS
@@ -36,10 +38,18 @@ def read_delimited(file: File, reading: Reading) -> Table:
     """The table in a text file. Its top decides the layout, then pandas' C parser reads it all."""
     with readable_as(file.name, "a text table"):
         data = _as_utf8(file, reading)
-        lines = _first_lines(data)
-        separator = SEPARATORS[reading.choose("separator", [*SEPARATORS], _separator(lines))]
-        head = _cells(lines, separator)
+        if is_libsvm(data):
+            return read_libsvm(data, file.name, reading)
+        separator = SEPARATORS[reading.choose("separator", [*SEPARATORS], _separator(data))]
+        if separator != " ":
+            data = with_lone_quotes_as_text(data, separator.encode())
+        if separator == "\t":
+            data = with_single_tabs(data)
+        head = _cells(data, separator, HEAD_ROWS)
         width = max(map(len, head), default=0)
+        # Short rows are padded, so one long row among many could take far more than the file does.
+        if (cells_padded := width * data.count(b"\n")) > len(data):
+            limits.SHEET_CELLS.check(cells_padded, repr(file.name))
         if is_transposed(reading):
             grid = _parse(data, file.name, separator, width, dtype=object)
             return table_from_cells(file.name, grid.T, reading)
@@ -74,25 +84,24 @@ def _as_utf8(file: File, reading: Reading) -> bytes:
     return text.replace("\0", "").encode()
 
 
-def _first_lines(data: bytes) -> list[str]:
-    lines = [line.decode() for line in islice(io.BytesIO(data), HEAD_ROWS)]
+def _cells(data: bytes, separator: str, count: int, quoted: bool = True) -> list[Row]:
+    """The first `count` rows. A quoted cell may run over many lines."""
     # numpy.savetxt writes its header as a comment.
-    return [re.sub(r"^# +", "", line) for line in lines]
-
-
-def _cells(lines: list[str], separator: str) -> list[Row]:
+    lines = (re.sub(r"^# +", "", line.decode()) for line in io.BytesIO(data))
     if separator == " ":
-        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return [[tidy(cell) for cell in row] for row in rows]
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    return [[tidy(cell) for cell in row] for row in islice(rows, count)]
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(data: bytes) -> str:
     """The separator that gives the most rows of one width. The comma loses ties: see 1,5;2,5."""
     agreeing: dict[str, int] = {}
-    for name, separator in SEPARATORS.items():
+    # Tabs are tried without quotes too, since many programs that write them never quote.
+    for name, quoted in [("tab", False), *((name, True) for name in SEPARATORS)]:
         try:
-            rows = [row for row in _cells(lines[:30], separator) if any(row)]
+            rows = [row for row in _cells(data, SEPARATORS[name], 30, quoted) if any(row)]
         except csv.Error:  # A long line that this separator does not divide.
             continue
         wide = [row for row in rows if len(row) > 1]
@@ -100,7 +109,7 @@ def _separator(lines: list[str]) -> str:
             # Spaces also stand inside words and after other separators, so they need more proof.
             wide = [] if agreeing else [row for row in wide if _is_spaced_data(row)]
         if wide and 2 * len(wide) >= len(rows):
-            agreeing[name] = max(Counter(map(len, wide)).values())
+            agreeing[name] = max(agreeing.get(name, 0), *Counter(map(len, wide)).values())
     return max(agreeing, key=agreeing.__getitem__, default=",")
 
 

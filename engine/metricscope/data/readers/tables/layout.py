@@ -8,7 +8,7 @@ from itertools import pairwise
 from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import ROLES, AmbiguousInput
 from metricscope.data.readers.reading import Reading
-from metricscope.data.readers.tables.numbers import is_missing, is_number, parse
+from metricscope.data.readers.tables.numbers import is_number, is_word, parse
 from metricscope.errors import InputError
 
 #: The layout is judged on this many rows from the top, and this many columns at each side.
@@ -35,11 +35,15 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
     width = max(map(len, head))
     columns = [j for j in range(width) if min(j, width - 1 - j) < _EDGE_COLUMNS]
     padded = [row + [""] * (width - len(row)) for row in head]
-    last = padded[filled[len(filled) // 2]]
-    for i, j in pairwise(filled[:2]):
-        # R leaves no cell above its row names.
-        if len(head[i]) == width - 1 == len(head[j]) - 1 and last[-1] and _is_worded(head[i]):
-            padded[i] = ["", *head[i]]
+    # A header that is one name short is lined up as R writes it, until `_named` has looked closer.
+    usual = Counter(len(head[i]) for i in filled[1:]).most_common(1)
+    full = [i for i in filled if usual and len(head[i]) == usual[0][0]]
+    short = max((i for i in filled if full and i < full[0]), default=None)
+    is_short = short is not None and len(head[short]) == len(head[full[0]]) - 1
+    if short is not None and is_short and any(head[i][-1] for i in full) and _is_worded(head[short]):
+        padded[short] = ["", *padded[short][:-1]]
+    else:
+        short = None
     rows = {i: [padded[i][j] for j in columns] for i in filled}
     numeric = _numeric_columns(list(rows.values()))
     asked = reading.options.header_row
@@ -58,15 +62,41 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
     for i in filled:
         if i < start and i != header:
             reading.leave_out(f"row {i + 1}", "above the data")
+    if header is not None and header == short:
+        return Layout(_named(head[header], [head[i] for i in full], name, reading), start)
     return Layout(None if header is None else padded[header], start)
 
 
-def _is_word(cell: str) -> bool:
-    return not (is_missing(cell) or is_number(cell))
+def _named(names: Row, rows: list[Row], name: str, reading: Reading) -> Row:
+    """A header that is one name short, with "" for the first or for the last column.
+
+    What goes without a name is the rows' names or their classes, and never a measurement.
+    """
+
+    def is_measured(cells: Row) -> bool:
+        return 2 * sum(is_number(c) and not re.fullmatch(r"[-+]?\d+", c) for c in cells) > len(cells)
+
+    first, last = ([row[j] for row in rows if row[j]] for j in (0, -1))
+    is_count = first == [str(number) for number in range(1, len(first) + 1)]
+    is_distinct = len(set(first)) == len(first) and (len(first) >= 20 or _is_worded(first))
+    names_rows = (is_count or is_distinct) and not is_measured(first)
+    side = None
+    if suits(names[-1], "label") or (names_rows and not suits(names[0], "id")):
+        side = "first"
+    elif suits(names[0], *_ROLES) and not is_measured(first):
+        side = "last"
+    elif is_measured(first) != is_measured(last):
+        side = "last" if is_measured(first) else "first"
+    question = (
+        f"The header of {name!r} has one name fewer than the rows have cells, so the first or the "
+        "last column has no name."
+    )
+    side = reading.choose("unnamed", ("first", "last"), side, question)
+    return ["", *names] if side == "first" else [*names, ""]
 
 
 def _is_worded(row: Row) -> bool:
-    return 2 * sum(map(_is_word, row[:_EDGE_COLUMNS])) > len(row[:_EDGE_COLUMNS])
+    return 2 * sum(map(is_word, row[:_EDGE_COLUMNS])) > len(row[:_EDGE_COLUMNS])
 
 
 def _count(row: Row) -> int:
@@ -88,9 +118,9 @@ def _is_caption(row: Row, numeric: list[int], header: int | None) -> bool:
     if any(is_number(row[j]) for j in numeric) or not numeric:
         return False
     if header is None:
-        return _count(row) == 1 or any(_is_word(row[j]) for j in numeric)
+        return _count(row) == 1 or any(is_word(row[j]) for j in numeric)
     # A dash stands for "no unit".
-    return 2 * sum(_is_word(row[j]) or row[j] == "-" for j in numeric) >= len(numeric)
+    return 2 * sum(is_word(row[j]) or row[j] == "-" for j in numeric) >= len(numeric)
 
 
 def _find_header(rows: dict[int, Row], numeric: list[int]) -> int | None:
@@ -109,7 +139,7 @@ def _find_header(rows: dict[int, Row], numeric: list[int]) -> int | None:
         i
         for i, row in rows.items()
         if i < solid
-        if any(_is_word(row[j]) for j in numeric)
+        if any(is_word(row[j]) for j in numeric)
         or (numeric == [0] and not row[0])
         or row == ["", "0"]
     ]
@@ -148,7 +178,7 @@ def _is_numbered_header(position: int, row: Row, others: list[Row], numeric: lis
         return True
     # A word that stands once, above a column of repeats or of numbers, may well be its name.
     odd_word = any(
-        _is_word(cell)
+        is_word(cell)
         and cell not in (column := {other[j] for other in others})
         and (j in numeric or 2 * len(column) <= len(others))
         for j, cell in enumerate(row)

@@ -9,6 +9,7 @@ from metricscope.data.readers.labels import is_whole
 from metricscope.data.readers.names import suits, words
 from metricscope.data.readers.options import listed
 from metricscope.data.readers.reading import Reading
+from metricscope.data.table_features import column_of
 from metricscope.errors import InputError
 
 #: Among fewer items, a measurement could look like an id or a label by chance.
@@ -22,25 +23,45 @@ def without_leaks(data: Dataset, reading: Reading) -> Dataset:
     if not reading.features or reading.options.features is not None:
         return data
     names = list(data.feature_names or reading.features)
-    copies = _label_copies(data, names, str(reading.resolved.get("label")))
-    reasons = dict.fromkeys(copies, "the labels again, as numbers")
-    reasons |= dict.fromkeys(_serials(data.items, names, reading), "an id or a row count")
+    source, label = column_of(names, data.categories), str(reading.resolved.get("label"))
+    measured = [j for j, name in enumerate(names) if source[name] not in data.categories]
+    X = np.asarray(data.items[:, measured] if data.categories else data.items)
+    own = [names[j] for j in measured]
+    reasons = dict.fromkeys(_label_copies(X, data.y, own, label), "the labels again, as numbers")
+    reasons |= dict.fromkeys(_serials(X, own, reading), "an id or a row count")
+    for column in data.categories if reading.options.categories is None else ():
+        if _renames_labels(data.items[:, [source[name] == column for name in names]], data.y):
+            reasons[column] = "the labels again, in other words"
     if not reasons:
         return data
     for name, reason in reasons.items():
         reading.leave_out(name, reason)
-    kept = [j for j, name in enumerate(names) if name not in reasons]
+    kept = [j for j, name in enumerate(names) if source[name] not in reasons]
     if not kept:
         raise InputError(f"{listed(names)} only name the items or their classes. Add measurements.")
     named = data.feature_names and tuple(names[j] for j in kept)
-    return replace(data, items=data.items[:, kept], feature_names=named)
+    categories = {name: own for name, own in data.categories.items() if name not in reasons}
+    items = data.items[:, kept]
+    if not categories and not np.isnan(items.sum()):
+        items = np.asarray(items)
+    return replace(data, items=items, feature_names=named, categories=categories)
+
+
+def _renames_labels(indicators: np.ndarray, y: np.ndarray | None) -> bool:
+    """Whether a category's values and the classes correspond one to one."""
+    if y is None or len(y) < _ENOUGH:
+        return False
+    rows, values = np.nonzero(np.asarray(indicators))
+    labels = y[rows].tolist()
+    both = set(zip(values.tolist(), labels, strict=True))
+    return len(both) == len(set(labels)) == indicators.shape[1]
 
 
 def _serials(X: np.ndarray, names: list[str], reading: Reading) -> list[str]:
     """The columns that look like ids, if the user says that they are."""
     top = X[:_ENOUGH]
-    whole = np.flatnonzero((top == np.floor(top)).all(axis=0) & (len(X) >= _ENOUGH))
-    highs = X.max(axis=0)
+    whole = np.flatnonzero(~(top > np.floor(top)).any(axis=0) & (len(X) >= _ENOUGH))
+    highs = np.fmax.reduce(X, axis=0)
     third = np.sort(highs[whole])[-3] if len(whole) > 2 else 0
     found = []
     for j in whole:
@@ -64,8 +85,9 @@ def _is_serial(values: np.ndarray, is_likely: bool) -> bool:
 
     If its name or place makes a column likely to hold ids, it is enough that few values repeat.
     """
+    values = values[~np.isnan(values)]
     distinct, count = np.unique(values), len(values)
-    if distinct[0] < 0 or not is_whole(distinct) or len(distinct) < 0.9 * count:
+    if count < _ENOUGH or distinct[0] < 0 or not is_whole(distinct) or len(distinct) < 0.9 * count:
         return False
     if is_likely or len(distinct) < count:
         return is_likely
@@ -73,21 +95,26 @@ def _is_serial(values: np.ndarray, is_likely: bool) -> bool:
     return bool(np.abs(spread - np.linspace(0, 1, count)).max() * count**0.5 < _EVEN)
 
 
-def _label_copies(data: Dataset, names: list[str], source: str) -> list[str]:
+def _label_copies(X: np.ndarray, y: np.ndarray | None, names: list[str], source: str) -> list[str]:
     """The columns of whole numbers that are the labels in code.
 
     If the labels' own column, `source`, is species, so are dummies such as species_oak and oak.
     """
-    if data.y is None:
+    if y is None:
         return []
-    classes, first, codes = np.unique(data.y, return_index=True, return_inverse=True)
-    if len(data) < _ENOUGH or not 1 < len(first) <= len(data) / 2:
+    classes, first, codes = np.unique(y, return_index=True, return_inverse=True)
+    if len(y) < _ENOUGH or not 1 < len(first) <= len(y) / 2:
         return []
     spelled = set(classes.tolist())
 
     def is_copy(name: str, values: np.ndarray) -> bool:
-        own = values[first]
-        is_code = len(set(own)) == len(own) or name.startswith(f"{source}_") or name in spelled
-        return is_code and is_whole(own) and np.array_equal(own[codes], values)
+        own, of_class = values[first], codes
+        if (blank := np.isnan(values)).any():
+            values = values[~blank]
+            _, seen, of_class = np.unique(codes[~blank], return_index=True, return_inverse=True)
+            own = values[seen]
+        is_code = len(set(own)) == len(own) > 1 or name.startswith(f"{source}_") or name in spelled
+        is_code = is_code and len(values) >= 2 * len(own)
+        return is_code and is_whole(own) and np.array_equal(own[of_class], values)
 
-    return [name for name, values in zip(names, data.items.T, strict=True) if is_copy(name, values)]
+    return [name for name, values in zip(names, X.T, strict=True) if is_copy(name, values)]

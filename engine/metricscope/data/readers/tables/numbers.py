@@ -3,13 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import time, timedelta
 from typing import Any
 
 import numpy as np
 
 from metricscope.data.readers.reading import Reading
 
-_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "--", ".", "inf", "-inf", "infinity"}
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "--", "."}
+_INFINITE = {"inf", "-inf", "infinity"}
+#: 1:02:03.5, and as pandas writes a duration, 2 days 01:02:03.
+_DURATION = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_ERROR = re.compile(r"#(N/A|DIV/0!|[A-Z]+[!?])")
 _SIGNS = str.maketrans("−–’", "--'", "$€£¥")
 
 
@@ -23,16 +28,29 @@ _NUMBER = {".": _number_pattern(".", ", '"), ",": _number_pattern(",", ". '")}
 
 def is_missing(cell: str) -> bool:
     """Whether a cell is empty, a word for no value, or a spreadsheet's error."""
-    return cell.casefold() in _MISSING or bool(re.fullmatch(r"#[A-Z/0]+[!?]?", cell))
+    return cell.casefold() in _MISSING or (cell[0] == "#" and bool(_ERROR.fullmatch(cell)))
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell holds text that stands for neither a number nor the lack of one."""
+    return not (is_missing(cell) or is_number(cell))
 
 
 def parse(cell: Any, decimal: str) -> float:
-    """The number in a cell, or NaN."""
+    """The number in a cell, or NaN. A duration is its seconds."""
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    if isinstance(cell, time):  # as a spreadsheet holds a duration formatted mm:ss
+        cell = cell.isoformat()
     if not isinstance(cell, str):
         return float(cell) if isinstance(cell, int | float | np.number | np.bool_) else np.nan
     text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
     if text.casefold() in ("true", "false"):
         return float(text.casefold() == "true")
+    if text.casefold() in _INFINITE:
+        return float(text)
+    if ":" in text and (duration := _DURATION.fullmatch(text)):
+        return float(np.dot([float(part or 0) for part in duration.groups()], [86400, 3600, 60, 1]))
     if negative := re.fullmatch(r"\((.+)\)|(.+)-", text):
         text = "-" + (negative[1] or negative[2])
     scale = 100 if text.endswith("%") else 1

@@ -1,6 +1,8 @@
 """Which column of a table holds the labels, the ids, the groups, the cameras and the split."""
 
 import re
+from collections import Counter
+from datetime import time
 
 import numpy as np
 
@@ -14,6 +16,11 @@ from metricscope.data.readers.tables.table import Table
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|level_0|\.\.\.1")
 _OCCASIONS = {"date", "datum", "datetime", "timestamp", "trial", "replicate", "repetition"}
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})\b")
+_CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
+#: A column still names the rows if blanks and repeats leave it this share of distinct values.
+_DISTINCT_SHARE = 0.75
+#: Class codes take at most so many values, unless they count up from 0 or 1.
+_FEW_CODES = 10
 
 
 def assign_roles(table: Table, columns: list[str], reading: Reading) -> dict[str, str]:
@@ -46,9 +53,21 @@ def bookkeeping(table: Table, columns: list[str]) -> dict[str, str]:
         is_named = is_named and (suits(name, "label") or is_discrete(table, name))
         if is_named and name.casefold() != "y":
             found.setdefault(name, "named as a label, id or group, not as a measurement")
-        if "".join(words(name)) in _OCCASIONS:
+        if "".join(words(name)) in _OCCASIONS or _is_time_of_day(table, name):
             found.setdefault(name, "a date or a trial's number")
     return found
+
+
+def _is_time_of_day(table: Table, name: str) -> bool:
+    """Whether cells such as 09:30:00 tell when an item was recorded, and not how long it took."""
+    if name not in table.worded:
+        return False
+    cell = next(iter(table.frame[name].dropna()), None)
+    if not isinstance(cell, time) and not (isinstance(cell, str) and _CLOCK.fullmatch(cell)):
+        return False
+    seconds = table.numbers(name)
+    is_named = suits(name, "time") or {"start", "end", "at"} & {*words(name)}
+    return np.nanmax(seconds, initial=0) >= 3600 and bool(is_named or (np.diff(seconds) >= 0).all())
 
 
 def is_discrete(table: Table, name: str) -> bool:
@@ -64,7 +83,10 @@ def id_columns(table: Table, columns: list[str]) -> list[str]:
     by_name = [c for c in columns if c in ("#", *table.index_columns) or _ends_in_id(table, c)]
     by_name = [c for c in [*named(columns, "id"), *by_name] if not suits(c, "label")]
     text = [c for c in columns if c in table.worded and not table.is_numeric(c)]
-    found = [c for c in [*by_name, *text] if not suits(c, "label") and _is_distinct(table, c)]
+    # Dates and long sentences name the rows only by chance.
+    text = [c for c in text if c not in table.vectors and not _has_long_text(table, c)]
+    text.sort(key=lambda c: (holds_dates(table, c), not _is_distinct(table, c)))
+    found = [c for c in [*by_name, *text] if not suits(c, "label") and _names_rows(table, c)]
     if len(table.frame) == 1:
         found = [c for c in found if c in by_name]
     saved = [c for c in columns if is_saved_index(table, c)]
@@ -107,12 +129,27 @@ def _is_distinct(table: Table, name: str) -> bool:
     return _distinct(table, name) == len(table.frame) and is_discrete(table, name)
 
 
+def _names_rows(table: Table, name: str) -> bool:
+    """Whether a column is distinct but for a few slips. A subject who returns is no slip."""
+    if suits(name, "group"):
+        return _is_distinct(table, name)
+    count, distinct = len(table.frame), _distinct(table, name)
+    return distinct > _DISTINCT_SHARE * count and is_discrete(table, name)
+
+
+def _has_long_text(table: Table, name: str) -> bool:
+    """Whether a column holds prose: cells of many words, some of them longer than any name."""
+    cells = table.text(name)
+    return max(map(len, cells)) > 255 and 2 * sum(c.count(" ") > 3 for c in cells) > len(cells)
+
+
 def _is_count(table: Table, name: str) -> bool:
     """Whether a column holds a run of whole numbers in any order, or comes first and only rises."""
     values = table.numbers(name)
     if (
         len(values) < 6
         or not np.isfinite(values).all()
+        or (name in table.worded and ":" in str(table.frame[name].iloc[0]))  # rising durations
         or suits(name, "label")
         or not is_discrete(table, name)
     ):
@@ -164,40 +201,73 @@ def _same_classes(table: Table, first: str, second: str) -> bool:
 
 
 def _by_values(table: Table, free: list[str]) -> tuple[list[str], bool]:
-    """Columns whose values repeat as labels do, and whether the first is beyond doubt."""
+    """Columns whose values repeat as labels do, and whether the first is beyond doubt.
+
+    It is if no other column could be the label, and it looks the part itself.
+    """
     count = len(table.frame)
     text = [
         c for c in free if not table.is_numeric(c) or suits(c, "group") or _ends_in_id(table, c)
     ]
     text = [c for c in text if 1 < _distinct(table, c) < count and is_discrete(table, c)]
-    text = [c for c in text if not _holds_dates(table, c)]
+    text = [c for c in text if not holds_dates(table, c) and not _names_rows(table, c)]
     skipped = bookkeeping(table, free)
     numeric = [c for c in free if table.is_numeric(c) and c not in skipped]
     edges = dict.fromkeys([numeric[-1], numeric[0]] if len(numeric) > 1 else [])
     whole = [c for c in edges if 1 < _distinct(table, c) <= count / 2 and is_discrete(table, c)]
     whole = [c for c in whole if not (table.has_header and _is_in_series(c, numeric))]
-    # A subject is the label only where nothing else could be.
+    plain = [c for c in whole if _stands_out(table, c, numeric)]
+    # A subject is the label only where nothing else could be. "group" may be patients and controls.
     others = [c for c in text if not suits(c, "group")]
-    if len(others) == 1 and not table.is_numeric(others[0]):
-        rival = whole[:1] if whole and whole[0] == free[-1] else []
-        rival = [c for c in rival if _stands_out(table, c, numeric)]
-        rival += [c for c in text if c.casefold() == "group"]  # Such as patients and controls.
-        if suits(others[0], "sex"):  # It is more often a covariate, beside a flag such as Survived.
-            rival += [c for c in numeric if _distinct(table, c) == 2 and c not in rival]
-        return [*others, *rival], not rival
-    found = [*others, *whole] or text
-    if len(found) != 1:
+    rivals = [c for c in text if c.casefold() == "group" and others]
+    found = list(dict.fromkeys([*others, *rivals, *plain, *_class_codes(table, numeric)]))
+    if not any(not table.is_numeric(c) and _is_filled(table, c) for c in others):
+        found = list(dict.fromkeys([*found, *whole])) or text
+    # The labels again, in code, are no second choice.
+    found[1:] = [c for c in found[1:] if not _same_classes(table, found[0], c)]
+    found.sort(key=lambda c: not _is_filled(table, c))
+    if len(found) != 1 or not _is_filled(table, found[0]) or suits(found[0], "sex"):
         return found, False
     if found[0] in text:
         return found, not table.is_numeric(found[0]) or suits(found[0], "group")
-    return found, _stands_out(table, found[0], numeric)
+    return found, found[0] in plain
 
 
-def _holds_dates(table: Table, name: str) -> bool:
+def _is_filled(table: Table, name: str) -> bool:
+    """Whether most rows have a value, as they have a label and do not have a remark."""
+    return 2 * int((table.text(name) != "").sum()) > len(table.frame)
+
+
+def _class_codes(table: Table, numeric: list[str]) -> list[str]:
+    """The columns, wherever they stand, of a few whole numbers that repeat as class codes do."""
+    top = table.frame[numeric].iloc[:50].select_dtypes("number")
+    values = top.to_numpy(float, na_value=np.nan)
+    fractional = set(top.columns[(values > np.floor(values)).any(axis=0)])
+    stems = Counter(name.rstrip("0123456789") for name in numeric if table.has_header)
+    spans = {}
+    for name in numeric:
+        if name in fractional or stems[name.rstrip("0123456789")] > 3:
+            continue
+        column = table.numbers(name)
+        codes = np.unique(column[np.isfinite(column)])
+        is_few = len(codes) <= min(_FEW_CODES, len(column) / 10)
+        if 1 < len(codes) <= len(column) / 2 and is_whole(codes) and (is_few or _is_run(codes)):
+            spans[name] = codes[0], codes[-1]
+    # Many columns on one scale are ratings, flags or pixels.
+    alike = Counter(spans.values())
+    return [name for name in spans if alike[spans[name]] < 4] if len(spans) <= 20 else []
+
+
+def _is_run(codes: np.ndarray) -> bool:
+    runs = ([-1, 1], np.arange(len(codes)), np.arange(len(codes)) + 1)
+    return any(np.array_equal(codes, run) for run in runs)
+
+
+def holds_dates(table: Table, name: str) -> bool:
+    """Whether a column is typed or named as dates, or starts with one."""
     column = table.frame[name].dropna()
-    return (
-        column.dtype.kind in "mM" or suits(name, "time") or bool(_DATE.match(str(column.iloc[0])))
-    )
+    is_written = len(column) > 0 and bool(_DATE.match(str(column.iloc[0])))
+    return column.dtype.kind == "M" or suits(name, "time") or is_written
 
 
 def _is_in_series(name: str, columns: list[str]) -> bool:
@@ -211,10 +281,9 @@ def _stands_out(table: Table, name: str, numeric: list[str]) -> bool:
     values = table.numbers(name)
     codes = np.unique(values[~np.isnan(values)])
     others = [c for c in numeric if c != name]
-    if len(codes) <= 10 and not any(is_discrete(table, c) for c in others):
+    if len(codes) <= _FEW_CODES and not any(is_discrete(table, c) for c in others):
         return True
-    runs = ([-1, 1], np.arange(len(codes)), np.arange(len(codes)) + 1)
-    if not any(np.array_equal(codes, run) for run in runs):
+    if not _is_run(codes):
         return False
     neighbour = table.numbers(others[0 if name == numeric[0] else -1])
     if np.array_equal(np.unique(neighbour), codes):  # One of several flags or ratings.

@@ -1,7 +1,8 @@
 """A table's cells under their names, with the row numbers that the user sees."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,13 @@ from metricscope.data.readers.options import AXES
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.layout import HEAD_ROWS, Layout, find_layout
 from metricscope.data.readers.tables.numbers import decimal_mark, is_missing, is_number, parse
+from metricscope.data.readers.tables.vectors import spread_vectors
 from metricscope.errors import InputError
 from metricscope.support.lazy import lazy
 
 _SUMMARY = re.compile(
     r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|(?P<mean>mean|average)|totaal|итого|合计|合計)\W*"
 )
-#: A list or array of numbers, as pandas writes it into one cell.
-_VECTOR = re.compile(r"\[[-+\d\s.,eE]+\]")
 _PREVIEW_ROWS = 8
 
 
@@ -33,6 +33,10 @@ class Table:
     has_header: bool = True
     #: The columns that were a DataFrame's index.
     index_columns: tuple[str, ...] = ()
+    #: The columns of vectors: "" for one that was spread over many, or the fault that stopped it.
+    vectors: Mapping[str, str] = field(default_factory=dict)
+    #: False for a caller's DataFrame, whose index may hold anything.
+    counts_rows: bool = True
 
     @lazy
     def columns(self) -> list[str]:
@@ -46,7 +50,8 @@ class Table:
         for name, dtype in self.frame.dtypes.items():
             if dtype.kind not in "biuf":
                 codes, cells = pd.factorize(self.frame[name])
-                parsed[name] = np.array([*(parse(c, self.decimal) for c in cells), np.nan])[codes]
+                numbers = [parse(cell, self.decimal) for cell in cells.tolist()]
+                parsed[name] = np.array([*numbers, np.nan])[codes]
         return parsed
 
     def numbers(self, name: str) -> np.ndarray:
@@ -56,9 +61,19 @@ class Table:
         return self.frame[name].to_numpy(float, na_value=np.nan)
 
     def text(self, name: str) -> np.ndarray:
-        """A column as tidy text, with "" for each empty cell."""
+        """A column as tidy text, with "" for each empty cell.
+
+        The array holds objects: with a fixed width, one long cell would make every cell as long.
+        """
         codes, cells = pd.factorize(self.frame[name])
-        return np.array([*map(cell_text, cells), ""])[codes]
+        return np.array([*map(cell_text, cells.tolist()), ""], dtype=object)[codes]
+
+    def blanks(self, name: str) -> np.ndarray:
+        """Where a column is empty, or holds a word for no value."""
+        if name not in self.worded:
+            return self.frame[name].isna().to_numpy()
+        codes, cells = pd.factorize(self.frame[name])
+        return np.array([*(is_missing(cell_text(cell)) for cell in cells.tolist()), True])[codes]
 
     def is_numeric(self, name: str) -> bool:
         """Whether at least half of the values that a column holds are numbers."""
@@ -67,8 +82,7 @@ class Table:
         failed = np.isnan(self.worded[name])
         if failed.all():
             return False
-        words = sum(not is_missing(cell) for cell in self.text(name)[failed])
-        return words <= int((~failed).sum())
+        return bool((failed & ~self.blanks(name)).sum() <= (~failed).sum())
 
     def place(self, position: int, name: str) -> str:
         """A cell's address, for a message."""
@@ -123,7 +137,8 @@ def table_from_body(
     columns = filled[rows].any(axis=0) | np.array([bool(cell) for cell in header])
     if len(rows) < len(body) or not columns.all():
         body = body.iloc[rows, columns]
-    return Table(name, _spread_vectors(body).infer_objects(), decimal, layout.header is not None)
+    body, vectors = spread_vectors(body, name)
+    return Table(name, body.infer_objects(), decimal, layout.header is not None, vectors=vectors)
 
 
 def _is_footer(body: pd.DataFrame, filled: np.ndarray, rows: np.ndarray, decimal: str) -> bool:
@@ -152,39 +167,14 @@ def table_from_frame(name: str, frame: pd.DataFrame) -> Table:
     """A caller's DataFrame. An index that is more than a count becomes its first column."""
     if not frame.columns.size or not len(frame):
         raise InputError("The table has no rows or no columns. Pass one item a row.")
-    frame = _spread_vectors(frame)
-    names = [tidy(str(column)) for column in frame.columns]
-    table = Table(name, frame.set_axis(_distinct_names(names), axis=1))
+    names, levels = [tidy(str(column)) for column in frame.columns], []
     if frame.index.nlevels > 1 or frame.index.name is not None or frame.index.dtype.kind == "O":
         levels = ["" if level is None else str(level) for level in frame.index.names]
-        joined = pd.concat(
-            [frame.index.to_frame(index=False), frame.reset_index(drop=True)], axis=1
-        )
-        joined = joined.set_axis(_distinct_names([*levels, *names]), axis=1)
-        table = Table(name, joined, index_columns=tuple(joined.columns[: len(levels)]))
-    return table
-
-
-def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
-    """A column that holds a vector in each cell, as embeddings often do, becomes many columns."""
-    pieces, start = [], 0
-    for j, (name, cell) in enumerate(frame.iloc[0].items() if len(frame) else ()):
-        is_text = isinstance(cell, str) and _VECTOR.fullmatch(cell) and "." in cell
-        if is_text or isinstance(cell, list | tuple | dict | set | np.ndarray):
-            cells = frame.iloc[:, j].tolist()
-            try:
-                if is_text:
-                    cells = [re.findall(r"[^\s,\[\]]+", str(text)) for text in cells]
-                vectors = pd.DataFrame(np.array(cells, float), frame.index)
-            except (TypeError, ValueError) as error:
-                if is_text:
-                    continue
-                raise InputError(
-                    f"Column {name!r} holds lists that are not vectors of one length. Drop it."
-                ) from error
-            pieces += [frame.iloc[:, start:j], vectors.add_prefix(f"{name} ")]
-            start = j + 1
-    return pd.concat([*pieces, frame.iloc[:, start:]], axis=1) if pieces else frame
+        frame = pd.concat([frame.index.to_frame(index=False), frame.reset_index(drop=True)], axis=1)
+    names = _distinct_names([*levels, *names])
+    frame, vectors = spread_vectors(frame.set_axis(names, axis=1), name)
+    index = tuple(names[: len(levels)])
+    return Table(name, frame, index_columns=index, vectors=vectors, counts_rows=False)
 
 
 def _distinct_names(header: list[str]) -> list[str]:
