@@ -26,7 +26,7 @@ Merge = tuple[tuple[int, int], tuple[int, int]]
 _COUNT_CELLS = """
 from python_calamine import CalamineWorkbook
 book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names)
+sheets = (book.get_sheet_by_name(name, load_merged_cells={merges}) for name in book.sheet_names)
 ends = [sheet.end or (0, 0) for sheet in sheets]
 print(max((row + 1) * (column + 1) for row, column in ends))
 """
@@ -39,9 +39,10 @@ def read_workbook(file: File, reading: Reading) -> Table:
     """The table on the chosen sheet, or on the only sheet that holds one."""
     with readable_as(file.name, "a workbook"):
         data = file.read()
-        _check_size(data, file.name)
+        is_excel = file.suffix != ".ods"
+        _check_size(data, file.name, is_excel)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        open_sheet = partial(book.get_sheet_by_name, load_merged_cells=True)
+        open_sheet = partial(book.get_sheet_by_name, load_merged_cells=is_excel)
         names = book.sheet_names
         tables = names
         if len(names) > 1 and reading.options.sheet is None:
@@ -52,10 +53,10 @@ def read_workbook(file: File, reading: Reading) -> Table:
         chosen = reading.choose("sheet", names, default, f"{file.name!r} has several tables.")
         sheet = open_sheet(chosen)
         cells = np.array(sheet.to_python(skip_empty_area=False), dtype=object, ndmin=2)
-        merges = _ods_merges(data, chosen) if file.suffix == ".ods" else sheet.merged_cell_ranges
+        merges = sheet.merged_cell_ranges if is_excel else list(_ods_merges(data, chosen))
         if is_transposed(reading):
             cells, merges = cells.T, [(first[::-1], last[::-1]) for first, last in merges]
-        _fill_down(cells, list(merges), file.name)
+        _fill_down(cells, merges, file.name)
     for other in names:
         if other != chosen:
             reading.leave_out(other, "another sheet")
@@ -66,7 +67,7 @@ def _holds_numbers(rows: list[list[Any]]) -> bool:
     return sum(sum(is_number(cell_text(c)) for c in row[:20]) > 1 for row in rows) > 1
 
 
-def _check_size(data: bytes, name: str) -> None:
+def _check_size(data: bytes, name: str, merges: bool) -> None:
     """Refuse a workbook that is far larger in memory than on disk.
 
     A sheet is read as a full rectangle, so a stray cell far away is enough to cause that.
@@ -81,7 +82,8 @@ def _check_size(data: bytes, name: str) -> None:
         f"that lie far apart or repeat without end. {limits.SHEET_CELLS.remedy}"
     )
     most_bytes = _FREE_BYTES + min(24 * size, 128 * limits.SHEET_CELLS.most)
-    cells = int(trial_read(_COUNT_CELLS, data, most_bytes, 1 + size / 5e6, refusal))
+    code = _COUNT_CELLS.format(merges=merges)
+    cells = int(trial_read(code, data, most_bytes, 1 + size / 5e6, refusal))
     limits.SHEET_CELLS.check(cells, f"A sheet of {name!r}")
     if cells > _FREE_CELLS + size:
         raise InputError(refusal)

@@ -100,8 +100,12 @@ def is_saved_index(table: Table, name: str) -> bool:
     if name == "X":  # R's read.csv gives row names this name. Beside a Y, it is a position.
         is_named = name in table.columns[:2] and _is_distinct(table, name)
         is_named = is_named and not {"Y", "y"} & {*table.columns}
+    elif name == "column 1" and table.has_header:
+        # The index of joined tables starts again now and then. Class codes repeat all the time.
+        distinct, rises = _distinct(table, name), np.diff(table.numbers(name)) > 0
+        is_named = 2 * distinct > len(rises) or (distinct > _FEW_CODES and rises.mean() > 0.8)
     else:
-        is_named = bool(_SAVED_INDEX.fullmatch(name)) or (name == "column 1" and table.has_header)
+        is_named = bool(_SAVED_INDEX.fullmatch(name))
     return is_named and table.is_numeric(name) and is_discrete(table, name)
 
 
@@ -224,7 +228,8 @@ def _by_values(table: Table, free: list[str]) -> tuple[list[str], bool]:
     if not any(not table.is_numeric(c) and _is_filled(table, c) for c in others):
         found = list(dict.fromkeys([*found, *whole])) or text
     # The labels again, in code, are no second choice.
-    found[1:] = [c for c in found[1:] if not _same_classes(table, found[0], c)]
+    if others and not table.is_numeric(found[0]):
+        found[1:] = [c for c in found[1:] if c in text or not _same_classes(table, found[0], c)]
     found.sort(key=lambda c: not _is_filled(table, c))
     if len(found) != 1 or not _is_filled(table, found[0]) or suits(found[0], "sex"):
         return found, False

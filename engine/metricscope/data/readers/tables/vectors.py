@@ -72,11 +72,12 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _holds_vectors(name: str, column: pd.Series) -> bool:
-    """Whether most of a column's first cells are lists of numbers, or the text of such lists."""
+    """Whether a column starts with lists of numbers, or with the text of such lists."""
     if suits(name, "label"):
         return False
     top = [cell for cell in column.dropna().iloc[:5] if not _is_blank(cell)]
-    return 2 * sum(_is_vector(cell, _is_named(name)) for cell in top) > len(top)
+    found = [_is_vector(cell, _is_named(name)) for cell in top]
+    return any(found[:1]) or 2 * sum(found) > len(top)
 
 
 def _is_vector(cell: Any, is_named: bool) -> bool:
