@@ -12,6 +12,7 @@ from metricscope.data.readers.formats.pictures import LazyPictures
 from metricscope.data.readers.labels import flags
 from metricscope.data.readers.options import ROLES, listed
 from metricscope.data.readers.reading import Reading
+from metricscope.data.table_features import TableFeatures
 from metricscope.errors import InputError
 
 
@@ -27,7 +28,8 @@ def checked(data: Dataset, reading: Reading) -> Dataset:
             )
     if data.kind == "vectors":
         _check_features(data, reading)
-    _check_finite(data.items)
+    if not isinstance(data.items, TableFeatures):  # Its NaN are blanks, which learners impute.
+        _check_finite(data.items)
     if data.y is not None:
         _check_labels(data.y, reading)
     if data.is_test is not None:
@@ -42,7 +44,7 @@ def checked(data: Dataset, reading: Reading) -> Dataset:
 def _check_features(data: Dataset, reading: Reading) -> None:
     width, wanted = data.items.shape[1], reading.options.features
     limits.DIMENSION.check(width, "The data set")
-    if wanted is not None and len(wanted) != width:
+    if wanted is not None and data.feature_names is None and len(wanted) != width:
         raise InputError(
             f"The items have {width:,} features where {len(wanted):,} are wanted. "
             f"Give the columns {listed(wanted)}."
