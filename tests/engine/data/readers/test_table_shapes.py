@@ -164,7 +164,9 @@ def test_merged_labels_and_durations_in_a_workbook():
     book, seconds = openpyxl.Workbook(), RNG.permutation(3000)[:N]
     book.active.append(["label", "lap", "rest", *"abc"])
     for label, count, row in zip(Y, seconds.tolist(), X, strict=True):
-        book.active.append([label, timedelta(seconds=90 * count), time(0, *divmod(count, 60)), *row])
+        book.active.append(
+            [label, timedelta(seconds=90 * count), time(0, *divmod(count, 60)), *row]
+        )
     for top in range(2, N, 14):
         book.active.merge_cells(f"A{top}:A{top + 13}")
     book.save("data.xlsx")

@@ -40,7 +40,12 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
     full = [i for i in filled if usual and len(head[i]) == usual[0][0]]
     short = max((i for i in filled if full and i < full[0]), default=None)
     is_short = short is not None and len(head[short]) == len(head[full[0]]) - 1
-    if short is not None and is_short and any(head[i][-1] for i in full) and _is_worded(head[short]):
+    if (
+        short is not None
+        and is_short
+        and any(head[i][-1] for i in full)
+        and _is_worded(head[short])
+    ):
         padded[short] = ["", *padded[short][:-1]]
     else:
         short = None
@@ -74,7 +79,9 @@ def _named(names: Row, rows: list[Row], name: str, reading: Reading) -> Row:
     """
 
     def is_measured(cells: Row) -> bool:
-        return 2 * sum(is_number(c) and not re.fullmatch(r"[-+]?\d+", c) for c in cells) > len(cells)
+        return 2 * sum(is_number(c) and not re.fullmatch(r"[-+]?\d+", c) for c in cells) > len(
+            cells
+        )
 
     first, last = ([row[j] for row in rows if row[j]] for j in (0, -1))
     is_count = first == [str(number) for number in range(1, len(first) + 1)]
