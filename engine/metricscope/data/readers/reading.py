@@ -23,6 +23,8 @@ class Reading:
     rows: list[list[str]] = field(default_factory=list)
     #: The table's columns that were taken as features, though they may have no header.
     features: list[str] = field(default_factory=list)
+    #: Those of them that are categories. The first of several files decides for the others.
+    categories: list[str] = field(default_factory=list)
     #: The number of items, where a second file or `y` has told it.
     n_items: int | None = None
     #: The columns of the labels file. An option that names one of them may not be meant here.

@@ -142,7 +142,7 @@ def test_codes_among_whole_numbers_are_no_measurement():
     codes = [f"AB {n}" if n % 5 == 0 else n for n in RNG.integers(100, 130, N)]
     assert_clean(load(saved(TABLE.assign(ticket=codes, label=Y))))
     path = saved(TABLE.assign(berth=codes, label=Y))
-    with pytest.raises(AmbiguousInput, match="'AB 1.*'berth'.*id_like"):
+    with pytest.raises(AmbiguousInput, match=r"'AB 1.*'berth'.*id_like"):
         load(path, incomplete="drop rows")
     assert_clean(load(path, id_like="drop"))
 

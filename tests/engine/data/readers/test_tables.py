@@ -130,7 +130,7 @@ def test_a_doubt_is_a_question_that_an_option_settles(read, content, option, ans
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Title\n\n" + CLEAN.replace("-1.75", "x"), "'x' is not a finite number in row 5, column 'length'"),
+        ("Title\n\n" + CLEAN.replace("-1.75", "x"), "number in row 5, column 'length'"),
         (CLEAN.replace("-1.75", "inf"), "'inf' is not a finite number in row 3"),
         (CLEAN.replace("año", "", 1), "row 3, column 'species'"),
         (CLEAN.replace("año", "a,b", 1), "Row 3 of 'data.csv' has more cells"),

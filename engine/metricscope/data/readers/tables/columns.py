@@ -81,8 +81,7 @@ def dataset_from_table(table: Table, reading: Reading) -> Dataset:
         known["row_numbers"] = rows
     if coded:
         reading.notes.append(f"Categories, with a feature for each value: {listed(coded)}.")
-    reading.features[:] = features
-    reading.resolved.setdefault("categories", tuple(coded))
+    reading.features[:], reading.categories[:] = features, coded
     return Dataset("", X, "vectors", categories=categories, **known)
 
 
@@ -100,8 +99,7 @@ def _asked_categories(table: Table, reading: Reading) -> list[str] | None:
     asked = reading.options.categories
     if asked is not None:
         return [] if list(asked) == [NONE] else _find(table, asked)
-    earlier = reading.resolved.get("categories")
-    return None if earlier is None else [name for name in earlier if name in table.columns]
+    return [c for c in reading.categories if c in table.columns] if reading.features else None
 
 
 def _only(table: Table, rows: np.ndarray, keep: np.ndarray) -> tuple[Table, np.ndarray]:
@@ -136,7 +134,7 @@ def _ids(table: Table, name: str, gaps: np.ndarray, reading: Reading) -> np.ndar
 
 
 def _padded(text: np.ndarray, table: Table, name: str) -> np.ndarray:
-    """Text as an array of fixed width, which a model file can hold, unless that is far too large."""
+    """Text as an array of fixed width, which a model file can hold, unless it is too large."""
     lengths = np.fromiter(map(len, text), int, len(text))
     size = int(lengths.max()) * len(text)
     most = min(max(_FREE_PADDING, 8 * int(lengths.sum())), limits.UNPACKED_BYTES.most // 4)

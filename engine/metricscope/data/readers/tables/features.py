@@ -25,7 +25,7 @@ MOST_VALUES = 100
 def choose_features(
     table: Table, columns: list[str], asked: Sequence[str] | None, reading: Reading
 ) -> tuple[list[str], list[str]]:
-    """(the features among `columns`, the categories among them, which the user may have `asked`)."""
+    """(the features among `columns`, the categories among them, which may be `asked` for)."""
     reasons = bookkeeping(table, columns)
     text = [name for name in columns if not table.is_numeric(name)]
     if asked is not None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_object_dtype
 
 from metricscope.data import limits
 from metricscope.data.readers.names import suits, words
@@ -35,7 +36,11 @@ def spread_vectors(frame: pd.DataFrame, source: str) -> tuple[pd.DataFrame, dict
             except _NoVectors as fault:
                 if fault.matters:
                     found[name] = f"{fault} To do without the column, add it to ignore."
-        if piece is None and dtype == object and any(map(_is_container, {*map(type, column)})):
+        if (
+            piece is None
+            and is_object_dtype(dtype)
+            and any(map(_is_container, {*map(type, column)}))
+        ):
             piece = column.map(lambda cell: str(cell) if _is_container(type(cell)) else cell)
         if piece is not None:
             pieces += [frame.iloc[:, start:j], piece]
