@@ -91,5 +91,7 @@ def test_compare_adds_a_row(tmp_path, monkeypatch, capsys):
     words = ["compare", "rods", "--published", "--splits", "1", "--jobs", "1", "--json"]
     assert main([*words, "--methods", "drml", "--set", "n_components=2"]) == 0
     runs = {run["method"]: run for run in json.loads(capsys.readouterr().out)["runs"]}
-    assert runs["drml"]["settings"] and not runs["drml as published"]["settings"]
+    paper = ms.DRML.published(2).get_params()
+    assert runs["drml as published"]["settings"].items() <= paper.items()
+    assert not runs["drml"]["settings"].items() <= paper.items()
     assert main([*words, "--methods", "nca"]) == 2
