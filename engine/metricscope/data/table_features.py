@@ -52,6 +52,19 @@ class Imputer(Record):
         return X * ~self.unseen if self.unseen.any() else X
 
 
+def imputed_by_group(X: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+    """A table's features with its own means in the blanks, or with those of each group.
+
+    This is for finding copies and for recentring, which look at all items. It is not for learning.
+    """
+    if not isinstance(X, TableFeatures):
+        return X
+    groups, filled = np.zeros(len(X)) if groups is None else groups, np.array(X)
+    for rows in (groups == group for group in np.unique(groups)):
+        filled[rows] = Imputer.fit(X[rows])(X[rows])
+    return filled
+
+
 def feature_names(columns: Iterable[str], categories: Categories) -> tuple[str, ...]:
     """The features that columns give: their own names, but colour=red and so on for a category."""
     return tuple(

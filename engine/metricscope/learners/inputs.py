@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from metricscope.data.labels import encode_labels, make_supervision
+from metricscope.data.table_features import TableFeatures, feature_names
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import choose_protocol
 from metricscope.evaluation.supervision import Supervision
@@ -21,6 +22,8 @@ _KIND_WORDS = {
     "subspaces": "subspaces of shape (N, n, k)",
 }
 _LARGEST = 1e100
+#: What checking the training items notes on a learner about their columns.
+COLUMN_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "categories_", "encoded_names_")
 
 
 def kind_of(X: np.ndarray) -> str:
@@ -31,7 +34,10 @@ def kind_of(X: np.ndarray) -> str:
 
 
 def check_items(learner: Any, X: Any, fitting: bool) -> np.ndarray:
-    """X as a finite array of a kind that the learner takes, shaped as when it was fitted."""
+    """X as a finite array of a kind that the learner takes, shaped as when it was fitted.
+
+    While `fitting`, a table's features keep their blanks, for each split to impute by itself.
+    """
     if sparse.issparse(X):
         raise InputError(
             "Sparse input is not supported. Pass X.toarray(), or first reduce it with "
@@ -41,22 +47,54 @@ def check_items(learner: Any, X: Any, fitting: bool) -> np.ndarray:
         raise InputError("X has masked values, which would count as data. Fill in or remove them.")
     if isinstance(X, np.matrix):  # as a sparse matrix's todense() gives
         X = np.asarray(X)
+    if fitting:
+        for name in COLUMN_ATTRIBUTES:
+            vars(learner).pop(name, None)
+    imputer = getattr(learner, "imputer_", None)
+    is_mixed = _is_mixed_frame(learner, X)
+    has_blanks = (is_mixed or isinstance(X, TableFeatures)) and (fitting or imputer is not None)
     try:
-        X = validate_data(learner, X, reset=fitting, allow_nd=True, ensure_all_finite=False)
+        checks = {"allow_nd": True, "ensure_all_finite": False, "skip_check_array": is_mixed}
+        X = validate_data(learner, X, reset=fitting, **checks)
     except ValueError as error:
         raise InputError(str(error)) from error
+    X = np.asarray(_encoded(learner, X, fitting)) if is_mixed else X
     _check_kind(learner, X)
     if not fitting and X.shape[1:] != learner.item_shape_:
         raise InputError(
             f"These items have shape {X.shape[1:]}, but the model was fitted on items of shape "
             f"{learner.item_shape_}. Describe them as the training items were."
         )
-    return check_features(X)
+    X = check_features(X.view(TableFeatures) if has_blanks and X.ndim == 2 else X)
+    if fitting or imputer is None:
+        return X
+    return imputer(X) if has_blanks or imputer.unseen.any() else X
+
+
+def _is_mixed_frame(learner: Any, X: Any) -> bool:
+    """Whether X is a pandas DataFrame with text or blanks, or for a learner that had categories."""
+    if not (hasattr(X, "iloc") and hasattr(X, "columns") and X.size):
+        return False
+    has_text = any(dtype.kind not in "biufc" for dtype in X.dtypes)
+    return has_text or hasattr(learner, "categories_") or bool(X.isna().any(axis=None))
+
+
+def _encoded(learner: Any, frame: Any, fitting: bool) -> np.ndarray:
+    from metricscope.data.readers.tables.features import frame_features
+
+    X, categories = frame_features(frame, None if fitting else getattr(learner, "categories_", {}))
+    if fitting and categories:
+        learner.categories_ = categories
+        learner.encoded_names_ = feature_names(map(str, frame.columns), categories)
+    return X
 
 
 def check_features(X: np.ndarray) -> np.ndarray:
-    """An array of vectors, SPD matrices or subspaces, finite and of the kind its shape implies."""
-    _check_finite(X)
+    """An array of vectors, SPD matrices or subspaces, finite and of the kind its shape implies.
+
+    A table's features may have blanks.
+    """
+    _check_finite(np.where(np.isnan(X), 0, X) if isinstance(X, TableFeatures) else X)
     if kind_of(X) == "vectors":
         return X.astype(np.uint8) if X.dtype == bool else X
     return as_spd(X) if kind_of(X) == "spd" else _as_subspaces(X)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from metricscope.data.pairs import Pairs, sample_pairs, thin_pairs
+from metricscope.data.table_features import Imputer, TableFeatures
 from metricscope.errors import InputError
 from metricscope.evaluation.supervision import Supervision
+from metricscope.support.lazy import lazy
 from metricscope.support.memo import Memo
 
 
@@ -27,6 +29,21 @@ class Training:
     positions: np.ndarray | None = None
     #: `cached(key, compute)` remembers preparation, and `cached.trim(max_bytes)` forgets some.
     cached: Memo = field(default_factory=Memo, init=False, repr=False)
+    #: X as it was given: for a table, with the blanks that have been imputed in X.
+    given: np.ndarray = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "given", self.X)
+        object.__setattr__(self, "X", self.imputed(self.X))
+
+    @lazy
+    def imputer(self) -> Imputer | None:
+        """For vectors, the values that these items give to blanks."""
+        return Imputer.fit(self.given) if self.kind == "vectors" else None
+
+    def imputed(self, features: np.ndarray) -> np.ndarray:
+        """Any items' features, with a table's blanks and categories settled by these items."""
+        return self.imputer(features) if isinstance(features, TableFeatures) and self.imputer else features
 
     @property
     def labels(self) -> np.ndarray:
@@ -53,4 +70,4 @@ class Training:
         """Some of the items, with the pairs among them that are in `pair_rows`."""
         supervision = self.supervision.take(items, pair_rows)
         positions = items if self.positions is None else self.positions[items]
-        return Training(self.X[items], self.kind, supervision, protocol, self.seed, positions)
+        return Training(self.given[items], self.kind, supervision, protocol, self.seed, positions)

@@ -146,7 +146,7 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
         """(p, n) such that (x − x̃) @ components_.T is the difference of the transformed items."""
         check_is_fitted(self, "metric_")
         metric = self.metric_
-        affine = metric.affine(self.n_features_in_) if isinstance(metric, VectorMetric) else None
+        affine = metric.affine(self.item_shape_[0]) if isinstance(metric, VectorMetric) else None
         if affine is None:
             raise AttributeError("A kernel model has no components_. Use transform.")
         return affine[0].T

@@ -14,6 +14,13 @@ from metricscope.data.pixel_scale import PixelScale, on_scale
 from metricscope.data.readers.arrays import one_picture
 from metricscope.data.readers.formats.pictures import picture_stack
 from metricscope.data.readers.options import NONE, AmbiguousInput, listed
+from metricscope.data.table_features import (
+    Imputer,
+    TableFeatures,
+    column_of,
+    imputed_by_group,
+    rearranged,
+)
 from metricscope.errors import InputError
 from metricscope.geometry.mean import recentre
 from metricscope.learners.inputs import check_features
@@ -38,6 +45,15 @@ class InputFormat(Record):
     recentre: bool = False
     #: The scale of the training pictures, where they were not of 8 bits.
     scale: PixelScale | None = None
+    #: A table's category columns, each with its values, and what stands in for its blanks.
+    categories: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    imputer: Imputer | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that a table of new items must have."""
+        sources = column_of(self.feature_names or (), dict(self.categories))
+        return tuple(dict.fromkeys(sources.values()))
 
     def dataset(self, items: Any, earlier: Mapping[str, Any], **options: Any) -> Dataset:
         """`items` as a Dataset. `earlier` are the options that the training data were read with."""
@@ -48,7 +64,7 @@ class InputFormat(Record):
         if _is_path(items) or (hasattr(items, "columns") and self.feature_names):
             return self._read(items, {"kind": self.kind, **earlier}, options)
         if not isinstance(items, list | tuple) and hasattr(items, "__array_interface__"):
-            items = np.asarray(items)  # such as a picture of Pillow's
+            items = np.asanyarray(items)  # such as a picture of Pillow's
         if self.descriptor is None or self._are_features(items):
             X = _stacked(items)
             X = X[None] if X.shape == self.shape else X
@@ -82,14 +98,28 @@ class InputFormat(Record):
                 f"give {len(X):,} of shape {X.shape[1:]}. Give items like those it was fitted on."
             )
         if not self.recentre:
-            return X
+            return self._imputed(X)
         if data.groups is None:
             raise InputError(
                 "The model was fitted on recentred groups, so new items need groups too. "
                 "Give a file with groups, or ms.load(items, groups=...). On the command line, "
                 "--one-group says that the queries come from one subject or session."
             )
-        return recentre(check_features(X), data.groups)
+        return recentre(check_features(imputed_by_group(X, data.groups)), data.groups)
+
+    def _imputed(self, X: np.ndarray) -> np.ndarray:
+        if self.imputer is not None and (isinstance(X, TableFeatures) or self.imputer.unseen.any()):
+            return self.imputer(X if isinstance(X, TableFeatures) else check_features(X))
+        if isinstance(X, TableFeatures) and len(blanks := np.argwhere(np.isnan(X))):
+            item, feature = blanks[0].tolist()
+            name = self.feature_names[feature] if self.feature_names else feature
+            raise AmbiguousInput(
+                f"Feature {name!r} of item {item} is empty, and this model holds no values for "
+                "blanks. Fill it in, fit the model again, or leave the item out.",
+                "incomplete",
+                ("drop rows",),
+            )
+        return np.asarray(X)
 
     def _described(self, data: Dataset, descriptor: Descriptor) -> np.ndarray:
         """Features of raw items, with pictures on the training scale and signals upright."""
@@ -107,7 +137,8 @@ class InputFormat(Record):
 
     def _read(self, source: Any, earlier: Mapping[str, Any], options: dict[str, Any]) -> Dataset:
         if self.feature_names:
-            options = {"features": self.feature_names, **options}
+            options = {"features": self.columns, **options}
+        options = {"categories": tuple(dict(self.categories)), **options}
         while more := self._answers(seen := preview(source, **options), earlier, options):
             options = options | more
         if seen.problem is not None:
@@ -147,11 +178,15 @@ class InputFormat(Record):
 
     def _in_order(self, data: Dataset) -> np.ndarray:
         if not (self.feature_names and data.feature_names):
-            return np.asarray(data.items)
-        places = {name: place for place, name in enumerate(data.feature_names)}
-        if absent := [name for name in self.feature_names if name not in places]:
-            raise InputError(f"The model needs the feature {listed(absent)}. Add it to the data.")
-        return data.items[:, [places[name] for name in self.feature_names]]
+            return np.asanyarray(data.items)
+        present = set(column_of(data.feature_names, data.categories).values())
+        present -= dict(self.categories).keys() ^ data.categories.keys()
+        if absent := [name for name in self.columns if name not in present]:
+            raise InputError(
+                f"The model needs the feature {listed(absent)}. Add it to the data, and read them "
+                "with the model's `read`."
+            )
+        return rearranged(data.items, data.feature_names, self.feature_names)
 
     def _are_features(self, items: Any) -> bool:
         """Raw items can have the features' shape, as 8×8 pictures and 8×8 covariances do."""

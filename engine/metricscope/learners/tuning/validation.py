@@ -91,7 +91,7 @@ class Validator:
         if parts is None:
             return None
         fitting, task = parts
-        return cls(fitting, task, training.X[task.items], learner.maximize)
+        return cls(fitting, task, fitting.imputed(training.given[task.items]), learner.maximize)
 
     @classmethod
     def second_opinions(cls, learner: Any, training: Training) -> list["Validator"]:

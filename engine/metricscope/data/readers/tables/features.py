@@ -143,6 +143,8 @@ def frame_features(frame: pd.DataFrame, known: Categories | None) -> tuple[np.nd
                     f"Column {name!r} holds ids, dates or free text, not categories. "
                     "Drop it, or read the table with ms.load."
                 )
+    if absent := [name for name in known if name not in columns]:
+        raise InputError(f"X has no column {listed(absent)}. Give the training items' columns.")
     measured = [name for name in columns if name not in known]
     numbers = numbers_of(table, measured)
     for name in (name for name in measured if name in table.worded):
