@@ -29,7 +29,11 @@ search_ : Search or None
 classes_ : ndarray or None
     The distinct labels. It is None if the learner was fitted without labels.
 n_features_in_ : int
-    The length of a training vector, or the number of rows of a training matrix."""
+    The length of a training vector, or the number of rows of a training matrix.
+imputer_ : Imputer or None
+    For vectors, the training items' `means`, which stand in for a table's blanks.
+categories_ : dict
+    The values of each column of text, if X was a DataFrame that had any."""
 
 _COMPONENTS = """
 components_ : ndarray of shape (p, n)

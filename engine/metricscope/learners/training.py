@@ -43,7 +43,11 @@ class Training:
 
     def imputed(self, features: np.ndarray) -> np.ndarray:
         """Any items' features, with a table's blanks and categories settled by these items."""
-        return self.imputer(features) if isinstance(features, TableFeatures) and self.imputer else features
+        return (
+            self.imputer(features)
+            if isinstance(features, TableFeatures) and self.imputer
+            else features
+        )
 
     @property
     def labels(self) -> np.ndarray:
