@@ -54,8 +54,14 @@ def test_a_reloaded_output_shows_the_kernels_run_and_says_when_the_kernel_is_gon
         tab.wait_for_step(1)
         expect(tab.field(_P).locator("input.number")).to_have_value("13")
         assert [tab.plotted(name) for name in ("cost", "roc", "cmc")] == plotted
+        page.get_by_label("Speed").select_option("2")
         with tab.changing("roc"):
             tab.play()
+        lab.reload()  # with frames on their way, which no page will acknowledge
+        expect(page.get_by_label("Speed")).to_have_value("2")
+        page.get_by_label("Speed").select_option("20")
+        expect(tab.button("Replay")).to_be_visible()
+        assert len(tab.plotted("cost")) == tab.step + 1
         expect(note).to_be_hidden()
         lab.command("notebook:run-cell", cell=1)
         expect(page.get_by_text("13000", exact=True)).to_be_attached()
@@ -68,6 +74,7 @@ def test_a_reloaded_output_shows_the_kernels_run_and_says_when_the_kernel_is_gon
 
         lab.wait_for_kernel()
         lab.command("notebook:run-cell")
+        tab.wait_for_step(0)
         expect(note).to_be_hidden()
         with tab.changing("roc"):
             tab.play()
@@ -89,16 +96,16 @@ def test_later_cells_are_small_and_do_without_the_first(tab, tmp_path):
         lab.command("notebook:run-all-cells")
         sizes = [len(json.dumps(cell)) for cell in lab.save().cells]
         assert sizes[0] > 1e6 > max(sizes[1:])
+        assert sizes[2] < 20_000  # its page has stayed in the kernel
 
-        for command in ("notebook:run-cell", "notebook:clear-cell-output"):
+        for step, command in enumerate(["notebook:run-cell", "notebook:clear-cell-output"]):
             lab.command(command)
             assert all(len(json.dumps(cell)) < 1e6 for cell in lab.save().cells)
             lab.reload()
-            expect(page.locator(".count")).to_be_visible()
-            before = tab.step
+            tab.wait_for_step(step)
             with tab.changing("cost"):
                 tab.button("Step").click()
-            tab.wait_for_step(before + 1)
+            tab.wait_for_step(step + 1)
 
         noise = page.locator(".jp-Cell").nth(2)
         noise.scroll_into_view_if_needed()
