@@ -125,7 +125,7 @@ def _class_limits(Z: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nda
     squares = squared_norms(Z - (members @ Z).astype(Z.dtype)[labels])
     variances = np.bincount(labels, squares) / (sizes - 1).clip(min=1)
     variances[sizes < 2] = Z.var(axis=0).sum()
-    most = np.maximum(sizes // 5, (sizes // 2).clip(2, 10))
+    most = np.where(sizes < 2, 10, np.maximum(sizes // 5, (sizes // 2).clip(3, 10)))
     return most[labels] - 1, GAP * np.sqrt(2 * variances)[labels]
 
 
