@@ -57,7 +57,10 @@ def msr_action3d(folder: Folder) -> Dataset:
 
 
 def viper(folder: Folder) -> Dataset:
-    """A stand-in for iLIDS. The usual protocol trains on half of the people."""
+    """A stand-in for iLIDS. The usual protocol trains on half of the people.
+
+    One camera gives the queries, and the other the gallery.
+    """
     images, labels, cameras = _read(folder, "viper", "images", "labels", "cameras")
     return Dataset(
         "viper",
@@ -66,6 +69,7 @@ def viper(folder: Folder) -> Dataset:
         BandedHistograms(),
         y=labels,
         cameras=cameras,
+        is_query=cameras == cameras.min(),
         images=images,
         protocol="identities",
         about="VIPeR: 632 people, each seen by two cameras (Gray, Brennan & Tao 2007).",

@@ -38,6 +38,8 @@ class Dataset:
         Each item's label, group and camera, as the numbers or text that were given.
     is_test : ndarray of shape (N,), optional
         Flags the test items, where the data come with a split.
+    is_query : ndarray of shape (N,), optional
+        Flags the queries, where the data mark them. The other held-out items are the gallery.
     pairs : ndarray of shape (m, 2), optional
         Pairs of item numbers.
     same, folds : ndarray of shape (m,), optional
@@ -99,6 +101,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     scale: PixelScale | None = None
+    is_query: np.ndarray | None = None
 
     @lazy
     def X(self) -> np.ndarray:

@@ -23,11 +23,12 @@ from metricscope.data.readers.checks import checked
 from metricscope.data.readers.formats import catalogue as formats
 from metricscope.data.readers.formats import pictures
 from metricscope.data.readers.keywords import takes_read_options
-from metricscope.data.readers.labels import one_each, split_flags
+from metricscope.data.readers.labels import one_each, split_marks
 from metricscope.data.readers.matching import NOT_LABELLED
 from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions, listed
 from metricscope.data.readers.picture_data import with_photos, with_scale
 from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.reidentification import with_people_and_cameras
 from metricscope.data.readers.sources import gather, labelled, only, read_items
 from metricscope.data.readers.tables.leaks import without_leaks
 from metricscope.data.samples import SAMPLES, load_sample
@@ -102,6 +103,8 @@ class Preview:
             facts.append(_counted(len(data.pairs), "pair"))
         if data.is_test is not None:
             facts.append(_counted(data.is_test.sum(), "test item"))
+        if data.is_query is not None:
+            facts.append(_counted(data.is_query.sum(), "query", "queries"))
         return ", ".join(facts)
 
 
@@ -167,7 +170,7 @@ def _load(source: Any, reading: Reading) -> Dataset:
         return _described(data, options.descriptor)
     if NOT_LABELLED in reading.left_out:
         given.pop("ids", None)  # They were used to find the labels, and some were left out.
-    data = replace(data, **given)
+    data = with_people_and_cameras(replace(data, **given), reading)
     if sources.pictures and (sources.items or not paths):
         data = with_photos(data, sources.pictures, reading)
     if sources.pairs:
@@ -207,8 +210,9 @@ def _given(options: ReadOptions) -> dict[str, Any]:
         for name in ("y", "groups", "cameras", "ids", "same", "folds")
         if (values := getattr(options, name)) is not None
     }
-    if options.is_test is not None:
-        given["is_test"] = split_flags(options.is_test, "is_test")
+    for name in ("is_test", "is_query"):
+        if (values := getattr(options, name)) is not None:
+            given |= split_marks(values, name)
     if options.images is not None:
         given["images"] = as_pictures(options.images)
     if options.pairs is not None:

@@ -34,7 +34,9 @@ class Study:
             data = data.described_by(make_descriptor(spec.descriptor, spec.descriptor_settings))
         self.dataset, self.seed = data, spec.seed
         known = data.y, data.groups, data.cameras, data.is_test, data.pairs, data.same, data.folds
-        self.supervision = Supervision(len(data), **make_supervision(len(data), *known))
+        self.supervision = Supervision(
+            len(data), **make_supervision(len(data), *known, data.is_query)
+        )
         self.classes = None if data.y is None else encode_labels(data.y, len(data), "label")[0]
         asked = data.protocol if spec.protocol == "auto" else spec.protocol
         self.protocol = choose_protocol(self.supervision, asked)

@@ -19,7 +19,7 @@ from metricscope.errors import InputError
 def checked(data: Dataset, reading: Reading) -> Dataset:
     """`data` with its pairs in their final form. Raises InputError if its parts disagree."""
     limits.ITEMS.check(len(data), "The data set")
-    for field in (*ROLES.values(), "images"):
+    for field in (*ROLES.values(), "is_query", "images"):
         values = getattr(data, field)
         if values is not None and len(values) != len(data):
             what = "labels" if field == "y" else f"values of {field}"

@@ -1,12 +1,14 @@
 """Labels, sets and a split from the folders that pictures lie in."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.files import File, shared_folders
 from metricscope.data.readers.formats.pictures import LazyPictures, opened
+from metricscope.data.readers.labels import split_marks
 from metricscope.data.readers.names import PARTS
 from metricscope.data.readers.options import NONE
 from metricscope.data.readers.reading import Reading
@@ -24,10 +26,10 @@ def read_folders(files: list[File], has_labels_file: bool, reading: Reading) -> 
     outer = len(shared_folders(files))
     places = [file.folders[outer:] for file in files]
     ids = np.array([file.name.split("/", outer)[-1] for file in files])
-    is_test = None
+    marks = {}
     if all(place and place[0].casefold() in PARTS for place in places):
         if reading.options.split != NONE:
-            is_test = np.array([PARTS[place[0].casefold()] for place in places])
+            marks = split_marks([place[0] for place in places], "folders")
         places = [place[1:] for place in places]
     if len(places[0]) > 2:
         raise InputError(
@@ -37,19 +39,18 @@ def read_folders(files: list[File], has_labels_file: bool, reading: Reading) -> 
     labelled = places[0] and reading.options.label != NONE
     y = np.array([place[0] for place in places]) if labelled else None
     if len(places[0]) < 2:
-        return _pictures(files, ids=ids, y=y, is_test=is_test)
+        return _pictures(files, ids=ids, y=y, **marks)
     set_names = np.array([name.rpartition("/")[0] for name in ids])
     if reading.choose("kind", ("picture sets", "pictures"), "picture sets") == "pictures":
-        return _pictures(files, ids=ids, y=y, is_test=is_test, groups=set_names)
+        return _pictures(files, ids=ids, y=y, groups=set_names, **marks)
     members = defaultdict(list)
     for position, name in enumerate(set_names):
         members[name].append(position)
     sets = [LazyPictures([files[i] for i in positions]) for positions in members.values()]
     first = [positions[0] for positions in members.values()]
-    y, is_test = (None if values is None else values[first] for values in (y, is_test))
-    return Dataset(
-        "", sets, "picture sets", y=y, is_test=is_test, ids=set_names[first], images=sets
-    )
+    each = {"y": y, "ids": set_names, **marks}
+    known: dict[str, Any] = {name: v[first] for name, v in each.items() if v is not None}
+    return Dataset("", sets, "picture sets", images=sets, **known)
 
 
 def _pictures(files: list[File], **known: np.ndarray | None) -> Dataset:

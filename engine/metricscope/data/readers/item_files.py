@@ -11,6 +11,7 @@ from metricscope.data.dataset import Dataset
 from metricscope.data.readers.arrays import dataset_from_array, is_symmetric, numeric
 from metricscope.data.readers.files import File, shared_folders
 from metricscope.data.readers.formats.catalogue import ARRAYS, read_file, read_table, read_variables
+from metricscope.data.readers.labels import split_marks
 from metricscope.data.readers.names import PARTS, suits
 from metricscope.data.readers.options import NONE, AmbiguousInput, listed
 from metricscope.data.readers.reading import Reading
@@ -68,7 +69,7 @@ def from_folders(files: list[File], reading: Reading) -> dict[str, np.ndarray]:
     places, known = [file.folders[outer:] for file in files], {}
     if all(place and place[0].casefold() in PARTS for place in places):
         if reading.options.split != NONE:
-            known["is_test"] = np.array([PARTS[place[0].casefold()] for place in places])
+            known |= split_marks([place[0] for place in places], "folders")
         places = [place[1:] for place in places]
     if all(places) and reading.options.label != NONE:
         known["y"] = np.array([place[0] for place in places])

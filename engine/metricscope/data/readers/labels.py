@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from metricscope.data.readers.names import PARTS, tidy
+from metricscope.data.readers.names import PARTS, QUERY_PARTS, tidy, words
 from metricscope.data.readers.options import listed
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
@@ -68,12 +68,16 @@ def flags(values: Any, what: str, meanings: dict[str, bool] | None = None) -> np
     return np.array([known[word] for word in found], dtype=bool)[codes]
 
 
-def split_flags(values: Any, name: str) -> np.ndarray:
-    """True for the test items, from words such as 'train', or from a flag such as is_train."""
+def split_marks(values: Any, name: str) -> dict[str, np.ndarray]:
+    """A Dataset's `is_test` and perhaps `is_query`, from words or from a flag such as is_train."""
+    if words(name) == ["is", "query"]:
+        return {"is_query": flags(values, repr(name))}
     meanings = PARTS
     if "train" in name.casefold() and "test" not in name.casefold():
         meanings = PARTS | {word: not flag for word, flag in (_YES | _NO).items()}
-    return flags(values, repr(name), meanings)
+    marks = {"is_test": flags(values, repr(name), meanings)}
+    is_query = flags(values, name, {word: word in QUERY_PARTS for word in (*PARTS, *_YES)})
+    return marks | {"is_query": is_query} if is_query.any() else marks
 
 
 def merge_similar(labels: np.ndarray, reading: Reading) -> np.ndarray:

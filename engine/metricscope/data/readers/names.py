@@ -16,7 +16,7 @@ _NAMES = {
     "group": "group groupid subject subjectid subj participant participantid patient patientid "
     "session sessionid segment",
     "camera": "camera cameraid cam camid",
-    "split": "istest istrain split partition subset set usage",
+    "split": "istest istrain isquery split partition subset set usage",
     "time": "date time datetime timestamp datum",
     "serial": "serial ticket code no nr num ref reference record account invoice case phone zip",
     "amount": "count total amount price cost salary income revenue sale value balance population "
@@ -41,7 +41,12 @@ _TEST = {"test", "testing", "te", "tst"}
 PARTS = {
     **dict.fromkeys(["train", "training", "val", "valid", "validation", "dev"], False),
     **dict.fromkeys(["test", "testing", "query", "probe", "gallery"], True),
+    # The folders of Market-1501 and of VeRi-776.
+    **dict.fromkeys(["bounding_box_train", "image_train"], False),
+    **dict.fromkeys(["bounding_box_test", "image_test", "image_query"], True),
 }
+#: The parts that hold queries. The other test items are then the gallery.
+QUERY_PARTS = ("query", "probe", "image_query")
 
 
 def tidy(text: str) -> str:

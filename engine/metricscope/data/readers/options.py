@@ -142,6 +142,7 @@ class ReadOptions:
     groups: Any = _in_memory("A group for each item.")
     cameras: Any = _in_memory("A camera for each item.")
     is_test: Any = _in_memory("A flag for each item: True for test items.")
+    is_query: Any = _in_memory("A flag for each item: True for queries, as against the gallery.")
     ids: Any = _in_memory("A name for each item.")
     images: Any = _in_memory("A picture, or a picture's path, for each item.")
     pairs: Any = _in_memory("Item numbers of shape (m, 2).")

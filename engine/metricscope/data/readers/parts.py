@@ -8,7 +8,7 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.labels import merge_similar
-from metricscope.data.readers.names import PARTS, split_part, words
+from metricscope.data.readers.names import PARTS, QUERY_PARTS, split_part, words
 from metricscope.data.readers.options import NONE, ROLES, listed
 from metricscope.data.readers.reading import Reading
 from metricscope.data.table_features import column_of, feature_names, rearranged
@@ -48,7 +48,14 @@ def join_parts(parts: dict[str, Dataset], reading: Reading) -> Dataset:
             [f"{name}/{row}" for name, own in zip(parts, rows, strict=True) for row in own]
         )
     marks = [marks_test(name) for name in parts]
-    if set(marks) == {False, True}:
+    asks = [not set(words(name)).isdisjoint(QUERY_PARTS) for name in parts]
+    queries = [
+        np.full(len(part), ask) if part.is_query is None else part.is_query
+        for part, ask in zip(aligned, asks, strict=True)
+    ]
+    if reading.options.split != NONE and (is_query := np.concatenate(queries)).any():
+        known["is_query"] = is_query
+    if set(marks) == {False, True} or (all(marks) and any(asks)):
         if reading.options.split != NONE and "is_test" not in known:
             known["is_test"] = np.repeat(np.array(marks, dtype=bool), sizes)
             reading.resolved.pop("split", None)

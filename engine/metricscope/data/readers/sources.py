@@ -22,6 +22,7 @@ from metricscope.data.readers.options import NONE, listed
 from metricscope.data.readers.parts import join_parts, marks_test
 from metricscope.data.readers.picture_data import with_pages
 from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.reidentification import without_extras
 from metricscope.errors import InputError
 
 _PAPERWORK = {"readme", "license", "licence", "copying", "citation", "notes", "requirements"}
@@ -62,6 +63,7 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
                 files.append(replace(file, name=folder + file.name))
             else:
                 reading.leave_out(file.name, "neither a picture nor a data file")
+    files = without_extras(files, reading)
     loose = [file for file in files if file.suffix not in SUFFIXES]
     if len({PurePosixPath(file.name).name for file in loose}) == len(loose):
         loose = [

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.arrays import as_pictures, dataset_from_array
-from metricscope.data.readers.labels import flags, is_one_hot, is_whole, one_each, split_flags
-from metricscope.data.readers.names import rank, split_part, words
+from metricscope.data.readers.labels import flags, is_one_hot, is_whole, one_each, split_marks
+from metricscope.data.readers.names import QUERY_PARTS, rank, split_part, words
 from metricscope.data.readers.options import NONE, ROLES, listed
 from metricscope.data.readers.parts import join_parts
 from metricscope.data.readers.reading import Reading
@@ -30,6 +30,10 @@ def dataset_from_variables(
         raise InputError(
             f"{name!r} has no variable {listed(unknown)}, only {listed([*variables])}."
         )
+    sides = _queries_and_gallery({k: v for k, v in variables.items() if k not in ignored})
+    if sides and reading.options.variable not in variables:
+        read = {side: _read(part, name, reading, from_matlab) for side, part in sides.items()}
+        return join_parts(read, reading)
     # Beside X_test, a plain X is the training part.
     tested = {_whole(key) for key in variables if _part(key)}
     tested -= {_whole(key) for key in variables if _part(key) is False}
@@ -58,10 +62,27 @@ def dataset_from_variables(
     return join_parts(read, reading)
 
 
+def _queries_and_gallery(variables: Variables) -> dict[str, Variables]:
+    """The parts of a file with variables such as query_feat and gallery_pid; else nothing.
+
+    The variables lose their word for the part. Any other items are for training.
+    """
+    sides: dict[str, Variables] = {"train": {}, "query": {}, "gallery": {}}
+    for key, value in variables.items():
+        side = next((word for word in words(key) if word in (*QUERY_PARTS, "gallery")), "train")
+        rest = "_".join(word for word in words(_whole(key)) if word != side) or "data"
+        sides["query" if side in QUERY_PARTS else side][rest] = value
+    sides = {side: part for side, part in sides.items() if _stacks(part)}
+    return sides if {"query", "gallery"} <= sides.keys() else {}
+
+
 def _known(variables: Variables, count: int, reading: Reading) -> dict[str, Any]:
     """The Dataset fields that variables of one value an item hold. Takes those out of the dict."""
     vectors = [key for key, value in variables.items() if _length(value) == count]
     known = {}
+    for key in [key for key in vectors if words(key) == ["is", "query"]]:
+        vectors.remove(key)
+        known |= split_marks(variables.pop(key), key)
     for role in sorted(ROLES, key="label".__eq__):  # Labels last: they may take what is left.
         found = _named(variables if role == "label" else vectors, role)
         lists = set(_named(found, "class names")) - set(vectors)
@@ -81,9 +102,8 @@ def _known(variables: Variables, count: int, reading: Reading) -> dict[str, Any]
         if key == NONE or key not in variables:
             continue
         values = one_each(_upright(variables.pop(key), count), repr(key))
-        if role == "split":
-            values = split_flags(values, key)
-        known[ROLES[role]] = _spelled(values, variables) if role == "label" else values
+        values = _spelled(values, variables) if role == "label" else values
+        known |= split_marks(values, key) if role == "split" else {ROLES[role]: values}
         reading.notes.append(f"Variable {key!r} gives the {role}{'' if role == 'split' else 's'}.")
     return known
 

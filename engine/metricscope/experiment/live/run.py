@@ -1,10 +1,10 @@
 """One run of a Spec: its steps as they come, and any of them as a Frame or a model."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from metricscope.evaluation.protocols import Split
 from metricscope.evaluation.report import Report
 from metricscope.experiment.live.frame import (
     N_NEIGHBOURS,
@@ -215,9 +215,7 @@ class Run:
         step = self.step_or_kept(step)
         study = self.study
         test, fitted = study.test, study.validation
-        parts = Split(
-            test.protocol, fitted.train, test.held_out, fitted.train_pairs, test.held_out_pairs
-        )
+        parts = replace(test, train=fitted.train, train_pairs=fitted.train_pairs)
         scorer = Scorer(study, parts, study.training)
         return scorer(step.metric).report, scorer(self._plain_metric).report
 

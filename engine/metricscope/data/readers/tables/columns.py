@@ -10,8 +10,8 @@ import numpy as np
 
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset
-from metricscope.data.readers.labels import is_whole, merge_similar, one_each, split_flags
-from metricscope.data.readers.names import tidy
+from metricscope.data.readers.labels import is_whole, merge_similar, one_each, split_marks
+from metricscope.data.readers.names import tidy, words
 from metricscope.data.readers.options import NONE, ROLES, listed
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.features import (
@@ -109,14 +109,15 @@ def _only(table: Table, rows: np.ndarray, keep: np.ndarray) -> tuple[Table, np.n
 def known_columns(table: Table, roles: dict[str, str], reading: Reading) -> dict[str, Any]:
     """The Dataset fields that the columns of `roles` hold."""
     known = {}
-    for role, name in roles.items():
+    marks = [name for name in table.columns if words(name) == ["is", "query"]]
+    for role, name in [*roles.items(), *(("split", n) for n in marks if "split" in roles)]:
         gaps = np.flatnonzero(_gaps(table, name))
         if gaps.size and role != "id":
             raise InputError(f"There is no value in {table.place(int(gaps[0]), name)}. Fill it in.")
         values = _ids(table, name, gaps, reading) if role == "id" else column_values(table, name)
         if role == "label":
             values = merge_similar(values, reading)
-        known[ROLES[role]] = split_flags(values, name) if role == "split" else values
+        known |= split_marks(values, name) if role == "split" else {ROLES[role]: values}
         reading.notes.append(f"Column {name!r} gives the {role}{'' if role == 'split' else 's'}.")
     return known
 

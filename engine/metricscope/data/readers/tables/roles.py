@@ -29,7 +29,9 @@ def assign_roles(table: Table, columns: list[str], reading: Reading) -> dict[str
     roles = {r: reading.choose(r, choices, NONE) for r in ROLES if getattr(options, r) is not None}
     wanted = {name.casefold() for name in options.features or ()}
     guesses = {
-        "split": lambda free: [c for c in free if _is_split(table, c)],
+        "split": lambda free: sorted(
+            (c for c in free if _is_split(table, c)), key=lambda c: "query" in words(c)
+        ),
         "id": lambda free: [*_shared_keys(table, free, reading), *id_columns(table, free)],
         "camera": lambda free: [c for c in named(free, "camera") if is_discrete(table, c)],
         "label": lambda free: _label_columns(table, free, reading),
