@@ -1,0 +1,111 @@
+"""The distance below which two items are called the same.
+
+Learning draws the training pairs apart far better than it will new ones, so a threshold that is
+best for them can be useless. It is set on pairs that the metric was not fitted to, and never on
+test items.
+"""
+
+from collections import deque
+from collections.abc import Generator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from metricscope.errors import InputError
+from metricscope.evaluation.task import Task
+from metricscope.evaluation.verification import roc_curve
+from metricscope.learners.metric import Measurer, Metric
+from metricscope.learners.training import Training
+from metricscope.learners.tuning.validation import hold_out
+
+#: The second fit takes about so many items at most, and so many of one class before any more.
+_MOST_ITEMS, _OF_ONE_CLASS = 3_000, 10
+_TRAINING_PAIRS = 2_000
+
+
+def calibrate(learner: Any, training: Training) -> float:
+    """The threshold for the distances of a learner that has been fitted on all of `training`."""
+    threshold = deque(calibration_steps(learner, training), maxlen=1)[0]
+    assert threshold is not None
+    return threshold
+
+
+def calibration_steps(learner: Any, training: Training) -> Generator[float | None, None, None]:
+    """`calibrate`, which can be left: yields None after each optimiser step, and last the result.
+
+    The learner's settings are fitted again on part of the items, and the best threshold is found
+    on the rest. It carries over as a multiple of the mean distance of dissimilar training pairs.
+    Where nothing was learned, or the items are too few to divide, the training pairs decide.
+    """
+    learned = learner.needs != "nothing" and learner.settings_.get("learning", True)
+    budget = learner.policy.affordable_distances(training)
+    parts = hold_out(training, budget) if learned else None
+    if parts is not None:
+        fitting, task = _thinned(parts[0]), parts[1]
+        second, kept = replace(learner, **learner.settings_), None
+        try:
+            second.check(fitting)
+            for step in second.learn(fitting):
+                kept = step.better_of(kept)
+                yield None
+        except InputError:  # the settings need more items than the part has
+            kept = None
+        if kept is not None and (unit := _dissimilar_mean(kept.metric, fitting)):
+            held_out = Measurer(training.X[task.items])(kept.metric).paired(*task.pairs.T)
+            threshold = roc_curve(held_out, task.same).best_threshold
+            yield threshold * _dissimilar_mean(learner.metric_, training) / unit
+            return
+    yield unlearned_threshold(learner.metric_, training)
+
+
+def unlearned_threshold(metric: Metric, training: Training) -> float:
+    """The best threshold on training pairs, which is sound for a metric that no pair has shaped."""
+    return roc_curve(*_on_training_pairs(metric, training)).best_threshold
+
+
+def cross_validated_accuracy(task: Task, pair_distances: np.ndarray) -> float | None:
+    """The verification accuracy on validation pairs, which are all the unseen pairs there are.
+
+    Each half of the queries is judged at the other half's best threshold. None if they are too few.
+    """
+    ends = task.pairs[:, 0] if task.closed else task.pairs.min(axis=1)  # (a, b) stays with (b, a)
+    # The items take turns in the order of their labels, so that both halves have every class.
+    askers = np.flatnonzero(np.bincount(ends))
+    in_first = np.zeros(len(task.items), bool)
+    in_first[askers[np.argsort(task.labels[askers], kind="stable")[::2]]] = True
+    halves = in_first[ends], ~in_first[ends]
+    try:
+        first, second = (roc_curve(pair_distances[rows], task.same[rows]) for rows in halves)
+    except InputError:
+        return None
+    return (first.accuracy(second.best_threshold) + second.accuracy(first.best_threshold)) / 2
+
+
+def _thinned(training: Training) -> Training:
+    """About _MOST_ITEMS of the items, with similar pairs among them."""
+    supervision, rng = training.supervision, training.rng()
+    if supervision.n_items <= _MOST_ITEMS:
+        return training
+    if supervision.pairs is not None:
+        share = _MOST_ITEMS / supervision.n_items
+        count = max(int(share * len(supervision.pairs)), _MOST_ITEMS)
+        rows = np.sort(rng.permutation(len(supervision.pairs))[:count])
+        return training.part(np.unique(supervision.pairs[rows]), rows, training.protocol)
+    turns = rng.permutation(training.labels.max() + 1)[training.labels]
+    order = np.lexsort((rng.permutation(len(turns)), turns))
+    rounds = (np.arange(len(order)) - np.searchsorted(turns[order], turns[order])) // _OF_ONE_CLASS
+    items = np.sort(order[np.argsort(rounds, kind="stable")[:_MOST_ITEMS]])
+    return training.part(items, None, training.protocol)
+
+
+def _dissimilar_mean(metric: Metric, training: Training) -> float:
+    distances, same = _on_training_pairs(metric, training)
+    return float(distances[~same].mean())
+
+
+def _on_training_pairs(metric: Metric, training: Training) -> tuple[np.ndarray, np.ndarray]:
+    """The distances of some training pairs, and which of them are similar."""
+    pairs = training.cached(("threshold pairs",), lambda: training.pairs(_TRAINING_PAIRS))
+    items, places = np.unique(pairs.items.ravel(), return_inverse=True)
+    return Measurer(training.X[items])(metric).paired(*places.reshape(-1, 2).T), pairs.same
