@@ -10,11 +10,11 @@ from metricscope_app.cli import FAILED, INTERRUPTED
 from metricscope_app.cli.flags import (
     CommandParser,
     add_data_flags,
-    check_outputs,
     input_paths,
     spec_from,
     study_from,
 )
+from metricscope_app.cli.outputs import COMPARISON, JOURNAL, RUNS, Output, check_outputs
 from metricscope_app.cli.terminal import printable, say, text_table
 from metricscope_app.setting_text import setting_value
 
@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     """Compare, print the table and save it."""
     from metricscope.experiment.batch.prepared import digest
 
-    outputs = [path for path in (args.out, args.runs, args.journal) if path]
+    outputs = (args.out, COMPARISON), (args.runs, RUNS), (args.journal, JOURNAL)
     check_outputs(outputs, [*args.data, *input_paths(args)])
     comparison = _comparison(args)
     name = digest(*(job.key(comparison.prepared) for job in comparison.jobs))[:8]
@@ -89,9 +89,10 @@ def run(args: argparse.Namespace) -> int:
     print(_json(comparison, table) if args.json else _text(table))
     if comparison.waiting:
         return INTERRUPTED
-    for path, frame in ((args.out, table.reset_index()), (args.runs, comparison.runs())):
-        if path:
-            _save(path, frame)
+    if args.out:
+        _save(args.out, COMPARISON, table.reset_index())
+    if args.runs:
+        _save(args.runs, RUNS, comparison.runs())
     if not args.journal:
         journal.unlink(missing_ok=True)
     return 0 if table["splits"].any() else FAILED
@@ -186,12 +187,11 @@ def _cell(value: Any, column: str) -> Any:
     return f"{value:.2f}" if column == "seconds" else value
 
 
-def _save(path: str, frame: "pd.DataFrame") -> None:
+def _save(path: str, kind: Output, frame: "pd.DataFrame") -> None:
     from metricscope.experiment.csv_text import csv_bytes
-    from metricscope.support.atomic import write_file
 
     rows = (
         [json.dumps(cell) if isinstance(cell, dict) else cell for cell in record.values()]
         for record in _records(frame)
     )
-    write_file(path, csv_bytes(frame.columns, rows))
+    kind.write(path, csv_bytes(frame.columns, rows))

@@ -2,20 +2,18 @@
 
 import argparse
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from metricscope.errors import InputError
 from metricscope_app.cli import INTERRUPTED
 from metricscope_app.cli.flags import (
     CommandParser,
     add_data_flags,
     add_method_flags,
-    check_outputs,
     input_paths,
     spec_from,
     study_from,
 )
+from metricscope_app.cli.outputs import MODEL, check_outputs
 from metricscope_app.cli.terminal import say, text_table, waiting
 
 if TYPE_CHECKING:
@@ -35,6 +33,11 @@ def configure(parser: CommandParser) -> None:
         help="Save the model, with all the items for 'metricscope query' to search.",
     )
     parser.add_argument(
+        "--distance-only",
+        action="store_true",
+        help="Save the distance alone, with no items, ids or labels: a file to share.",
+    )
+    parser.add_argument(
         "--no-refit",
         action="store_true",
         help="Save the very model that was scored. By default it is fitted again on all items, "
@@ -47,14 +50,10 @@ def configure(parser: CommandParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Fit, print the results and save."""
-    from metricscope.experiment.model.fitted import Model
-    from metricscope.experiment.model_file import save
     from metricscope_app.cli.fitting import Fitting
 
     spec = spec_from(args)
-    if args.out is not None:
-        check_outputs([args.out], [*args.data, *input_paths(args)])
-        _spare_data_file(args.out)
+    check_outputs([(args.out, MODEL)], [*args.data, *input_paths(args)])
     study = study_from(args, spec)
     data = study.dataset
     if args.out is None:
@@ -62,29 +61,27 @@ def run(args: argparse.Namespace) -> int:
     fitting = Fitting(study, spec.learner())
     with fitting.catching_interrupts():
         fitting.run(refit=not (args.out is None or args.no_refit or data.is_test is not None))
-        if args.out is not None:
-            with waiting("Saving"):
-                save(Model.of(fitting.learner, data, spec), args.out)
-    if args.json:
-        print(json.dumps(_results(spec, fitting, args.out), indent=2))
-    else:
-        print("\n".join(_lines(spec, fitting, args.out)))
+        saved = contents = None
+        try:
+            if args.out is not None:
+                with waiting("Saving"):
+                    saved, contents = args.out, _save(args, spec, fitting)
+        finally:  # The scores took long to get, so a failed save must not lose them.
+            if args.json:
+                print(json.dumps(_results(spec, fitting, saved) | {"holds": contents}, indent=2))
+            else:
+                print(*_lines(spec, fitting, saved), *filter(None, [contents]), sep="\n")
     return INTERRUPTED if fitting.interrupted else 0
 
 
-def _spare_data_file(out: str) -> None:
-    """A slip such as `--out labels.csv` must not put a model in the place of data."""
-    from metricscope.data.loader import SUFFIXES
-    from metricscope.experiment.model_file import SUFFIX, load_model
+def _save(args: argparse.Namespace, spec: "Spec", fitting: "Fitting") -> str:
+    """Write the model, and return what the file holds."""
+    from metricscope.experiment.model.fitted import Model
+    from metricscope.experiment.model_file import save
 
-    path = Path(out).expanduser()
-    if path.suffix.lower() in SUFFIXES and path.exists():
-        try:
-            load_model(path)
-        except InputError as error:
-            raise InputError(
-                f"{out!r} exists and is no model, so it is kept. Use a name like my{SUFFIX}."
-            ) from error
+    model = Model.of(fitting.learner, fitting.study.dataset, spec)
+    MODEL.check(args.out)
+    return save(model, args.out, distance_only=args.distance_only)
 
 
 def _results(spec: "Spec", fitting: "Fitting", out: str | None) -> dict[str, Any]:
@@ -130,7 +127,7 @@ def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
         lines.append("Interrupted: this is the best model so far.")
     if out is not None:
         how = f"fitted again on all {n_items:,} items" if fitting.refitted else "as fitted above"
-        lines.append(f"Saved {out}, {how}. It can search all {n_items:,}.")
+        lines.append(f"Saved {out}, {how}.")
     return lines
 
 

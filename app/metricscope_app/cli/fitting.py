@@ -2,9 +2,11 @@
 
 import signal
 import sys
+from _thread import interrupt_main
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from threading import Timer
 from typing import Any
 
 from tqdm import tqdm
@@ -22,25 +24,34 @@ from metricscope_app.cli.terminal import say, waiting
 
 #: Test scores take at most this many times the distances that a live frame can afford.
 _SCORING_EFFORT = 5_000
+#: After Ctrl-C, fitting and scoring may go on for this many seconds. Then the model is saved.
+GRACE_SECONDS = 1.0
 
 
 class Fitting:
-    """One fit from the command line. Ctrl-C ends a stage between two steps, and loses nothing."""
+    """One fit from the command line. Ctrl-C ends it within moments, and keeps the best model."""
 
     def __init__(self, study: Study, learner: Learner) -> None:
         self.study, self.learner = study, learner
         self.n_fitted = len(study.test.train)
         self.search: Search | None = None
         self.scores: Scores | None = None
-        self.refitted = self.interrupted = self._stopping = False
+        self.refitted = self.interrupted = self._stopping = self._is_saving = False
+        self._deadline, self._is_due = Timer(GRACE_SECONDS, self._expire), False
+        #: The step of the search's best candidate, and the best step of the fit itself.
+        self._leader: Step | None = None
+        self._best: Step | None = None
 
     @contextmanager
     def catching_interrupts(self) -> Iterator[None]:
-        """Within this, Ctrl-C asks to stop. Pressed again before that is heeded, it raises."""
+        """Within this, Ctrl-C asks to stop. Pressed again, or once the grace is over, it raises."""
 
         def handle(*_: Any) -> None:
-            if self._stopping:
+            is_deadline, self._is_due = self._is_due, False
+            if self.interrupted and not (is_deadline and self._is_saving):
                 raise KeyboardInterrupt
+            if not (self.interrupted or self._is_saving):
+                self._deadline.start()
             self._stopping = self.interrupted = True
 
         previous = signal.signal(signal.SIGINT, handle)
@@ -49,32 +60,58 @@ class Fitting:
         finally:
             signal.signal(signal.SIGINT, previous)
 
+    def _expire(self) -> None:
+        self._is_due = True
+        interrupt_main()
+
     def run(self, refit: bool) -> None:
         """Leave the best model in `learner`. Raises KeyboardInterrupt only if there is none."""
         fit = Fit(self.learner, self.study.development, self.study.classes)
-        if fit.needs_search:
-            self._search(fit)
+        is_fitted = False
         try:
+            if fit.needs_search:
+                self._search(fit)
             self._follow(fit.steps(), f"Fitting on {self.n_fitted:,} items")
+            is_fitted = True
             self._score()
             if refit and not self.interrupted:
                 self._refit()
         except KeyboardInterrupt:
-            if not hasattr(self.learner, "metric_"):
-                raise
-        self._stopping = False
+            self._is_saving = True
+            if not is_fitted:
+                self._salvage(fit)
+        finally:
+            self._is_saving = True
+            self._deadline.cancel()
+
+    def _salvage(self, fit: Fit) -> None:
+        """With no time to finish the fit, keep the search's best candidate, or else a step."""
+        if (step := self._leader or self._best) is None:
+            say("No model had been fitted yet, so none is saved.")
+            raise KeyboardInterrupt
+        self._settle(fit)
+        fit.adopt(step)
+        if step is self._leader and fit.search:
+            self.n_fitted = fit.search.n_training
+            say(
+                f"Keeping the search's best candidate, which was fitted on {self.n_fitted:,} items."
+            )
 
     def _search(self, fit: Fit) -> None:
         with _bar("Choosing settings", "{percentage:3.0f}% |{bar:20}|", total=1.0) as bar:
             for state in fit.search_states():
                 bar.n = min(state.progress, 1.0)
+                self._leader = None if state.best.is_plain else state.best.step or self._leader
                 bar.set_postfix_str(f"{len(state.trials)} candidates tried", refresh=False)
                 bar.update(0)
                 if self._stopping:
                     break
         if self._stopping:
             self._stopping = False
-            say("Search stopped. Fitting the best settings so far; Ctrl-C cuts that short too.")
+            say("Search stopped. Fitting the best settings so far, if that is quick.")
+        self._settle(fit)
+
+    def _settle(self, fit: Fit) -> None:
         self.search = None if fit.cut_short else fit.search
         self.learner.set_params(**fit.chosen)  # the refit and the model file use the same values
 
@@ -82,6 +119,7 @@ class Fitting:
         """Take steps until the last one, or Ctrl-C. Returns whether the last one came."""
         with closing(steps), _bar(title, "step {n}") as bar:
             for step in steps:
+                self._best = step.better_of(self._best)
                 bar.set_postfix_str(f"cost {step.cost:.6g}", refresh=False)
                 bar.update(step.iteration - bar.n)
                 if self._stopping:

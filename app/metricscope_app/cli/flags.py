@@ -7,7 +7,6 @@ import argparse
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from metricscope.errors import InputError
@@ -172,16 +171,6 @@ def study_from(args: argparse.Namespace, spec: "Spec") -> "Study":
         )
     with waiting("Describing and splitting the items"):
         return Study(spec, data)
-
-
-def check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
-    """Raise InputError unless each output can be written, and is no other output and no input."""
-    from metricscope.support.atomic import check_writable
-
-    for path in outputs:
-        check_writable(path, inputs)
-    if len({Path(path).expanduser().resolve() for path in outputs}) < len(outputs):
-        raise InputError("Two outputs name the same file. Give each its own.")
 
 
 def in_flag_words(error: InputError) -> str:

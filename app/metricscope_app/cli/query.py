@@ -9,11 +9,11 @@ from metricscope.errors import InputError
 from metricscope_app.cli.flags import (
     CommandParser,
     add_read_flags,
-    check_outputs,
     input_paths,
     read_options,
     source_of,
 )
+from metricscope_app.cli.outputs import EMBEDDINGS, MATRIX, NEIGHBOURS, check_outputs
 from metricscope_app.cli.terminal import say, say_read, text_table, waiting
 
 if TYPE_CHECKING:
@@ -58,11 +58,11 @@ def run(args: argparse.Namespace) -> int:
 
         from metricscope.experiment.model_file import load_model
         from metricscope.experiment.tables import vectors_csv
-        from metricscope.support.atomic import write_file
 
     if args.item and args.queries:
         raise InputError("Both QUERIES and --item are given. Use one or the other.")
-    outputs = [path for path in (args.out, args.embeddings, args.matrix) if path is not None]
+    kinds = (args.out, NEIGHBOURS), (args.embeddings, EMBEDDINGS), (args.matrix, MATRIX)
+    outputs = [(path, kind) for path, kind in kinds if path is not None]
     inputs = [args.model, args.gallery, *args.queries, *input_paths(args)]
     check_outputs(outputs, list(filter(None, inputs)))
     with waiting("Loading the model"):
@@ -101,8 +101,8 @@ def run(args: argparse.Namespace) -> int:
                 text = text_table(*matches.table(), floats="#.5g")
         if text is not None:
             print(text)
-    for path, content in files.items():
-        write_file(path, content)
+    for path, kind in outputs:
+        kind.write(path, files[path])
         say(f"Wrote {path}.")
     return 0
 

@@ -60,9 +60,17 @@ def _plots(format: str, moment: Moment) -> bytes:
 DOWNLOADS = {
     "model": Download(
         "Model",
-        "For ms.load_model and metricscope query. It holds your items' embeddings, ids and labels.",
+        "For ms.load_model and metricscope query. It holds your items' embeddings, ids and labels, "
+        "so share it as you would the data.",
         SUFFIX,
         lambda moment: model_bytes(Model.from_run(moment.run, moment.step)),
+    ),
+    "distance": Download(
+        "Distance alone",
+        "The same model with no items, ids or labels. It holds what was fitted to them, such as "
+        "means and principal axes, and the names of files and columns.",
+        "-distance" + SUFFIX,
+        lambda moment: model_bytes(Model.from_run(moment.run, moment.step), distance_only=True),
     ),
     "report": Download(
         "Report",

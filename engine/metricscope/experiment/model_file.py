@@ -1,6 +1,7 @@
 """Saving and loading models. docs/how-to/models.md describes the format."""
 
 import io
+import warnings
 import zipfile
 from dataclasses import fields, replace
 from pathlib import Path
@@ -10,8 +11,10 @@ import numpy as np
 
 from metricscope import __version__
 from metricscope.data.dataset import Dataset
+from metricscope.data.loader import SUFFIXES
 from metricscope.errors import InputError
 from metricscope.experiment.model.archive import DAMAGE, DOCUMENT, Archive, write_archive
+from metricscope.experiment.model.contents import contents, count_items_within
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.gallery import Gallery
 from metricscope.experiment.model.input_format import InputFormat
@@ -29,7 +32,13 @@ SUFFIX = ".msmodel"
 _CODE = "custom code, not saved"
 
 
-def save(model: Model | Learner, path: PathLike, data: Dataset | None = None) -> None:
+def save(
+    model: Model | Learner,
+    path: PathLike,
+    data: Dataset | None = None,
+    *,
+    distance_only: bool = False,
+) -> str:
     """Write a model to one file, whole or not at all. The file holds no code and no pickles.
 
     Parameters
@@ -40,27 +49,67 @@ def save(model: Model | Learner, path: PathLike, data: Dataset | None = None) ->
         Where to write it. The usual ending is ".msmodel".
     data : Dataset, optional
         The data that it was fitted on. The saved model then takes raw items as they were given, and
-        has these items to search.
+        has these items to search. A learner that is saved without data leaves its training items
+        behind, so it can no longer `predict` by the nearest one.
+    distance_only : bool, default=False
+        Save no items, ids or labels, even of `data`. See `Model.distance_only`.
+
+    Returns
+    -------
+    str
+        What the file holds, in a few sentences.
 
     Examples
     --------
     >>> import metricscope as ms
     >>> data = ms.load("rods")
-    >>> ms.save(ms.KISSME().fit(data.X, data.y), "rods.msmodel", data)
+    >>> holds = ms.save(ms.KISSME().fit(data.X, data.y), "rods.msmodel", data)
     >>> ms.load_model("rods.msmodel")
     Model(KISSME on vectors, gallery of 300)
     """
-    content = _content(model, data)
+    target = Path(path).expanduser()
+    if target.suffix.lower() in SUFFIXES and target.is_file() and not is_model_file(target):
+        raise InputError(f"{str(path)!r} exists and is no model, so it is kept. Use my{SUFFIX}.")
+    model = _to_save(model, data, distance_only)
     with replacing(path) as file:
-        write_archive(file, content)
+        write_archive(file, _content(model))
+    return contents(model)
 
 
-def model_bytes(model: Model | Learner, data: Dataset | None = None) -> bytes:
+def is_model_file(path: Path) -> bool:
+    """Tell whether a file was written as a model, without loading it.
+
+    Parameters
+    ----------
+    path : path
+        An existing file.
+
+    Returns
+    -------
+    bool
+        True for a model of any version, even a truncated one.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from metricscope.experiment.model_file import is_model_file
+    >>> size = Path("table.csv").write_bytes(b"a,b")
+    >>> is_model_file(Path("table.csv"))
+    False
+    """
+    with path.open("rb") as file:
+        head = file.read(100)  # The first member's header, and the start of the document.
+    return head.startswith(b"PK") and DOCUMENT.encode() in head and FORMAT.encode() in head
+
+
+def model_bytes(
+    model: Model | Learner, data: Dataset | None = None, *, distance_only: bool = False
+) -> bytes:
     """Give the contents of the file that `save` would write.
 
     Parameters
     ----------
-    model, data
+    model, data, distance_only
         As for `save`.
 
     Returns
@@ -76,7 +125,7 @@ def model_bytes(model: Model | Learner, data: Dataset | None = None) -> bytes:
     'Euclidean'
     """
     file = io.BytesIO()
-    write_archive(file, _content(model, data))
+    write_archive(file, _content(_to_save(model, data, distance_only)))
     return file.getvalue()
 
 
@@ -97,7 +146,7 @@ def load_model(source: PathLike | bytes) -> Model:
     --------
     >>> import metricscope as ms
     >>> data = ms.load("rods")
-    >>> ms.save(ms.KISSME(2).fit(data.X, data.y), "rods.msmodel")
+    >>> holds = ms.save(ms.KISSME(2).fit(data.X, data.y), "rods.msmodel")
     >>> ms.load_model("rods.msmodel").transform(data.X).shape
     (300, 2)
     """
@@ -111,11 +160,21 @@ def load_model(source: PathLike | bytes) -> Model:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
 
 
-def _content(model: Model | Learner, data: Dataset | None) -> dict[str, Any]:
-    if not isinstance(model, Model):
-        model = Model.of(model, data)
-    elif data is not None:
-        model = model.with_gallery(data)
+def _to_save(model: Model | Learner, data: Dataset | None, distance_only: bool) -> Model:
+    if isinstance(model, Model):
+        whole = model if data is None else model.with_gallery(data)
+    else:
+        whole = Model.of(model, data)
+    if distance_only:
+        return whole.distance_only()
+    if data is None and not isinstance(model, Model):
+        whole.learner.reference_ = None  # This is a copy. Items can be recovered from embeddings.
+        if count_items_within(whole.learner.metric_):
+            warnings.warn(contents(whole), stacklevel=3)
+    return whole
+
+
+def _content(model: Model) -> dict[str, Any]:
     learner, gallery, spec = model.learner, model.gallery, model.spec
     reference = learner.reference_
     if gallery and reference and np.array_equal(gallery.embeddings, reference[0]):

@@ -96,6 +96,12 @@ class Fit:
         self._embed_training_items(model)
         return model
 
+    def adopt(self, step: Step) -> None:
+        """Make the learner the model of a step, of the fit or of the search's best candidate."""
+        settings = {name: getattr(self.learner, name) for name in settings_of(self.learner)}
+        self._store(self.learner, settings | dict(self.chosen), step, step)
+        self._embed_training_items(self.learner)
+
     def _store(self, model: "Learner", settings: dict[str, Any], best: Step, last: Step) -> None:
         """Set every fitted attribute at once, so that two fits can never be mixed."""
         X = self.training.X

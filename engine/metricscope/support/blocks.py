@@ -36,6 +36,10 @@ def _pool() -> ThreadPoolExecutor | None:
     return ThreadPoolExecutor(threads, "metricscope-block") if threads > 1 else None
 
 
+if hasattr(os, "register_at_fork"):  # A forked child inherits the pool, but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
 def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
     """`work` on each block, spread over the cores. `work` must not call this function itself."""
     parts, pool = blocks(length, size), _pool()

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -162,6 +163,7 @@ def test_ctrl_c_keeps_the_best_model(command, monkeypatch, n_items, stage):
             yield step
 
     monkeypatch.setattr(ms.DRML, "learn", interrupted)
+    monkeypatch.setattr("metricscope_app.cli.fitting.GRACE_SECONDS", 600)
     TABLE.assign(d=X[:, 3] * 8).to_csv("data.csv", index=False)  # noise, so that learning wins
     handler = signal.getsignal(signal.SIGINT)
     found, _ = command("fit data.csv --seed 100 --max-iter 9 --out m --json", code=130)
@@ -174,6 +176,65 @@ def test_ctrl_c_keeps_the_best_model(command, monkeypatch, n_items, stage):
         assert model.settings_["learning"]
     else:
         assert (model.cost_ == costs[0]) == (stage == "fit")
+
+
+def test_ctrl_c_does_not_wait_for_a_slow_fit(command, monkeypatch):
+    learn, sizes = ms.DRML.learn, []
+
+    def slow(self, training):
+        sizes.append(len(training.X))
+        if len(sizes) == 3:
+            signal.raise_signal(signal.SIGINT)
+        while len(sizes) >= 3:  # Only the end of the grace leaves this.
+            time.sleep(0.01)
+        yield from learn(self, training)
+
+    monkeypatch.setattr(ms.DRML, "learn", slow)
+    monkeypatch.setattr("metricscope_app.cli.fitting.GRACE_SECONDS", 0.01)
+    TABLE.assign(d=X[:, 3] * 8).to_csv("data.csv", index=False)
+    found, progress = command("fit data.csv --seed 100 --out m --json", code=130)
+    assert "Keeping the search's best candidate" in progress
+    assert (found["model_fitted_on"], len(ms.load_model("m").predict(X))) == (sizes[0], 90)
+
+
+def test_a_failed_save_still_prints_the_scores(command, folder):
+    out, err = command("fit data.csv --method klfda --distance-only --out m", 2)
+    assert "Plain distance" in out
+    assert "Saved" not in out
+    assert "cannot be saved without them" in err
+    assert not (folder / "m").exists()
+
+
+def test_fit_says_what_the_file_holds(command):
+    assert "90 items to search" in command("fit data.csv --method kissme --out m")[0]
+    assert "holds no items" in command("fit data.csv --method kissme --distance-only --out m")[0]
+    assert len(command("query m --gallery data.csv --json")[0]) == 90
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "fit data.csv --method euclidean --out",
+        "query m --out",
+        "query m --embeddings",
+        "query m --matrix",
+        *(
+            f"compare data.csv --methods euclidean --splits 1 --jobs 1 {flag}"
+            for flag in ("--out", "--runs", "--journal")
+        ),
+    ],
+)
+def test_an_output_replaces_only_its_own_kind(command, folder, words):
+    ms.save(ms.Euclidean().fit(X, Y), "m", ms.load("data.csv"))
+    TABLE.to_csv("train.csv", index=False)
+    np.savez("train.npz", matrix=X)
+    (folder / "notes").write_text("mine")
+    for name in ("train.csv", "train.npz", "notes"):
+        before = (folder / name).read_bytes()
+        command(f"{words} {name}", 2)
+        assert (folder / name).read_bytes() == before
+    for _ in range(2):
+        command(f"{words} result.csv")
 
 
 def test_tables_align_wide_text_and_drop_control_characters():

@@ -80,7 +80,8 @@ def test_a_learner_fitted_on_a_table_keeps_its_columns(tmp_path):
     ms.save(learner, tmp_path / "m")
     loaded = ms.load_model(tmp_path / "m")
     assert_array_equal(loaded.transform(table[list("dbca")]), learner.transform(table))
-    assert_array_equal(loaded.predict(table), learner.predict(table))
+    refilled = loaded.with_gallery(table, labels=LABELS)
+    assert_array_equal(refilled.predict(table), learner.predict(table))
     assert_array_equal(loaded.components_, learner.components_)
     assert (loaded.method, loaded.spec, loaded.gallery) == ("drml", None, None)
 

@@ -1,3 +1,4 @@
+import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +14,21 @@ def test_a_quiet_product_is_the_product(shape, monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         monkeypatch.setattr(blocks, "_pool", lambda: pool)
         np.testing.assert_allclose(blocks.quiet_product(A, B), A @ B, atol=1e-10)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+@pytest.mark.filterwarnings("ignore:This process")
+def test_a_forked_child_gets_threads_of_its_own(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    blocks._pool.cache_clear()
+    blocks.map_blocks(str, 100, 1)
+    child = multiprocessing.get_context("fork").Process(target=blocks.map_blocks, args=(str, 9, 1))
+    child.start()
+    child.join(30)
+    code = child.exitcode
+    child.kill()
+    blocks._pool.cache_clear()
+    assert code == 0
 
 
 def test_even_blocks_come_in_pairs_within_their_limit():

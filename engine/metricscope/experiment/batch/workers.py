@@ -1,13 +1,17 @@
 """Jobs spread over this machine's cores through joblib, or over a Dask cluster."""
 
+import os
+import time
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import copy
 from functools import lru_cache
+from threading import Thread
 from typing import Any
 
+import psutil
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import LokyBackend
 
@@ -40,7 +44,12 @@ def _on_processes(prepared: PreparedData, jobs: Sequence[Job], n_jobs: int) -> F
         # A dying worker takes the others' jobs with it, and does not say which was its own.
         # So the oldest unfinished jobs then run one at a time, until one dies alone.
         numbers = list(waiting)[: 1 if n_suspects else None]
-        backend = LokyBackend(inner_max_num_threads=threads, nesting_level=0)
+        backend = LokyBackend(
+            inner_max_num_threads=threads,
+            nesting_level=0,
+            initializer=_end_with,
+            initargs=(os.getpid(),),
+        )
         calls = [delayed(_work)(prepared, waiting[number], number) for number in numbers]
         parallel = Parallel(n_jobs, backend, return_as="generator_unordered", batch_size=1)
         try:
@@ -53,6 +62,19 @@ def _on_processes(prepared: PreparedData, jobs: Sequence[Job], n_jobs: int) -> F
             if len(numbers) == 1:
                 job = waiting.pop(numbers[0])
                 yield job, job.failure(InputError(_DIED))
+
+
+def _end_with(parent_id: int) -> None:
+    """Make this worker end when its parent does, which cannot clean up if it is killed."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.25)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(prepared: PreparedData, jobs: Sequence[Job], address: str) -> Finished:

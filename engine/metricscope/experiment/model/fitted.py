@@ -10,6 +10,7 @@ import numpy as np
 from metricscope.data.dataset import Dataset, ItemKind
 from metricscope.data.readers.keywords import takes_read_options
 from metricscope.errors import InputError
+from metricscope.experiment.model.contents import check_separable
 from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
 from metricscope.experiment.model.input_format import InputFormat
 from metricscope.experiment.model.linear import LinearMap
@@ -197,7 +198,7 @@ class Model:
         ndarray of shape (N,)
             The predicted labels.
         """
-        return self.learner.predict(self.features(items))
+        return self._predictor().predict(self.features(items))
 
     def score(self, items: Any, y: Any) -> float:
         """Measure the accuracy of `predict`.
@@ -214,7 +215,7 @@ class Model:
         float
             The fraction of the items that are given the right label.
         """
-        return self.learner.score(self.features(items), y)
+        return self._predictor().score(self.features(items), y)
 
     def encode(self, items: Any, ids: Any = None, labels: Any = None) -> Gallery:
         """Embed items, and keep their ids and labels beside them.
@@ -251,6 +252,30 @@ class Model:
             The copy.
         """
         return replace(self, gallery=self.encode(items, ids, labels))
+
+    def distance_only(self) -> "Model":
+        """Give this model without any items, ids or labels, so that it can be shared.
+
+        It still describes raw items, transforms and measures. `with_gallery` gives it other items
+        to search and to predict by.
+
+        Returns
+        -------
+        Model
+            The distance alone.
+
+        Raises
+        ------
+        InputError
+            If training items are part of the distance itself, as a kernel's landmarks are.
+        """
+        learner = copy(self.learner)
+        labels = self.gallery.labels if self.gallery else None
+        labels = labels if learner.reference_ is None else learner.reference_[1]
+        learner.metric_ = replace(learner.metric_, classifier=None)
+        check_separable(learner.metric_, labels, self.title)
+        learner.reference_ = learner.classes_ = learner.search_ = None
+        return replace(self, learner=learner, gallery=None)
 
     def nearest(self, queries: Any, k: int = 5) -> Matches:
         """Find each query's nearest items in the model's gallery.
@@ -309,6 +334,19 @@ class Model:
                 "in Python, or --gallery DATA on the command line."
             )
         return self.gallery
+
+    def _predictor(self) -> Learner:
+        """The learner, which predicts by the gallery if it was saved without its own items."""
+        learner, gallery = copy(self.learner), self.gallery
+        if learner.reference_ is None and learner.metric_.classifier is None:
+            if gallery is None or gallery.labels is None:
+                raise InputError(
+                    "This model holds no labelled items to predict by. Give it some with "
+                    "with_gallery(items, labels=labels), or save it with its data."
+                )
+            learner.classes_, codes = np.unique(gallery.labels, return_inverse=True)
+            learner.reference_ = gallery.embeddings, codes
+        return learner
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not name.endswith("_"):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from metricscope.errors import InputError
+from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.validation import Validator, Verdict
 from metricscope.settings import Setting, is_auto
@@ -29,6 +30,8 @@ class Trial:
     verdict: Verdict | None = None
     #: Why it failed, or why it was turned down in spite of its scores.
     error: str | None = None
+    #: The step that was validated, for a search that is cut short. A finished search lets it go.
+    step: Step | None = field(default=None, repr=False, compare=False)
 
     @property
     def merit(self) -> tuple[bool, float]:
@@ -56,6 +59,7 @@ class Search:
     progress: float = 0.0
     done: bool = False
     n_validation: int = 0
+    n_training: int = 0
     #: How many training items repeat another. Validation keeps them on one side.
     n_copies: int = 0
 
@@ -116,7 +120,12 @@ def run_search(learner: Any, training: Training) -> Iterator[Search]:
     if validator is None:
         yield replace(state, progress=1.0, done=True)
         return
-    state = replace(state, n_validation=validator.n_validation, n_copies=validator.n_copies)
+    state = replace(
+        state,
+        n_validation=validator.n_validation,
+        n_training=len(validator.training.X),
+        n_copies=validator.n_copies,
+    )
     others: list[Validator] = []
     if "learning" in learner.get_params():
         others = Validator.second_opinions(learner, training)
@@ -129,11 +138,13 @@ def run_search(learner: Any, training: Training) -> Iterator[Search]:
         state = replace(state, progress=state.progress + max(work, _LEAST_CHARGE) / BUDGET)
         trial, state = yield from _confirm(learner, others, state, trial, work)
         state = replace(state, trials=(*state.trials, trial))
+        yield state
         try:
             proposal = plan.send(trial)
         except StopIteration:
             break
-    yield replace(state, progress=1.0, done=True)
+    trials = tuple(replace(trial, step=None) for trial in state.trials)
+    yield replace(state, trials=trials, progress=1.0, done=True)
 
 
 def _confirm(
@@ -172,7 +183,8 @@ def _try(
             kept = step.better_of(kept)
             if step.stop or (stops_early and step.iteration >= checkpoint):
                 reached = {"max_iter": step.iteration} if stops_early else {}
-                trial = Trial(settings | reached, validator((kept if step.stop else step).metric))
+                judged = kept if step.stop else step
+                trial = Trial(settings | reached, validator(judged.metric), step=judged)
                 # The first few steps often lose a little before they gain.
                 misses = 0 if trial.merit > best.merit else misses + (step.iteration > 2)
                 best = max(best, trial, key=lambda trial: trial.merit)
