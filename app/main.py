@@ -11,5 +11,7 @@ if find_spec("metricscope") is None:
     ).servable(title="Metricscope")
 else:
     from metricscope_app.pages.page import make_page
+    from metricscope_app.transport.internals import tune_server_process
 
+    tune_server_process()
     make_page().servable(title="Metricscope")

@@ -29,7 +29,7 @@ async def join(url: str, code: str, name: str) -> str:
 
 
 class Client:
-    """One open page. It acknowledges every frame, and draws nothing."""
+    """One open page. It acknowledges every frame and heartbeat, and draws nothing."""
 
     def __init__(self) -> None:
         #: When each frame arrived.
@@ -64,6 +64,7 @@ class Client:
     def close(self) -> None:
         """Close the tab."""
         self._leaving = True
+        self.send("heartbeat", ["bye", id(self)])
         self._socket.close()
 
     def content(self, script: str, which: int = 0) -> Any:
@@ -140,6 +141,7 @@ class Client:
             self._contents[data["id"]] = data["attributes"].get("content", "null")
         self._event("document_ready", [])
         self.send("pulse", [0, True])
+        self.send("heartbeat", ["hello", id(self)])
         self._news.set()
 
     def _show(self, data: str, content: str) -> None:
@@ -147,6 +149,8 @@ class Client:
         if data == self._widgets["pulse"][0][1]:
             self.frames.append(monotonic())
             self.send("pulse", [int(content), False])
+        elif data == self._widgets["heartbeat"][0][1]:
+            self.send("heartbeat", ["here", id(self)])
         elif content != "null" and any(data == ours for _, ours in self._widgets["notice"]):
             self.errors.append(json.loads(content))
 

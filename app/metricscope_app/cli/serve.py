@@ -10,6 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from ipaddress import ip_address
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -35,7 +37,12 @@ def configure(parser: CommandParser) -> None:
     parser.add_argument(
         "--address",
         help="the address to listen on (default: this computer only, or with --workshop all). "
-        "Anyone who is let in can see DATA",
+        "Other computers need a token or the join code. Anyone who is let in can see DATA",
+    )
+    parser.add_argument(
+        "--token",
+        help="the token that visitors need (default: a new one if other computers can reach "
+        "--address, and otherwise none)",
     )
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     group = parser.add_argument_group("teaching")
@@ -65,11 +72,15 @@ def run(args: argparse.Namespace) -> int:
     with waiting("Loading the dashboard"):
         from metricscope_app.lessons.library import add_folder
         from metricscope_app.pages.page import make_page
+        from metricscope_app.room.door import Door, new_code
+        from metricscope_app.room.secrets_file import lasting
         from metricscope_app.room.workshop import Workshop
         from metricscope_app.state.store import open_data
 
     if args.code and not args.workshop:
         raise InputError("--code is the join code of a workshop. Add --workshop.")
+    if args.token is not None and args.workshop:
+        raise InputError("A workshop has a join code in place of a token. Leave --token out.")
     if args.lessons:
         add_folder(args.lessons)
     asked = spec_from(args)
@@ -83,16 +94,22 @@ def run(args: argparse.Namespace) -> int:
     hosts = _hosts(address)
     origins = [*args.origin, *(f"http://{host}:{port}" for host in hosts)]
     listen = partial(_listen, address=address, port=port, prefix=args.prefix, origins=origins)
-    if args.workshop:
+    url, door = f"{origins[0]}{args.prefix}/", None
+    if args.workshop or args.token is not None or not _is_loopback(address):
+        code = (args.code or new_code()) if args.workshop else ""
+        door = Door(code) if args.token is None else Door(code, args.token)
+        if args.port != 0:  # or else no open page would find the restarted server
+            chosen = args.workshop, args.code, args.token
+            door = lasting(door, url, address, chosen, Path.cwd(), asked.data)
+        url = door.link(url)
+    if door and args.workshop:
         ways = dict.fromkeys(args.origin, "proxy") or _ways_in(address, port)
         urls = {f"{origin}{args.prefix}/": adapter for origin, adapter in ways.items()}
-        workshop = Workshop(spec, dataset, urls, args.code)
+        workshop = Workshop(spec, dataset, urls, door)
         server = listen(workshop.page, **workshop.server_options())
-        url = workshop.teacher_link(f"{origins[0]}{args.prefix}/")
         greeting = f"{workshop.invitation()}\nThe teacher's link, to keep to yourself: {url}"
     else:
-        server = listen(lambda: make_page(spec, dataset))
-        url = f"{origins[0]}{args.prefix}/"
+        server = listen(lambda: make_page(spec, dataset), **(door.server_options() if door else {}))
         greeting = f"Metricscope is running at {url}"
     server.start()
     print(f"{greeting} (Ctrl-C stops it)", flush=True)
@@ -119,11 +136,21 @@ def _origin(text: str) -> str:
     return text.rstrip("/").lower()
 
 
+def _is_loopback(address: str) -> bool:
+    """Whether only this computer can reach an address. A name may stand for any."""
+    try:
+        return ip_address(address).is_loopback
+    except ValueError:
+        return address == "localhost"
+
+
 def _listen(page: Callable[[], Any], origins: list[str], **options: Any) -> Any:
     from panel.io.server import get_server
 
+    from metricscope_app.transport.internals import tune_server_process
     from metricscope_app.transport.loop import on_page_loop
 
+    tune_server_process()
     hosts = [urlsplit(origin).netloc for origin in origins]
     return get_server(
         lambda: on_page_loop(page), websocket_origin=hosts, title="Metricscope", **options

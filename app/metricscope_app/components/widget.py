@@ -14,6 +14,8 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
+from metricscope_app.transport.internals import DirectContent, share_data_model
+
 #: Scripts and styles stand beside the Python that uses them, each under a name of its own.
 _WEB_FILES = {
     file.name: file
@@ -28,7 +30,7 @@ def web_file(name: str) -> str:
     return _WEB_FILES[name].read_text(encoding="utf-8") if name in _WEB_FILES else ""
 
 
-class Widget(JSComponent):
+class Widget(DirectContent, JSComponent):
     """`content` may change every frame; `assets` is for what is large and changes seldom."""
 
     content = param.String("null")
@@ -45,25 +47,6 @@ class Widget(JSComponent):
     def _handle_msg(self, data: Any) -> None:
         self._receive(data)
 
-    @property
-    def _linked_properties(self) -> tuple[str, ...]:
-        return ()  # the browser speaks by messages alone
-
-    def _server_event(self, doc: Any, event: Any) -> None:
-        self._receive(event.data)  # Panel's path marks the whole server busy, for every message
-
-    def _update_properties(self, *events: Any, doc: Any) -> dict[str, Any]:
-        if [event.name for event in events] == ["content"]:
-            return {"content": events[0].new}  # the theme has no say in content
-        return super()._update_properties(*events, doc=doc)
-
-    def _update_model(self, events: Any, msg: Any, root: Any, model: Any, *rest: Any) -> None:
-        # Panel's general path looks for child models in every change: half of a frame's cost.
-        if msg.keys() == {"content"}:
-            model.data.content = msg["content"]
-        else:
-            super()._update_model(events, msg, root, model, *rest)
-
 
 @cache
 def _scripted(name: str) -> type[Widget]:
@@ -71,8 +54,7 @@ def _scripted(name: str) -> type[Widget]:
     style = web_file("widget.css") + web_file(f"{name}.css")
     members = {"_esm": script, "_stylesheets": [style], "__module__": __name__}
     scripted: Any = type(f"Metricscope{name.title()}", (Widget,), members)
-    # A browser learns of data models only as its page loads, and a widget may be made later.
-    scripted._data_model, scripted._data_model__initialized = Widget._data_model, True
+    share_data_model(scripted, Widget)
     return scripted
 
 

@@ -1,58 +1,87 @@
 """The dashboard as a page of its own."""
 
-import gc
 import logging
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import panel as pn
-from bokeh.settings import settings as bokeh_settings
-from tornado.websocket import WebSocketClosedError
 
 from metricscope.data.dataset import Dataset
 from metricscope.experiment.spec import Spec
 from metricscope_app.components.widget import box, web_file, widget
 from metricscope_app.pages.address import Address
 from metricscope_app.pages.dashboard import Dashboard
-from metricscope_app.runtime.cores import halve_blas
 from metricscope_app.state.store import Store
+from metricscope_app.transport.visit import Visit
 
 _TAGLINE = "Watch a distance being learned"
+_CANNOT_START = "The dashboard cannot start. The server's log says why."
+_HEAD = """
+{% block postamble %}
+{{ super() }}
+<style>{{ connection_style | safe }}</style>
+<script>
+{{ connection_script | safe }}
+watchConnection({{ connection | tojson }})
+</script>
+{% endblock %}
+"""
 
-
-@cache
-def _tune_the_process() -> None:
-    """Settings of the whole process, made once, for a server with many visitors."""
-    halve_blas()  # for good, as light turns are taken on the event loop
-    # Or else Bokeh searches the environment for this, for each array of each frame.
-    bokeh_settings.simple_ids = True
-    # The libraries' objects never become garbage, and frames leave next to none in cycles.
-    gc.freeze()
-    gc.set_threshold(20_000)
-    logging.getLogger("asyncio").addFilter(_is_a_fault)
-
-
-def _is_a_fault(record: logging.LogRecord) -> bool:
-    """Panel logs a traceback when a tab closes with a message on its way, which harms no one."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+#: Makes panels to go above the dashboard.
+Extras = Callable[[Store, Visit], list[Any]]
 
 
 def make_page(
     spec: Spec | None = None,
     dataset: Dataset | None = None,
-    extras: Callable[[Store], list[Any]] = lambda store: [],
-) -> pn.Column:
-    """The page for one visitor of a server. `extras` makes panels to go above the dashboard.
+    extras: Extras = lambda store, visit: [],
+) -> Any:
+    """The page for one visitor of a server; or if it cannot work, a page that says so."""
+    try:
+        page = _dashboard_page(Dashboard(spec, dataset), extras)
+    except Exception:
+        logging.getLogger(__name__).exception("The dashboard cannot start.")
+        return apology(_CANNOT_START)
+    _watch_connection(expecting=True)
+    return page
 
-    It is a CSS grid, as panel-material-ui's Page takes half a second longer to show its plots.
-    """
-    _tune_the_process()
-    dashboard = Dashboard(spec, dataset)
-    address = Address(dashboard.store, pn.state.session_args)
-    above = extras(dashboard.store)
+
+def apology(sentence: str) -> pn.pane.Str:
+    """A page with a sentence in place of the dashboard. A reloaded tab still finds its session."""
+    _watch_connection(expecting=False)
+    return pn.pane.Str(sentence)
+
+
+def _dashboard_page(dashboard: Dashboard, extras: Extras) -> pn.Column:
+    """A CSS grid, as panel-material-ui's Page takes half a second longer to show its plots."""
+    store = dashboard.store
+    if store.channel.loop is None:
+        raise RuntimeError("The server has given the page no event loop, so no run can start.")
+    heartbeat = widget("heartbeat", lambda message: visit.hear(message))
+    visit: Visit = Visit(store.channel, heartbeat.show)
+    address = Address(store, pn.state.session_args)
+    above = extras(store, visit)
+    pn.state.on_session_destroyed(lambda context: visit.end())
     pn.state.on_session_destroyed(lambda context: dashboard.runner.close())
     bar = widget("bar")
     bar.show({"title": "Metricscope", "tagline": _TAGLINE, "style": web_file("document.css")})
     main = dashboard.shown(box("stack", address.panel, *above, dashboard.main()))
-    return box("page", box("bar", bar), box("pane side", dashboard.sidebar()), box("pane", main))
+    top = box("bar", bar, heartbeat)
+    return box("page", top, box("pane side", dashboard.sidebar()), box("pane", main))
+
+
+def _watch_connection(expecting: bool) -> None:
+    """Put connection.js in the page's head, in place of Bokeh's own reconnecting.
+
+    That gives up after five attempts, and does not notice a silent cut.
+    """
+    document = pn.state.curdoc
+    if document is None or document.session_context is None:
+        return
+    document.config.update(reconnect_session=False, notify_connection_status=False)
+    document.template = _HEAD
+    document.template_variables.update(
+        connection={"session": document.session_context.id, "expecting": expecting},
+        connection_script=web_file("connection.js"),
+        connection_style=web_file("connection.css"),
+    )

@@ -23,7 +23,7 @@ function wayIn({code, ways}) {
 }
 
 function showRoll(element, roll, titles) {
-  const place = (lesson) => (lesson === null ? "left" : (titles.get(lesson) ?? "exploring"))
+  const place = (lesson) => (lesson === null ? "away" : (titles.get(lesson) ?? "exploring"))
   const person = ([name, lesson]) =>
     h(lesson === null ? "li.clip.gone" : "li.clip", {}, h("bdi", {}, name), " ", h("small", {}, place(lesson)))
   element.replaceChildren(...(roll.length ? roll.map(person) : [h("li.soft", {}, "Nobody has joined yet.")]))

@@ -1,4 +1,4 @@
-"""The way in: a join code for everyone, a secret for the teacher, and a signed cookie for both."""
+"""The way in: a key for the server's owner, a workshop's join code, and a signed cookie for both."""
 
 import json
 import re
@@ -35,30 +35,48 @@ def _plain(code: str) -> str:
     return re.sub(r"[\s-]", "", code).upper()
 
 
+def new_code() -> str:
+    """A join code that is easy to read out."""
+    return "".join(secrets.choice(_LETTERS) for _ in range(6))
+
+
 @dataclass
 class Door:
-    """The secrets of one server. Where a request comes from counts for nothing."""
+    """The secrets of one server. Where a request comes from counts for nothing.
 
-    code: str = field(default_factory=lambda: "".join(secrets.choice(_LETTERS) for _ in range(6)))
-    teacher_key: str = field(default_factory=lambda: secrets.token_urlsafe(16))
-    _cookie_secret: str = field(default_factory=secrets.token_hex)
+    In a workshop, `code` admits students and `key` the teacher. With an empty `code` there is no
+    workshop, and `key` is the token that every visitor needs.
+    """
+
+    code: str = field(default_factory=new_code)
+    key: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+    cookie_secret: str = field(default_factory=secrets.token_hex)
 
     def __post_init__(self) -> None:
-        self.code = _plain(self.code)
-        if not re.fullmatch("[A-Z0-9]{6,16}", self.code):
-            raise InputError(f"The join code cannot be {self.code!r}. Use 6 to 16 of A-Z and 0-9.")
+        if self.code:
+            self.code = _plain(self.code)
+            if not re.fullmatch("[A-Z0-9]{6,16}", self.code):
+                raise InputError(
+                    f"The join code cannot be {self.code!r}. Use 6 to 16 of A-Z and 0-9."
+                )
+        if not re.fullmatch(r"[\w-]{16,}", self.key, re.ASCII):
+            raise InputError("A token needs 16 or more letters, digits, - and _.")
+
+    def link(self, url: str) -> str:
+        """The link that admits the holder of the key."""
+        return f"{url}join?{'teacher' if self.code else 'token'}={self.key}"
 
     def visitor(self, cookies: dict[str, str]) -> Visitor | None:
         """Who a request's cookies say that it is from, if they are ours."""
-        text = decode_signed_value(self._cookie_secret, _COOKIE, cookies.get(_COOKIE), _DAYS)
+        text = decode_signed_value(self.cookie_secret, _COOKIE, cookies.get(_COOKIE), _DAYS)
         return Visitor(*json.loads(text)) if text else None
 
     def server_options(self) -> dict[str, Any]:
-        """What makes Panel's server ask for the code, for the page and for its websocket."""
+        """What makes Panel's server guard the page and its websocket."""
         return {
             "auth_provider": _Guard(self),
-            "cookie_secret": self._cookie_secret,
-            "extra_patterns": [("/join", _Join, {"door": self})],
+            "cookie_secret": self.cookie_secret,
+            "extra_patterns": [("/join", _Join if self.code else _SignIn, {"door": self})],
         }
 
 
@@ -83,37 +101,25 @@ class _Guard(NullAuth):
         return visitor.id if visitor else None
 
 
-class _Join(RequestHandler):
+class _Entrance(RequestHandler):
+    """The page at /join, which shows a form until the visitor has been admitted."""
+
     def initialize(self, door: Door) -> None:
         self._door = door
         self.set_header("Cache-Control", "no-store")
 
-    def get(self) -> None:
-        if key := self.get_argument("teacher", ""):
-            if secrets.compare_digest(key.encode(), self._door.teacher_key.encode()):
-                self._admit(Visitor("teacher", "Teacher", teacher=True))
-            else:
-                self._ask("That teacher's link is not this server's. Copy it from the terminal.")
-        elif _visitor(self._door, self):
+    def _greet(self) -> None:
+        if _visitor(self._door, self):
             self._go_in()
         else:
             self._ask()
-
-    def post(self) -> None:
-        code = _plain(self.get_argument("code", ""))
-        name = " ".join(self.get_argument("name", "").split())[:_LONGEST_NAME]
-        if not secrets.compare_digest(code.encode(), self._door.code.encode()):
-            self._ask("That is not the join code. It is on the teacher's screen.")
-        elif not name:
-            self._ask("Give a name, so that the teacher can see that you have joined.")
-        else:
-            self._admit(Visitor(secrets.token_hex(8), name))
 
     def _ask(self, problem: str = "") -> None:
         page = (resources.files(__package__) / "join.html").read_text(encoding="utf-8")
         given = {name: self.get_argument(name, "") for name in ("code", "name", "next")}
         self.set_status(403 if problem else 200)
-        self.write(Template(page).generate(problem=problem, longest=_LONGEST_NAME, **given))
+        facts = {"problem": problem, "longest": _LONGEST_NAME, "workshop": bool(self._door.code)}
+        self.write(Template(page).generate(**facts, **given))
 
     def _admit(self, visitor: Visitor) -> None:
         text, folder = json.dumps(astuple(visitor)), self.request.path.removesuffix("/join")
@@ -126,3 +132,40 @@ class _Join(RequestHandler):
         # Only the query of the link is kept, so that it cannot lead to another site.
         query = self.get_argument("next", "").partition("?")[2]
         self.redirect(f"./?{quote(query, safe='%=&+')}" if query else "./", status=303)
+
+
+def _same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
+
+
+class _Join(_Entrance):
+    def get(self) -> None:
+        if not (key := self.get_argument("teacher", "")):
+            self._greet()
+        elif _same(key, self._door.key):
+            self._admit(Visitor("teacher", "Teacher", teacher=True))
+        else:
+            self._ask("That teacher's link is not this server's. Copy it from the terminal.")
+
+    def post(self) -> None:
+        name = " ".join(self.get_argument("name", "").split())[:_LONGEST_NAME]
+        if not _same(_plain(self.get_argument("code", "")), self._door.code):
+            self._ask("That is not the join code. It is on the teacher's screen.")
+        elif not name:
+            self._ask("Give a name, so that the teacher can see that you have joined.")
+        else:
+            self._admit(Visitor(secrets.token_hex(8), name))
+
+
+class _SignIn(_Entrance):
+    def get(self) -> None:
+        if self.get_argument("token", ""):
+            self.post()
+        else:
+            self._greet()
+
+    def post(self) -> None:
+        if _same(self.get_argument("token", ""), self._door.key):
+            self._admit(Visitor("guest", "Guest"))
+        else:
+            self._ask("That is not this server's token. Copy it from the server's terminal.")

@@ -9,10 +9,12 @@ from metricscope_app.lessons.progress import progress_of
 from metricscope_app.pages.address import open_lesson
 from metricscope_app.room.door import Door, Visitor
 from metricscope_app.state.store import Store
+from metricscope_app.transport.visit import is_away
 
 #: Each open page holds some megabytes.
 MOST_PAGES = 80
 MOST_PAGES_EACH = 8
+MOST_PAGES_AWAY = 60
 
 
 @dataclass
@@ -31,9 +33,9 @@ class Room:
     students: dict[Visitor, dict[tuple[str, int], Any]] = field(default_factory=dict)
 
     def has_space_for(self, visitor: Visitor) -> bool:
-        """Whether one more page may be opened."""
-        own = sum(other == visitor for other in self.pages.values())
-        return visitor.teacher or (len(self.pages) < MOST_PAGES and own < MOST_PAGES_EACH)
+        """Whether one more page may be opened. Pages that are away have a limit of their own."""
+        held = [other for store, other in self.pages.items() if not is_away(store.channel)]
+        return visitor.teacher or (len(held) < MOST_PAGES and held.count(visitor) < MOST_PAGES_EACH)
 
     def enter(self, store: Store, visitor: Visitor) -> None:
         """Add a page. A student gets back the predictions that they made before a reload."""
@@ -42,14 +44,14 @@ class Room:
         if not visitor.teacher:
             progress.predictions = dict(self.students.setdefault(visitor, {}))
             progress.param.watch(lambda event: self._predict(visitor, event.new), "predictions")
-        progress.param.watch(lambda *events: self._tell_desks(), ["lesson", "part"])
-        self._tell_desks()
+        progress.param.watch(lambda *events: self.tell_desks(), ["lesson", "part"])
+        self.tell_desks()
 
     def leave(self, store: Store) -> None:
         """Forget a page that has closed."""
         self.pages.pop(store, None)
         self.desks.pop(store, None)
-        self._tell_desks()
+        self.tell_desks()
 
     def send_everyone(self, lesson: str, part: int = 0) -> None:
         """Open a lesson on every page."""
@@ -58,8 +60,9 @@ class Room:
             store.act(open_lesson, store, lesson, part)
 
     def roll(self) -> list[tuple[str, str | None]]:
-        """Each student's name, with their lesson; "" outside the lessons, and None once gone."""
-        places = {visitor: progress_of(store).lesson for store, visitor in self.pages.items()}
+        """Each student's name, with their lesson; "" outside the lessons, and None while away."""
+        present = (store for store in self.pages if store.channel.connected)
+        places = {self.pages[store]: progress_of(store).lesson for store in present}
         students = sorted(self.students, key=lambda visitor: visitor.name.casefold())
         return [(visitor.name, places.get(visitor)) for visitor in students]
 
@@ -70,8 +73,9 @@ class Room:
 
     def _predict(self, visitor: Visitor, predictions: dict[tuple[str, int], Any]) -> None:
         self.students[visitor] |= predictions
-        self._tell_desks()
+        self.tell_desks()
 
-    def _tell_desks(self) -> None:
+    def tell_desks(self) -> None:
+        """Bring the teacher's pages up to date."""
         for store, update in self.desks.items():
             store.act(update)

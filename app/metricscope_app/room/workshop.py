@@ -1,6 +1,5 @@
 """A server for a room: its pages, its options, and what it prints."""
 
-import gc
 import io
 from typing import Any
 
@@ -10,12 +9,13 @@ from metricscope.data.dataset import Dataset
 from metricscope.experiment.spec import Spec
 from metricscope_app.pages.address import open_lesson
 from metricscope_app.pages.dashboard import Dashboard
-from metricscope_app.pages.page import make_page
+from metricscope_app.pages.page import apology, make_page
 from metricscope_app.room.desk import Desk, qr_code
 from metricscope_app.room.door import Door, Visitor
-from metricscope_app.room.room import Room
+from metricscope_app.room.room import MOST_PAGES_AWAY, Room
 from metricscope_app.runtime import limits
 from metricscope_app.state.store import Store
+from metricscope_app.transport.visit import Visit
 
 _FULL = "Too many pages are open. Close a tab of this workshop, wait half a minute, and reload."
 
@@ -24,16 +24,14 @@ class Workshop:
     """Making one puts the room's limits in force, and prepares the run that pages open on."""
 
     def __init__(
-        self, spec: Spec, dataset: Dataset | None, urls: dict[str, str], code: str | None = None
+        self, spec: Spec, dataset: Dataset | None, urls: dict[str, str], door: Door
     ) -> None:
-        self.room = Room(Door(code) if code else Door(), urls)
+        self.room = Room(door, urls)
         self._opening = spec, dataset
         limits.impose(limits.ROOM)
         # While this is held, everyone who presses Play on the opening run shares it.
         self._first = Dashboard(spec, dataset)
         self._first.runner.prepare()
-        # Panel collects garbage whenever a page closes. This spares it the libraries' objects.
-        gc.freeze()
 
     def server_options(self) -> dict[str, Any]:
         """Options for Panel's server."""
@@ -43,20 +41,18 @@ class Workshop:
         """The page for a visitor whom the door has let in."""
         visitor = self.room.door.visitor(pn.state.cookies)
         if visitor is None or not self.room.has_space_for(visitor):
-            return pn.pane.Str(_FULL)
-        return make_page(*self._opening, lambda store: self._seat(store, visitor))
+            return apology(_FULL)
+        return make_page(*self._opening, lambda store, visit: self._seat(store, visit, visitor))
 
-    def _seat(self, store: Store, visitor: Visitor) -> list[Any]:
+    def _seat(self, store: Store, visit: Visit, visitor: Visitor) -> list[Any]:
         room = self.room
         if room.lesson and not pn.state.session_args:
             open_lesson(store, room.lesson)
         room.enter(store, visitor)
+        visit.most_away = MOST_PAGES_AWAY
+        visit.on_change.append(room.tell_desks)
         pn.state.on_session_destroyed(lambda context: room.leave(store))
         return [Desk(store, room).panel] if visitor.teacher else []
-
-    def teacher_link(self, url: str) -> str:
-        """The link that makes its holder the teacher."""
-        return f"{url}join?teacher={self.room.door.teacher_key}"
 
     def invitation(self) -> str:
         """The QR code, the address and the join code, for a terminal."""

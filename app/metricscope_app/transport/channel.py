@@ -10,8 +10,8 @@ import panel as pn
 from panel.io.notebook import block_comm
 from panel.io.state import set_curdoc
 
+from metricscope_app.transport.internals import one_write, until_free
 from metricscope_app.transport.loop import page_loop
-from metricscope_app.transport.wire import one_write, send_at_once, until_free
 
 #: More frames than this in flight only make a slow browser lag.
 _MOST_UNSEEN = 2
@@ -27,8 +27,10 @@ class Channel:
         self.loop = page_loop()
         #: What a notebook is showing.
         self.outputs: WeakSet[Any] = WeakSet()
-        #: Called once a browser has drawn the page. Work asked for earlier has found no one there.
+        #: Called when a browser has drawn the page, or is back. Earlier work found no one there.
         self.on_mount: list[Callable[[], object]] = []
+        #: Whether the browser has stopped answering. Its websocket may still look open.
+        self.silent = False
         #: The numbers of the last frame that was sent, and that a browser has drawn.
         self._sent = self.seen = 0
         self._frame: object = None
@@ -40,11 +42,11 @@ class Channel:
 
     @property
     def connected(self) -> bool:
-        """False as soon as the visitor's tab has closed."""
+        """False as soon as the visitor's tab has closed, or has stopped answering."""
         if self._document is None:
             return True
-        session = self._session
-        return session is not None and session.connection_count > 0
+        session = self.session
+        return session is not None and session.connection_count > 0 and not self.silent
 
     @property
     def in_notebook(self) -> bool:
@@ -52,7 +54,8 @@ class Channel:
         return self._document is None and bool(self.outputs)
 
     @property
-    def _session(self) -> Any:
+    def session(self) -> Any:
+        """Bokeh's ServerSession; None in a notebook, and before and after the session's life."""
         return self._document and getattr(self._document.session_context, "session", None)
 
     @property
@@ -89,10 +92,8 @@ class Channel:
         await done.wait()
 
     async def _on_server(self, change: Callable[[], object]) -> None:
-        await until_free(self._session)
-        if self.seen == 0:  # the connection is new
-            send_at_once(self._session)
-        with one_write(self._session), set_curdoc(self._document), pn.io.hold(self._document):
+        await until_free(self.session)
+        with one_write(self.session), set_curdoc(self._document), pn.io.hold(self._document):
             change()
 
     def _in_notebook(self, change: Callable[[], object]) -> None:

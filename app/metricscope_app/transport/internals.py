@@ -1,0 +1,157 @@
+"""Every use of a private member of Bokeh, Panel or Tornado, and every process-wide setting.
+
+Each is here because no public interface does its job, or not at a cost that a room can bear.
+tests/app/transport/test_internals.py fails when one of these members changes, and pyproject.toml
+excludes the versions that it has not been run on.
+"""
+
+import asyncio
+import gc
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import Any
+
+from bokeh.settings import settings
+from bokeh.util.token import generate_jwt_token, get_token_payload
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+from tornado.iostream import IOStream, StreamClosedError
+from tornado.websocket import WebSocketClosedError
+
+_SECONDS_A_MONTH = 30 * 24 * 3600
+
+
+@cache
+def tune_server_process() -> None:
+    """Make the settings that suit many visitors. It is for a process that does nothing else."""
+    # Two runs may compute at a time, and BLAS's idle threads spin on cores that a browser needs.
+    for library in ThreadpoolController().lib_controllers:
+        library.set_num_threads(min(library.num_threads, max(cpu_count() // 2, 1)))
+    # Or else Bokeh searches the environment for this, for each array of each frame.
+    settings.simple_ids = True
+    # The libraries' objects never become garbage, and frames leave next to none in cycles.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    logging.getLogger("asyncio").addFilter(_is_a_fault)
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """Panel logs a traceback when a tab closes with a message on its way, which harms no one."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+
+
+def prolong_token(session: Any) -> None:
+    """Let a browser connect to a session for as long as the session lives.
+
+    Bokeh gives every page of a session the token of the first, which expires after five minutes.
+    """
+    payload = dict(get_token_payload(session.token))
+    del payload["session_expiry"]
+    session._token = generate_jwt_token(
+        session.id,
+        signed="." in session.token,
+        extra_payload=payload,
+        expiration=_SECONDS_A_MONTH,
+    )
+
+
+def sockets(session: Any) -> set[Any]:
+    """The websockets of a session. Bokeh tells only how many there are."""
+    return {connection._socket for connection in getattr(session, "_subscribed_connections", ())}
+
+
+def _streams(session: Any) -> Iterator[IOStream]:
+    """Nothing on servers other than Tornado's, whose writes are left as they are."""
+    for socket in sockets(session):
+        protocol = getattr(socket, "ws_connection", None)
+        if isinstance(stream := getattr(protocol, "stream", None), IOStream):
+            yield stream
+
+
+def send_at_once(session: Any) -> None:
+    """Keep TCP from holding a frame's end back until the browser has acknowledged its start."""
+    for stream in _streams(session):
+        stream.set_nodelay(True)
+
+
+async def until_free(session: Any) -> None:
+    """Wait until Bokeh is not in the middle of a message to a session's browser.
+
+    Otherwise Panel queues what is written, and can leave the last of it unsent.
+    """
+    for socket in sockets(session):
+        lock = getattr(socket, "write_lock", None)
+        while lock is not None and lock._block._value == 0:
+            async with lock:
+                pass
+
+
+@contextmanager
+def one_write(session: Any) -> Iterator[None]:
+    """Gather what a block sends to a Bokeh session's browser, and write it at the end.
+
+    Bokeh writes every array by itself, some forty times a frame. At each write the event loop lets
+    go of the interpreter's lock, and must then wait for a computing thread to give it back.
+    """
+    with ExitStack() as stack:
+        for stream in _streams(session):
+            stack.enter_context(_gathering(stream))
+        yield
+
+
+@contextmanager
+def _gathering(stream: IOStream) -> Iterator[None]:
+    pieces: list[bytes] = []
+    written: asyncio.Future[None] = asyncio.Future()
+    written.set_result(None)
+
+    def gather(data: bytes) -> asyncio.Future[None]:
+        pieces.append(data)
+        return written
+
+    vars(stream)["write"] = gather
+    try:
+        yield
+    finally:
+        del vars(stream)["write"]
+        if pieces:
+            with suppress(StreamClosedError):
+                stream.write(b"".join(pieces))
+
+
+class DirectContent:
+    """Short cuts for a JSComponent whose `content` string changes with every frame.
+
+    List it before JSComponent among the bases.
+    """
+
+    _receive: Callable[[Any], None]
+
+    @property
+    def _linked_properties(self) -> tuple[str, ...]:
+        return ()  # the browser speaks by messages alone
+
+    def _server_event(self, doc: Any, event: Any) -> None:
+        self._receive(event.data)  # Panel's path marks the whole server busy, for every message
+
+    def _update_properties(self, *events: Any, doc: Any) -> Any:
+        if [event.name for event in events] == ["content"]:
+            return {"content": events[0].new}  # the theme has no say in content
+        return super()._update_properties(*events, doc=doc)  # type: ignore[misc]
+
+    def _update_model(self, events: Any, msg: Any, root: Any, model: Any, *rest: Any) -> None:
+        # Panel's general path looks for child models in every change: half of a frame's cost.
+        if msg.keys() == {"content"}:
+            model.data.content = msg["content"]
+        else:
+            super()._update_model(events, msg, root, model, *rest)  # type: ignore[misc]
+
+
+def share_data_model(component: Any, base: Any) -> None:
+    """Have a subclass of a JSComponent use its base's data model.
+
+    A browser learns of data models only as its page loads, and the subclass may be made later.
+    """
+    component._data_model, component._data_model__initialized = base._data_model, True
