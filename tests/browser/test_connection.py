@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from benchmarks.workshop.server import CODE, workshop_server
 from harness.browser import METRICSCOPE_SERVE, PANEL_SERVE, Screen, serving
 from metricscope_app.lessons.library import lessons
-from metricscope_app.state.store import SPEEDS
+from metricscope_app.state.asked import SPEEDS
 from tests.support.own_files import pictures, zipped
 from tests.support.relay import Relay
 

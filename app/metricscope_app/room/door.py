@@ -1,4 +1,4 @@
-"""The way in: a key for the server's owner, a workshop's join code, and a signed cookie for both."""
+"""The way in: the owner's key, a workshop's join code, and a signed cookie for those let in."""
 
 import json
 import re

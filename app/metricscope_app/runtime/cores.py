@@ -8,13 +8,10 @@ import asyncio
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from threading import Condition, Thread
 from time import monotonic
 from typing import Any, TypeVar
-
-from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
@@ -23,20 +20,6 @@ SLOW_SECONDS = 0.25
 _HALF_LIFE_SECONDS = 3.0
 #: Over all visitors, so many dropped jobs may run to their end without holding anyone up.
 _MOST_DROPPED = 2
-
-
-@cache
-def _limiter() -> Callable[[], Any]:
-    """Finding the libraries and counting the cores both read files, so they are done once."""
-    return partial(ThreadpoolController().limit, limits=max(cpu_count() // 2, 1))
-
-
-def halve_blas() -> Any:
-    """Hold BLAS to half the cores, for the whole process, and return what can undo that.
-
-    Two runs may compute at a time, and BLAS's idle threads spin on cores that a browser needs.
-    """
-    return _limiter()()
 
 
 @dataclass(eq=False)
@@ -66,8 +49,6 @@ class Cores:
         self._running: list[_Call] = []
         self._threads = 0
         self._changed = Condition()
-        #: In force only while a job runs, so that a notebook's other cells have every core.
-        self._blas_limit: Any = None
 
     def submit(
         self, allowance: "Allowance", work: Callable[[], T], uses: Hashable = None
@@ -104,8 +85,6 @@ class Cores:
                 # Time uses can free a slot.
                 self._changed.wait(SLOW_SECONDS / 2 if self._waiting else None)
             self._waiting.remove(job)
-            if not self._running:
-                self._blas_limit = halve_blas()
             self._running.append(job)
             job.started = self.clock()
             if self._waiting:
@@ -134,8 +113,6 @@ class Cores:
                 tell = partial(job.future.set_exception, error)
         with self._changed:
             self._running.remove(job)
-            if not self._running:
-                self._blas_limit.restore_original_limits()
             job.allowance.charge(job.started, self.clock())
         tell()
 

@@ -41,24 +41,30 @@ function watchConnection({session, expecting}) {
     document.body.append(notice)
     freeze(isLost)
   }
+  let focused
   const freeze = (on) => {
+    if (on) for (let inner = document.activeElement; inner; inner = inner.shadowRoot?.activeElement) focused = inner
     document.documentElement.classList.toggle("lost", (lost = on))
     for (const part of document.body.children) {
       if (part !== notice) Object.assign(part, {inert: on, ariaDisabled: on ? "true" : null})
     }
+    if (!on) focused?.focus({preventScroll: true})
   }
 
-  let heard = Infinity, beats = 0, closed = false, lost = false, overdue = false
+  let heard = Infinity, beats = 0, closed = false, lost = false, overdue = -Infinity
   let failures = 0, nextProbe = 0, answeringSince = null
   const probe = async () => {
     nextProbe = Infinity
     const options = {cache: "no-store", redirect: "manual", signal: AbortSignal.timeout(PROBE_TIMEOUT)}
-    const reply = await fetch(`${location.pathname.replace(/\/$/, "")}/metadata`, options).catch(() => null)
+    const ask = () => fetch(`${location.pathname.replace(/\/$/, "")}/metadata`, options)
+    // A browser keeps six connections for reuse. The first probe tries them all, to drop the dead.
+    const count = failures === 0 && answeringSince === null ? 6 : 1
+    const reply = await Promise.any(Array.from({length: count}, ask)).catch(() => null)
     // A redirect is the server's door. A proxy with no server behind it gives 404, or 500 and up.
     const answers = reply !== null && reply.status < 404, now = performance.now()
     failures = answers ? 0 : failures + 1
     answeringSince = answers ? (answeringSince ?? now) : null
-    nextProbe = now + Math.min(500 * 2 ** failures, LONGEST_BACK_OFF) * (0.75 + Math.random() / 4)
+    nextProbe = now + Math.min(answers ? 1000 : 500 * 2 ** failures, LONGEST_BACK_OFF) * (0.75 + Math.random() / 4)
     // Loads that do not help are spaced further and further apart.
     const loads = visit.loads ?? 0, wait = closed ? 500 * Math.sign(loads) : beats ? GRACE : OPENING
     if (lost && answers && now - answeringSince >= wait * 2 ** Math.min(loads, closed ? 6 : 2)) {
@@ -67,15 +73,15 @@ function watchConnection({session, expecting}) {
     }
   }
   const tick = () => {
-    const silent = performance.now() - heard > (beats ? SILENCE : OPENING)
-    // It takes two ticks, as a page that has been busy or asleep has yet to read its messages.
-    if (!lost && (closed || (silent && overdue))) {
+    const now = performance.now(), silent = now - heard > (beats ? SILENCE : OPENING)
+    // It takes two ticks in quick succession, as a busy page has yet to read its messages.
+    if (!lost && (closed || (silent && now - overdue < 2 * TICK))) {
       say(beats ? LOST : UNOPENED, true)
       failures = nextProbe = 0
       answeringSince = null
     }
-    overdue = silent
-    if (lost && !leaving && performance.now() >= nextProbe) probe()
+    if (silent) overdue = now
+    if (lost && !leaving && now >= nextProbe) probe()
   }
   if (expecting) {
     addEventListener("load", () => {

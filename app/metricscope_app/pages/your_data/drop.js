@@ -81,6 +81,10 @@ function mount(root, send) {
         h("span.clip", {title: name}, name), h("small", {}, sizeText(size)),
         h("button", {ariaLabel: `Remove ${name}`, onclick: () => send(["remove", name])}, "×"))))
     }
+    if (!state && next.progress) { // the page that was sending these files is gone
+      send(["cancel"])
+      complain("The upload was interrupted. Drop the files again.")
+    }
     carryOn((state = next))
     const some = next.entries.length > 0
     zone.classList.toggle("small", some)
