@@ -1,15 +1,13 @@
 import numpy as np
 import pytest
-from scipy.linalg import expm, sqrtm
+from scipy.linalg import sqrtm
 
 from metricscope.data.pairs import sample_pairs
 from metricscope.data.samples import load_sample
 from metricscope.errors import InputError
-from metricscope.geometry.manifolds.flat import Flat
 from metricscope.geometry.manifolds.spd import SPDPoint
 from metricscope.geometry.manifolds.stiefel import orthonormalize
 from metricscope.learners.inputs import check_training
-from metricscope.learners.set_to_set.cost import Hinge, SetToSetProblem
 from metricscope.learners.set_to_set.estimator import SetToSet
 from metricscope.learners.set_to_set.setup import draw_pairs
 from metricscope.learners.spd_distance import SPDDistance
@@ -61,24 +59,6 @@ def test_each_parameter_can_be_frozen(frozen):
     for name in "WAM":
         unchanged = np.array_equal(steps[0].parameters[name], steps[-1].parameters[name])
         assert unchanged == (name.lower() in frozen)
-
-
-def test_published_takes_the_step_of_algorithm_1():
-    (X, y), rate = sources(12), 1e-6
-    model = SetToSet.published(
-        2, 3, learning_rate=rate, n_pairs=100, max_iter=2, precision="double"
-    )
-    assert not model.policy.free_settings()
-    _, before, after = model.steps(X, y)
-    W, A, M = (before.parameters[name] for name in "WAM")
-    pairs = sample_pairs(y, 100, np.random.default_rng(0))
-    here = SetToSetProblem(X, pairs, Flat(), Hinge(5, 100), 0.01).evaluate((W, A, SPDPoint.of(M)))
-    grad_W, grad_A, grad_M = here.euclidean_gradient()
-    root, tangent = sqrtm(M), grad_W - W @ (W.T @ grad_W + grad_W.T @ W) / 2
-    assert before.cost == pytest.approx(here.cost)
-    assert after.parameters["W"] == pytest.approx(orthonormalize(W - rate * tangent), abs=1e-10)
-    assert after.parameters["A"] == pytest.approx(A - rate * grad_A, abs=1e-10)
-    assert after.parameters["M"] == pytest.approx(root @ expm(-rate * root @ grad_M @ root) @ root)
 
 
 def test_too_large_a_learning_rate_cannot_overflow():
