@@ -150,7 +150,7 @@ class Fitting:
         )
         try:
             steps = learner.steps(
-                study.X, groups=supervision.groups, cameras=supervision.cameras, **known
+                study.features, groups=supervision.groups, cameras=supervision.cameras, **known
             )
             self.refitted = self._follow(steps, f"Fitting again on all {len(study.X):,} items")
         except InputError as error:

@@ -33,7 +33,7 @@ class Scorer:
         self, study: Study, parts: Split, fitted_on: Training, max_distances: int | None = None
     ) -> None:
         self.task = make_task(study.supervision, parts, study.seed, max_distances)
-        self._measure = Measurer(study.X[self.task.items])
+        self._measure = Measurer(fitted_on.imputed(study.features[self.task.items]))
         fewest, most = _THRESHOLD_PAIRS
         count = min(most, max_distances or most)
         if max_distances and self.task.subset:  # each pair costs the embedding of two items

@@ -9,6 +9,7 @@ from metricscope.data.dataset import Dataset
 from metricscope.data.descriptors.catalogue import make_descriptor
 from metricscope.data.labels import encode_labels, make_supervision
 from metricscope.data.loader import load
+from metricscope.data.table_features import TableFeatures, imputed_by_group
 from metricscope.errors import InputError
 from metricscope.evaluation.copies import with_copies
 from metricscope.evaluation.protocols import Split, choose_protocol, split
@@ -40,17 +41,25 @@ class Study:
         self.classes = None if data.y is None else encode_labels(data.y, len(data), "label")[0]
         asked = data.protocol if spec.protocol == "auto" else spec.protocol
         self.protocol = choose_protocol(self.supervision, asked)
-        self.X = check_features(np.asarray(data.X))
-        self.kind = kind_of(self.X)
-        self.supervision = with_copies(self.supervision, self.X)
+        is_table = isinstance(data.X, TableFeatures)
+        #: As `X`, but with a table's blanks, which each part's training items fill in afresh.
+        self.features = check_features(data.X if is_table else np.asarray(data.X))
+        self.kind = kind_of(self.features)
+        self.supervision = with_copies(self.supervision, imputed_by_group(self.features))
         if spec.recentre:
-            self.X = self._recentred()
+            self.features = self._recentred()
         self.test = split(self.supervision, self.protocol, spec.seed, spec.test_share)
 
     @staticmethod
     def key(spec: Spec) -> str:
         """Equal for Specs that can share a Study."""
         return repr(spec.with_method("euclidean"))
+
+    @lazy
+    def X(self) -> np.ndarray:
+        """The finite features of all items, as a metric fitted on `training` takes them."""
+        is_table = isinstance(self.features, TableFeatures)
+        return self.training.imputed(self.features) if is_table else self.features
 
     @lazy
     def development(self) -> Training:
@@ -62,7 +71,7 @@ class Study:
         """The development part divided again, just as a search on it divides it."""
         items, rows = self.test.train, self.test.train_pairs
         # Copies are sought afresh, so that the test items have no say in this split.
-        supervision = with_copies(self._known_of(self.test), self.X[items])
+        supervision = with_copies(self._known_of(self.test), imputed_by_group(self.features[items]))
         inner = validation_split(supervision, self.protocol, self.seed)
         pair_rows = (
             None if rows is None or part is None else rows[part]
@@ -101,7 +110,9 @@ class Study:
 
     def _training(self, parts: Split) -> Training:
         items, supervision = parts.train, self._known_of(parts)
-        return Training(self.X[items], self.kind, supervision, parts.protocol, self.seed, items)
+        return Training(
+            self.features[items], self.kind, supervision, parts.protocol, self.seed, items
+        )
 
     def _known_of(self, parts: Split) -> Supervision:
         """What a learner may know of a split's training part."""
@@ -113,6 +124,6 @@ class Study:
     def _recentred(self) -> np.ndarray:
         from metricscope.geometry.mean import recentre
 
-        if self.supervision.groups is None:
+        if (groups := self.supervision.groups) is None:
             raise InputError("Recentring needs a group for each item. Give groups, or turn it off.")
-        return recentre(self.X, self.supervision.groups)
+        return recentre(imputed_by_group(self.features, groups), groups)

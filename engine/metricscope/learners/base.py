@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from metricscope.data.table_features import Imputer
 from metricscope.errors import InputError
 from metricscope.learners.docstrings import document_learner
 from metricscope.learners.fitting import Fit
-from metricscope.learners.inputs import check_items, check_training
+from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_items, check_training
 from metricscope.learners.metric import Metric
 from metricscope.learners.plain import plain_metric
 from metricscope.learners.step import Step
@@ -78,6 +79,7 @@ class Learner(BaseEstimator):
         settings_: dict[str, Any] = field(init=False)
         search_: Search | None = field(init=False)
         classes_: Any = field(init=False)
+        imputer_: Imputer | None = field(init=False)
         #: The training items' embeddings and label codes, which `predict` compares with.
         reference_: tuple[np.ndarray, np.ndarray] | None = field(init=False)
 
@@ -150,7 +152,8 @@ class Learner(BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (N, n), (N, n, n) or (N, n, k)
-            The training items: vectors, SPD matrices, or orthonormal bases of subspaces.
+            The training items: vectors, SPD matrices, or orthonormal bases of subspaces. The text
+            columns of a DataFrame are encoded as categories, and its blanks are imputed.
         y : array-like of shape (N,), optional
             The class of each item.
         pairs : array-like of shape (m, 2), optional
@@ -323,7 +326,8 @@ class Learner(BaseEstimator):
     def _fit_of(self, X: Any, y: Any, *supervision: Any) -> Fit:
         probe = copy(self)  # checking notes the columns, and refused data must leave no trace
         training, classes = check_training(probe, X, y, *supervision)
-        return Fit(self, training, classes, getattr(probe, "feature_names_in_", None))
+        columns = {name: value for name, value in vars(probe).items() if name in COLUMN_ATTRIBUTES}
+        return Fit(self, training, classes, columns)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "metric_")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metricscope.learners.inputs import check_needs
+from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_needs
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.search import Search, run_search
@@ -25,7 +25,8 @@ class Fit:
     """Fits `learner` in place, on data that are checked already.
 
     Making one raises InputError if the settings and the data clash, and does no other work.
-    `classes` are the labels that the label codes stand for.
+    `classes` are the labels that the label codes stand for. `columns` holds the attributes that
+    describe the columns which the user passed, such as `feature_names_in_`.
     """
 
     def __init__(
@@ -33,13 +34,13 @@ class Fit:
         learner: "Learner",
         training: Training,
         classes: np.ndarray | None = None,
-        feature_names: np.ndarray | None = None,
+        columns: Mapping[str, Any] | None = None,
     ) -> None:
         check_settings(learner)
         check_needs(learner, training)
         learner.check(training)
         self.learner, self.training = learner, training
-        self._classes, self._feature_names = classes, feature_names
+        self._classes, self._columns = classes, columns or {}
         #: The search's latest state, or None if no search has begun.
         self.search: Search | None = None
 
@@ -108,10 +109,10 @@ class Fit:
         model.metric_, model.cost_, model.reference_ = best.metric, best.cost, None
         model.n_iter_, model.stop_reason_ = max(last.iteration, 1), last.stop
         model.search_, model.settings_, model.classes_ = self.search, settings, self._classes
-        model.item_shape_, model.n_features_in_ = X.shape[1:], X.shape[1]
-        vars(model).pop("feature_names_in_", None)
-        if self._feature_names is not None:
-            model.feature_names_in_ = self._feature_names
+        model.item_shape_, model.imputer_ = X.shape[1:], self.training.imputer
+        for name in COLUMN_ATTRIBUTES:
+            vars(model).pop(name, None)
+        vars(model).update({"n_features_in_": X.shape[1], **self._columns})
 
     def _embed_training_items(self, model: "Learner") -> None:
         labels = self.training.supervision.labels

@@ -69,13 +69,13 @@ class PreparedData:
         """The prepared data of a Spec's Study."""
         kind = cast(ItemKind, study.kind)
         dataset = replace(
-            study.dataset, items=study.X, kind=kind, descriptor=None, images=None, ids=None
+            study.dataset, items=study.features, kind=kind, descriptor=None, images=None, ids=None
         )
         supervision = (
             getattr(study.supervision, entry.name) for entry in fields(study.supervision)
         )
         groups = None if dataset.groups is None else list(map(str, dataset.groups))
-        fingerprint = digest(study.X, *supervision, groups, study.protocol, spec.test_share)
+        fingerprint = digest(study.features, *supervision, groups, study.protocol, spec.test_share)
         splitting = Spec(protocol=study.protocol, test_share=spec.test_share, seed=spec.seed)
         return cls(dataset, splitting, spec.recentre, fingerprint)
 

@@ -88,6 +88,11 @@ class Model:
             raise InputError("data must be a Dataset. Use ms.load(X, y=y, ids=ids).")
         learner = copy(learner)
         names = learner.__dict__.pop("feature_names_in_", data.feature_names if data else None)
+        # From here on the input format encodes the categories, and the learner gets numbers.
+        names = vars(learner).pop("encoded_names_", names)
+        categories = vars(learner).pop("categories_", data.categories if data else {})
+        learner.n_features_in_ = learner.item_shape_[0]
+        is_described = data is not None and data.descriptor is not None
         input_format = InputFormat(
             learner.item_shape_,
             data.kind if data else cast(ItemKind, kind_of(np.empty((0, *learner.item_shape_)))),
@@ -95,6 +100,8 @@ class Model:
             None if names is None else tuple(names),
             bool(spec and spec.recentre),
             scale=data.scale if data else None,
+            categories=tuple(categories.items()),
+            imputer=None if is_described else getattr(learner, "imputer_", None),
         )
         method = spec.method.lower() if spec else _method_of(learner)
         model = cls(learner, method, input_format, spec and portable(spec, data))

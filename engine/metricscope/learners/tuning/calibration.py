@@ -52,7 +52,9 @@ def calibration_steps(learner: Any, training: Training) -> Generator[float | Non
         except InputError:  # the settings need more items than the part has
             kept = None
         if kept is not None and (unit := _dissimilar_mean(kept.metric, fitting)):
-            held_out = Measurer(training.X[task.items])(kept.metric).paired(*task.pairs.T)
+            held_out = Measurer(fitting.imputed(training.given[task.items]))(kept.metric).paired(
+                *task.pairs.T
+            )
             threshold = roc_curve(held_out, task.same).best_threshold
             yield threshold * _dissimilar_mean(learner.metric_, training) / unit
             return

@@ -1,6 +1,7 @@
 """Which columns of a table are features, and their values as one matrix."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -87,7 +88,13 @@ def _codes(table: Table, columns: list[str], reading: Reading) -> list[str]:
 
 def values_of(table: Table, name: str) -> tuple[str, ...]:
     """The values that a category column takes, in alphabetical order."""
-    return tuple(sorted(cell for cell in set(table.text(name)) if not is_missing(cell)))
+    return tuple(sorted({_plain(cell) for cell in set(table.text(name)) if not is_missing(cell)}))
+
+
+def _plain(cell: str) -> str:
+    """One spelling for Red, red and "red.". A single letter keeps its case, as a code may need."""
+    text = unicodedata.normalize("NFKC", cell).rstrip(".") or cell
+    return text.casefold() if len(text) > 1 else text
 
 
 def numbers_of(table: Table, columns: list[str]) -> np.ndarray:
@@ -117,7 +124,8 @@ def encoded(
     X = np.zeros((len(numbers), widths.sum()), numbers.dtype)
     X[:, [starts[name] for name in columns if name not in categories]] = numbers
     for name, values in categories.items():
-        codes = pd.Index(values, dtype=object).get_indexer(table.text(name))
+        rows, cells = pd.factorize(table.text(name))
+        codes = pd.Index(values, dtype=object).get_indexer([*map(_plain, cells)])[rows]
         X[codes >= 0, starts[name] + codes[codes >= 0]] = 1
     return X.view(TableFeatures)
 

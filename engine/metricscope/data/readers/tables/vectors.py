@@ -104,7 +104,7 @@ def _vector(cell: Any) -> np.ndarray | None:
     try:
         if not isinstance(cell, str):
             values = np.asarray(cell.detach().cpu() if hasattr(cell, "detach") else cell).ravel()
-            return values if values.dtype.kind in "biuf" else None
+            return values if values.dtype.kind in "biuf" else values.astype(float)
         if "[" in cell:
             cell = cell[cell.index("[") : cell.rfind("]") + 1 or None]
         if "(" in cell:
