@@ -179,7 +179,7 @@ class InputFormat(Record):
     def _in_order(self, data: Dataset) -> np.ndarray:
         if not (self.feature_names and data.feature_names):
             return np.asanyarray(data.items)
-        present = set(column_of(data.feature_names, data.categories).values())
+        present = {*column_of(data.feature_names, data.categories).values(), *data.categories}
         present -= dict(self.categories).keys() ^ data.categories.keys()
         if absent := [name for name in self.columns if name not in present]:
             raise InputError(

@@ -147,7 +147,7 @@ def _find_header(rows: dict[int, Row], numeric: list[int]) -> int | None:
         for i, row in rows.items()
         if i < solid
         if any(is_word(row[j]) for j in numeric)
-        or (numeric == [0] and not row[0])
+        or (numeric == [0] and not row[0] and not any(map(is_number, row)))
         or row == ["", "0"]
     ]
     candidates = [i for i in above if i in wide or (not rows[i][0] and usual == 2)]
