@@ -83,7 +83,7 @@ class ROC(_WithPins):
     title, axes, always = "ROC", ("False accepts", "True accepts"), True
     help = (
         "Call a pair the same when it is nearer than a threshold, and try every threshold. Nearer "
-        "the top left corner is better. The dot is the threshold from training pairs." + _FAINT
+        "the top left corner is better. The dot is the best threshold on these pairs." + _FAINT
     )
     legend = _AGAINST_PLAIN
 
@@ -149,7 +149,7 @@ class Distances(Chart):
     title, axes, always = "Distances", ("Distance", "Fraction of pairs"), True
     help = (
         "Learning pulls same-class pairs to the left and pushes the others to the right. The "
-        "dashed line is the threshold from training pairs."
+        "dashed line is the best threshold on these pairs."
     )
     legend = (("same", BLUE, "area"), ("different", ORANGE, "area"))
 

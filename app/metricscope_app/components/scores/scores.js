@@ -26,17 +26,19 @@ function mount(root, send) {
     title: "Score this step on items that nothing was fitted or chosen on",
     onclick: () => send(["test"]),
   }, "Score on test")
+  const copies = h("small.copies")
   let validation, test, shownTitles
   return (now, titles) => {
     if (shownTitles !== titles) {
       shownTitles = titles
       validation = scoreRow("validation", titles, button)
       test = scoreRow("test", titles, h("small", {}, "Do not choose settings by these."))
-      root.replaceChildren(validation.element, test.element)
+      root.replaceChildren(validation.element, test.element, copies)
     }
     validation.show(now.validation)
     test.element.hidden = !now.test
     if (now.test) test.show(now.test)
+    write(copies, now.copies)
     button.disabled = now.testing || !now.validation
   }
 }

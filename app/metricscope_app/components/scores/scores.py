@@ -10,7 +10,7 @@ _HEADLINES = {
     "rank1": "How often the nearest item is a right one.",
     "map": "Mean average precision: how early all the right items come.",
     "auc": "The chance that a similar pair is nearer than a dissimilar one.",
-    "verification": "Same or different, at a threshold fitted on training pairs. Chance is 50%.",
+    "verification": "Same or different, at a threshold set on other unseen pairs. Chance is 50%.",
     "accuracy": "How often the method's own classifier names the right class.",
 }
 
@@ -58,6 +58,7 @@ class Scores(Scripted):
 
     def content(self) -> Any:
         frame, test = self.store.shown.frame, self.store.shown.test
+        study = self.store.shown.study
         names = ["rank1", "map", "auc", "verification"]
         if frame and frame.step.metric.classifier and "accuracy" in frame.report.scores:
             names = ["accuracy", *names[:3]]
@@ -65,6 +66,7 @@ class Scores(Scripted):
         return {
             "validation": frame and _row("Validation", names, frame.report, frame.plain),
             "test": test and _row(f"Test, step {test[0]}", names, *test[1:]),
+            "copies": str(study.test.copies) if frame and study else "",
             "testing": self.store.asked.testing,
         }
 
