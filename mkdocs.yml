@@ -19,6 +19,9 @@ theme:
       primary: blue
       toggle: {icon: material/weather-sunny, name: Switch to light}
 extra_css: [style.css]
+exclude_docs: |
+  *.py
+  __pycache__/
 
 validation:
   omitted_files: warn
@@ -41,6 +44,7 @@ plugins:
           options:
             # The learners' parameter lists are written at import time, so read the live objects.
             force_inspection: true
+            extensions: [docs/members.py]
             docstring_style: numpy
             docstring_section_style: list
             filters: ["!^_", "!^set_.*_request$"]
@@ -48,6 +52,7 @@ plugins:
             heading_level: 3
             show_root_heading: true
             show_root_full_path: false
+            show_bases: false
             show_source: false
             show_labels: false
             separate_signature: true
