@@ -58,7 +58,6 @@ class Scores(Scripted):
 
     def content(self) -> Any:
         frame, test = self.store.shown.frame, self.store.shown.test
-        study = self.store.shown.study
         names = ["rank1", "map", "auc", "verification"]
         if frame and frame.step.metric.classifier and "accuracy" in frame.report.scores:
             names = ["accuracy", *names[:3]]
@@ -66,7 +65,7 @@ class Scores(Scripted):
         return {
             "validation": frame and _row("Validation", names, frame.report, frame.plain),
             "test": test and _row(f"Test, step {test[0]}", names, *test[1:]),
-            "copies": str(study.test.copies) if frame and study else "",
+            "copies": str(self.store.shown.study.test.copies) if frame else "",
             "testing": self.store.asked.testing,
         }
 
