@@ -184,3 +184,21 @@ def test_pictures_train_stay_private_and_are_deleted(browser, tab, tmp_path):
     assert stored() == [] or os.name == "nt"  # where a test can only kill the server
     tab.page.goto("about:blank")
     tab.errors.clear()  # the page has logged the loss of its server
+
+
+def test_any_file_is_given_its_role_and_the_distance_is_saved_alone(tab, server):
+    X, names = np.random.default_rng(100).normal(size=(40, 4)), [f"p{n}.png" for n in range(40)]
+    vectors = io.BytesIO()
+    np.save(vectors, X + 3 * np.eye(4)[np.arange(40) % 2])
+    table = "file,sort\n" + "\n".join(f"p{n}.png,{'ab'[n % 2]}" for n in range(39, 0, -1))
+    tab.open(server)
+    tab.button("Use your own data").click()
+    files = {"export 3.csv": table.encode(), "order.txt": "\n".join(names).encode()}
+    choose(tab, {"out.npy": vectors.getvalue(), **files})
+    tab.page.get_by_label("export 3.csv", exact=True).select_option("labels")
+    tab.page.get_by_label("order.txt", exact=True).select_option("ids")
+    expect_summary(tab, "39 vectors, 4 features, 2 classes")
+    train(tab, "out and 2 more")
+    tab.button("Save").click()
+    model = ms.load_model(download(tab, "Distance alone").path())
+    assert (model.gallery, model.reference_, len(model.transform(X))) == (None, None, 40)

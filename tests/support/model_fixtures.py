@@ -92,6 +92,9 @@ def candidates():
         data = ms.Dataset("made up", make_items(kind, 4), kind, described)
         model = ms.Model.of(ms.Euclidean().fit(data.X), data)
         yield f"descriptor-{name}", replace(model, gallery=None), kind, True
+    data = ms.load(make_items("pictures", 4).astype(np.uint16) * 16, kind="pictures")
+    model = ms.Model.of(ms.Euclidean().fit(data.X), data)
+    yield "twelve-bit-pictures", replace(model, gallery=None), "pictures", True
     square = make_items("vectors") @ make_items("vectors").T
     precomputed = ms.DRML(kernel="precomputed", max_iter=3).fit(square, LABELS)
     yield "drml-precomputed", ms.Model.of(precomputed), square, False

@@ -26,7 +26,7 @@ OPTIONS = {
     if option.metadata["form"] not in ("path", "object")
 }
 #: These decide which columns there are, so a change of one forgets the options that name columns.
-_LAYOUT = ("sheet", "samples", "header_row", "separator", "encoding")
+_LAYOUT = ("sheet", "samples", "header_row", "separator", "encoding", "roles")
 _OF_COLUMNS = (*ROLES, "features", "ignore")
 
 
@@ -95,6 +95,12 @@ class Upload(param.Parameterized):
             options = _without_column(options, value)
         self.options = options | _allowed({option: value})
         self.read()
+
+    def give_role(self, name: str, role: str | None) -> None:
+        """Read again with a file put to a use; or given None, with that left to its name."""
+        roles = [e for e in self.options.get("roles", ()) if e.rpartition("=")[0] != name]
+        self.options = {key: value for key, value in self.options.items() if key != "match_by"}
+        self.correct("roles", [*roles, f"{name}={role}"] if role else roles or None)
 
     def use(self, column: str, wanted: bool, features: Sequence[str]) -> None:
         """Read again with or without a column. `features` are those of the last reading."""

@@ -8,6 +8,7 @@ import panel as pn
 
 from metricscope.data.loader import AmbiguousInput, Preview
 from metricscope.data.readers.options import ROLES, listed
+from metricscope.data.readers.sources import FILE_ROLES
 from metricscope.experiment.provenance import AND
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.controls.fields import menu
@@ -16,7 +17,9 @@ from metricscope_app.state.store import Store
 from metricscope_app.uploads.delivery import FILES, size_limit
 from metricscope_app.uploads.upload import OPTIONS, Upload
 
-_MOST_CLASSES = 24
+_MOST_CLASSES, _MOST_FILES = 24, 12
+#: Starts the key of a file's menu. The file's name follows.
+_ROLE_OF = "role of "
 #: Of a wide table or a long menu, this many are shown from each end.
 _EDGE_COLUMNS, _EDGE_CHOICES = 20, 150
 _LONGEST_CELL = 80
@@ -175,11 +178,34 @@ class Corrections(UploadView):
         first = [name for name in menus if name in _MAIN or name in chosen]
         main = [menus.pop(name) for name in first or list(menus)]
         return {
-            "fields": main,
+            "fields": [*self._file_menus(found), *main],
             "action": "Undo all corrections" if chosen else None,
             "fold": "More ways to correct it",
             "folded": [*menus.values()],
         }
+
+    def on_set(self, option: str, value: Any) -> None:
+        if option.startswith(_ROLE_OF):
+            self.upload.give_role(option.removeprefix(_ROLE_OF), value)
+        else:
+            super().on_set(option, value)
+
+    def _file_menus(self, found: Preview) -> list[dict[str, Any]]:
+        """What each data file is for. Of many, those that hold items are not shown."""
+        roles = found.resolved.get("roles", {})
+        given = dict(entry.rpartition("=")[::2] for entry in self.upload.options.get("roles", ()))
+        is_few = len(roles) <= _MOST_FILES
+        names = [name for name in roles if is_few or name in given or roles[name] != "items"]
+        choices = {role: role for role in FILE_ROLES}
+        return [
+            menu(
+                _ROLE_OF + name,
+                name,
+                {None: "Auto" if name in given else f"{roles[name]} (auto)", **choices},
+                given.get(name),
+            )
+            for name in names[:_MOST_FILES]
+        ]
 
     def on_action(self) -> None:
         self.upload.options = {}
@@ -201,6 +227,8 @@ class Corrections(UploadView):
 
 
 def _in_words(option: str, choice: Any) -> str:
+    if option == "match_by":
+        return "The rows' order" if choice == "order" else f"Sorted by {choice}"
     if option == "header_row":
         return f"Row {choice}" if choice else "No header"
     return _WORDS.get(choice, str(choice)) if option in ("separator", "decimal") else str(choice)

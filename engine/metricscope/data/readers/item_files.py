@@ -24,7 +24,7 @@ _KINDS = {1: ("vectors",), 2: ("signals", "spd", "subspaces", "pictures"), 3: ("
 
 def read_item_files(files: list[File], reading: Reading) -> Dataset | None:
     """An item from each file, labelled by its folder. None if the files hold many items each."""
-    placed = [replace(file, name=file.place or file.name) for file in files]
+    placed = in_their_folders(files)
     depth = Counter(len(file.folders) for file in placed).most_common(1)[0][0]
     beside = [file.name for file in placed if len(file.folders) < depth]
     placed = [file for file in placed if len(file.folders) >= depth]
@@ -61,6 +61,11 @@ def read_item_files(files: list[File], reading: Reading) -> Dataset | None:
     reading.notes.append("Each file is one item." + " Its folder gives the label." * ("y" in known))
     outer = len(shared_folders(placed))
     return replace(data, ids=np.array([f.name.split("/", outer)[-1] for f in placed]), **known)
+
+
+def in_their_folders(files: list[File]) -> list[File]:
+    """The files under their names with folders."""
+    return [replace(file, name=file.place or file.name) for file in files]
 
 
 def from_folders(files: list[File], reading: Reading) -> dict[str, np.ndarray]:

@@ -15,9 +15,9 @@ from metricscope.data.readers.files import File, existing, files_in, is_containe
 from metricscope.data.readers.folders import read_folders
 from metricscope.data.readers.formats.catalogue import ARRAYS, DATA, read_file, read_table
 from metricscope.data.readers.formats.pictures import SUFFIXES
-from metricscope.data.readers.item_files import from_folders, read_item_files
+from metricscope.data.readers.item_files import from_folders, in_their_folders, read_item_files
 from metricscope.data.readers.labels import one_each
-from metricscope.data.readers.names import split_part, suits, tidy, words
+from metricscope.data.readers.names import PARTS, split_part, suits, tidy, words
 from metricscope.data.readers.options import NONE, listed
 from metricscope.data.readers.parts import join_parts, marks_test
 from metricscope.data.readers.picture_data import with_pages
@@ -83,6 +83,8 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
             reading.leave_out(file.name, "beside pictures, and not named as labels or features")
         else:
             getattr(sources, use).append(file)
+    if not sources.items and not sources.pictures and not given:
+        sources.items, sources.ids = sources.ids, []
     if not sources.items and not sources.pictures:  # Names such as iris_labels.csv misled.
         sources.items = [file for file in sources.labels if file.name not in given]
         sources.labels = [file for file in sources.labels if file.name in given]
@@ -124,7 +126,8 @@ def _use(file: File) -> str:
     parts = _pieces(file.stem) or [""]
     if suits(parts[-1], "pairs") or suits(parts[0], "pairs"):
         return "pairs"
-    if _LIST_OF_IDS.fullmatch("_".join(word for word in parts if not word.isdecimal())):
+    is_list = _LIST_OF_IDS.fullmatch("_".join(word for word in parts if not word.isdecimal()))
+    if is_list and not {"with", "and"} & set(parts):
         return "items" if parts[-1].isdecimal() else "ids"  # file_1.npy is one of many.
     ends = {parts[0], parts[-1], *(folder.casefold() for folder in file.folders[-1:])}
     is_listed = ends & {"labels", "label", "y"} or parts[-1] in ("meta", "metadata", "annotations")
@@ -182,8 +185,7 @@ def _joined(
         parts[name] = part = read(file, reading)
         held += sum(map(_size, part.items)) if isinstance(part.items, list) else _size(part.items)
         limits.UNPACKED_BYTES.check(held, "The data set")
-    placed = [replace(file, name=file.place or file.name) for file in files]
-    folders = from_folders(placed, reading).get("y")
+    folders = from_folders(in_their_folders(files), reading).get("y")
     if folders is None or any(part.y is not None for part in parts.values()):
         return join_parts(parts, reading)
     if len(set(folders)) == len(files) and reading.options.group is None:
@@ -269,8 +271,12 @@ def only(files: list[File], option: str) -> File:
 
 
 def _by_part_name(files: list[File]) -> dict[str, File]:
-    paths = [PurePosixPath(file.name) for file in files]
-    outer = len(shared_folders(files))
+    placed = in_their_folders(files)
+    outer = len(shared_folders(placed))
+    is_split = all(PARTS.keys() & map(str.casefold, file.folders[outer:]) for file in placed)
+    shown = placed if is_split else files
+    paths = [PurePosixPath(file.name) for file in shown]
+    outer = len(shared_folders(shown))
     names = ["/".join(path.with_suffix("").parts[outer:]) for path in paths]
     if len(set(names)) < len(names):
         raise InputError(
