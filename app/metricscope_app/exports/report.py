@@ -38,9 +38,30 @@ class _Tile:
 def html_report(
     run: Run, step: Step | None = None, *, test: bool = False, dataset: str | None = None
 ) -> str:
-    """Scores, plots, neighbours, settings and a script. Write it as UTF-8.
+    """Write one page with a step's scores, plots, neighbours, settings and script.
 
-    `test` adds the scores on the test items. `dataset` is as for `python_script`.
+    Parameters
+    ----------
+    run : Run
+        The run.
+    step : Step, optional
+        By default, the step that the run keeps.
+    test : bool, default=False
+        Whether to add the scores on the test items.
+    dataset : str, optional
+        As for `python_script`.
+
+    Returns
+    -------
+    str
+        The page, which makes no outside request. Write it to a file as UTF-8.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope_app.exports.report import html_report
+    >>> "KISSME" in html_report(ms.Run(ms.Spec("rods", "kissme")))
+    True
     """
     frame, study = run.frame(run.step_or_kept(step)), run.study
     scores = [Scores("validation", frame.report, frame.plain)]

@@ -6,6 +6,7 @@ from typing import Any
 
 import panel as pn
 
+from metricscope.data.readers.keywords import takes_read_options
 from metricscope.experiment.spec import Spec
 from metricscope_app.notebook.loader import load_libraries
 from metricscope_app.notebook.output import Output
@@ -21,6 +22,7 @@ class NotebookDashboard(Dashboard):
         return shown if channel.served else Output(shown, channel)
 
 
+@takes_read_options
 def explore(
     data: Any = Spec.data,
     y: Any = None,
@@ -31,11 +33,33 @@ def explore(
     published: bool = False,
     **options: Any,
 ) -> Dashboard:
-    """The dashboard on a sample's name, a path, a Dataset, or features with labels `y`.
+    """Open the dashboard in a notebook.
 
-    With `published`, the method opens as its paper has it.
-    `options` are those of `load`, such as `images`, `groups` or `label`. Show the result as a
-    cell's value; read its `model`, or show a part of it with `view("roc")`.
+    Parameters
+    ----------
+    data : str, path, Dataset or array-like, default="clothes"
+        A sample's name, or anything else that `load` takes.
+    y : array-like of shape (N,), optional
+        The label of each item, for data in memory.
+    method : str, optional
+        A name from `methods`. By default it is one that suits the data.
+    settings : mapping, optional
+        Values for the method's settings.
+    seed : int, default=0
+        The seed of the split and of the learner.
+    published : bool, default=False
+        Whether to run the method as its paper has it.
+    **options
+
+    Returns
+    -------
+    Dashboard
+        Show it as a cell's value. Read its `model`, or show a part of it with `view("roc")`.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> dashboard = ms.explore("rods", method="nca")
     """
     load_libraries()
     spec, dataset = open_data(data, **options, **({} if y is None else {"y": y}))

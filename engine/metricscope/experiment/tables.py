@@ -61,7 +61,29 @@ def scores_of(run: Run, step: Step | None = None, *, test: bool = False) -> list
 
 
 def scores_csv(run: Run, step: Step | None = None, *, test: bool = False) -> bytes:
-    """A row for each score, with its split and counts."""
+    """Export a step's scores beside the plain distance's, with their split and counts.
+
+    Parameters
+    ----------
+    run : Run
+        The run.
+    step : Step, optional
+        By default, the step that the run keeps.
+    test : bool, default=False
+        Whether to add the scores on the test items to those on the validation items.
+
+    Returns
+    -------
+    bytes
+        A CSV file with a row for each score.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope.experiment.tables import scores_csv
+    >>> b"learned,plain" in scores_csv(ms.Run(ms.Spec("rods", "kissme")))
+    True
+    """
     return csv_bytes(
         ["score", "learned", "plain", "split", "protocol", "queries", "gallery", "pairs"],
         (
@@ -73,7 +95,27 @@ def scores_csv(run: Run, step: Step | None = None, *, test: bool = False) -> byt
 
 
 def embeddings_csv(run: Run, step: Step | None = None) -> bytes:
-    """Every item's vector, with its id, its label and the part of the split that it is in."""
+    """Export every item's vector, with its id, its label and the part of the split that it is in.
+
+    Parameters
+    ----------
+    run : Run
+        The run.
+    step : Step, optional
+        By default, the step that the run keeps.
+
+    Returns
+    -------
+    bytes
+        A CSV file with a row for each item.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope.experiment.tables import embeddings_csv
+    >>> len(embeddings_csv(ms.Run(ms.Spec("rods", "kissme"))).splitlines())
+    301
+    """
     model, study = Model.from_run(run, step), run.study
     parts = np.full(len(study.X), "unused", dtype=object)
     parts[study.test.held_out] = "test"
@@ -96,7 +138,27 @@ def vectors_csv(model: Model, items: Gallery, **columns: np.ndarray) -> bytes:
 
 
 def neighbours_csv(run: Run, step: Step | None = None) -> bytes:
-    """The validation queries' nearest gallery items, as the dashboard shows them."""
+    """Export the validation queries' nearest gallery items, as the dashboard shows them.
+
+    Parameters
+    ----------
+    run : Run
+        The run.
+    step : Step, optional
+        By default, the step that the run keeps.
+
+    Returns
+    -------
+    bytes
+        A CSV file of the queries and their neighbours.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> from metricscope.experiment.tables import neighbours_csv
+    >>> b"distance" in neighbours_csv(ms.Run(ms.Spec("rods", "kissme")))
+    True
+    """
     frame, data, items = run.frame(run.step_or_kept(step)), run.study.dataset, run.task.items
     ids = items if data.ids is None else data.ids[items]
     shown = Gallery(frame.live.distances.embeddings, ids, None if data.y is None else data.y[items])
