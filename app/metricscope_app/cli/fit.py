@@ -18,6 +18,7 @@ from metricscope_app.cli.terminal import say, text_table, waiting
 
 if TYPE_CHECKING:
     from metricscope.experiment.spec import Spec
+    from metricscope.experiment.tables import Scores
     from metricscope_app.cli.fitting import Fitting
 
 
@@ -93,6 +94,7 @@ def _results(spec: "Spec", fitting: "Fitting", out: str | None) -> dict[str, Any
         "search": search and search.summary,
         "unlearned_won": bool(search and search.best.is_plain),
         "scores": fitting.scores and fitting.scores.to_dict(),
+        "new_classes": fitting.new_classes and fitting.new_classes.to_dict(),
         "scored_model_fitted_on": len(fitting.study.test.train),
         "model": out,
         "model_fitted_on": fitting.n_fitted,
@@ -123,11 +125,34 @@ def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
         worse = [SCORE_TITLES[n] for n, own, plain in scores.rows() if n in main and own < plain]
         if worse:
             lines.append(f"On these items the plain distance wins in {' and '.join(worse)}.")
+    if fitting.new_classes and fitting.new_classes is not scores:
+        lines += _new_class_lines(title, fitting.new_classes)
     if fitting.interrupted:
         lines.append("Interrupted: this is the best model so far.")
     if out is not None:
-        how = f"fitted again on all {n_items:,} items" if fitting.refitted else "as fitted above"
+        how = (
+            f"fitted again on all {fitting.n_fitted:,} items"
+            if fitting.refitted
+            else "as fitted above"
+        )
         lines.append(f"Saved {out}, {how}.")
+    return lines
+
+
+def _new_class_lines(title: str, scores: "Scores") -> list[str]:
+    from metricscope.evaluation.report import SCORE_TITLES
+
+    task = scores.learned.task
+    shown = [row for row in scores.rows() if row[0] in ("auc", "rank1", "map_at_r")]
+    rows = [(SCORE_TITLES[name], *values) for name, *values in shown]
+    lines = [
+        f"New classes: the same settings, fitted without some classes and scored on "
+        f"{len(task.queries):,} items of {len(set(task.labels[task.queries])):,} of those.",
+        text_table(["", title, "Plain distance"], rows),
+        "",
+    ]
+    if worse := [name for name, own, plain in rows if own < plain]:
+        lines.append(f"On new classes the plain distance wins in {' and '.join(worse)}.")
     return lines
 
 

@@ -9,21 +9,22 @@ from dataclasses import replace
 from threading import Timer
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from metricscope.errors import InputError
-from metricscope.experiment.scorer import Scorer
+from metricscope.experiment.new_classes import NewClasses, holds_out_classes, needs_new_classes
+from metricscope.experiment.scorer import Scorer, most_distances
 from metricscope.experiment.study import Study
 from metricscope.experiment.tables import Scores
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
+from metricscope.learners.tuning.calibration import Calibration, unlearned_threshold
 from metricscope.learners.tuning.search import Search
 from metricscope.support.ticking import ticking
 from metricscope_app.cli.terminal import say, waiting
 
-#: Test scores take at most this many times the distances that a live frame can afford.
-_SCORING_EFFORT = 5_000
 #: After Ctrl-C, fitting and scoring may go on for this many seconds. Then the model is saved.
 GRACE_SECONDS = 1.0
 
@@ -36,6 +37,8 @@ class Fitting:
         self.n_fitted = len(study.test.train)
         self.search: Search | None = None
         self.scores: Scores | None = None
+        #: The scores on classes that were not trained on, which may be the test scores themselves.
+        self.new_classes: Scores | None = None
         self.refitted = self.interrupted = self._stopping = self._is_saving = False
         self._deadline, self._is_due = Timer(GRACE_SECONDS, self._expire), False
         #: The step of the search's best candidate, and the best step of the fit itself.
@@ -74,6 +77,7 @@ class Fitting:
             self._follow(fit.steps(), f"Fitting on {self.n_fitted:,} items")
             is_fitted = True
             self._score()
+            self._score_new_classes()
             if refit and not self.interrupted:
                 self._refit()
         except KeyboardInterrupt:
@@ -129,34 +133,63 @@ class Fitting:
 
     def _score(self) -> None:
         learner, study, fitted_on = self.learner, self.study, self.study.development
-        most = _SCORING_EFFORT * learner.policy.affordable_distances(fitted_on)
         try:
-            scorer = Scorer(study, study.test, fitted_on, most)
+            scorer = Scorer(study, study.test, fitted_on, most_distances(learner, fitted_on))
         except InputError as error:
             say(f"No scores: {error}")
             return
+        plain_metric = learner.plain_metric(fitted_on)
         with waiting("Scoring"):
-            reports = [scorer(m).report for m in (learner.metric_, learner.plain_metric(fitted_on))]
-        self.scores = Scores("test", *reports)
+            learned, plain = scorer.test(learner.metric_), scorer.test(plain_metric)
+        self.scores = Scores("test", learned, plain)
+        calibration = Calibration(learner, fitted_on)
+        if self._goes_on(calibration.steps(), "Calibrating the threshold"):
+            plain = plain.at_threshold(unlearned_threshold(plain_metric, fitted_on))
+            self.scores = Scores("test", learned.at_threshold(calibration.threshold), plain)
+
+    def _score_new_classes(self) -> None:
+        if self.scores and holds_out_classes(self.study):
+            self.new_classes = self.scores
+        if self.interrupted or not needs_new_classes(self.study):
+            return
+        try:
+            trial = NewClasses(self.study, self.learner)
+            if self._goes_on(trial.fit.steps(for_predict=False), "Fitting without some classes"):
+                with waiting("Scoring on those classes"):
+                    self.new_classes = trial.scores()
+        except InputError as error:
+            say(f"No scores on new classes: {error}")
+
+    def _goes_on(self, steps: Generator[Step, None, None], title: str) -> bool:
+        """Take the steps of a fit that serves only a score. Returns False after Ctrl-C."""
+        if not self.interrupted:
+            with closing(steps), waiting(title):
+                for _ in steps:
+                    if self.interrupted:
+                        break
+        return not self.interrupted
 
     def _refit(self) -> None:
         """Replace the scored model by one fitted on all items, but only by a finished one."""
         study, supervision, learner = self.study, self.study.supervision, replace(self.learner)
-        by_pairs = study.test.train_pairs is not None
-        known = (
-            {"pairs": supervision.pairs, "same": supervision.same}
-            if by_pairs
-            else {"y": study.dataset.y}
-        )
+        features, labels = study.features, study.dataset.y
+        if study.test.train_pairs is not None:
+            known = {"pairs": supervision.pairs, "same": supervision.same}
+        else:
+            assert labels is not None
+            if len(items := supervision.identified) < len(features):  # junk and distractors
+                features, labels = features[items], np.asarray(labels)[items]
+                supervision = supervision.take(items)
+            known = {"y": labels}
         try:
             steps = learner.steps(
-                study.features, groups=supervision.groups, cameras=supervision.cameras, **known
+                features, groups=supervision.groups, cameras=supervision.cameras, **known
             )
-            self.refitted = self._follow(steps, f"Fitting again on all {len(study.X):,} items")
+            self.refitted = self._follow(steps, f"Fitting again on all {len(features):,} items")
         except InputError as error:
             say(f"Keeping the model that was scored. {error}")
         if self.refitted:
-            self.learner, self.n_fitted = learner, len(study.X)
+            self.learner, self.n_fitted = learner, len(features)
 
 
 @contextmanager

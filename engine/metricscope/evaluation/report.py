@@ -1,6 +1,6 @@
 """Every curve and score of one metric on one task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -78,6 +78,14 @@ class Report:
         """How many queries have no match in the gallery, and so count in no ranking score."""
         return int(np.count_nonzero(self.ranking.first_rank == 0))
 
+    def at_threshold(self, threshold: float) -> "Report":
+        """This report with the verification accuracy at a threshold that other pairs have set."""
+        return self.with_scores(verification=self.roc.accuracy(threshold))
+
+    def with_scores(self, **scores: float) -> "Report":
+        """This report with further scores, by their names in SCORE_TITLES."""
+        return replace(self, scores=_in_order(self.scores | scores))
+
     def confusion(self) -> tuple[np.ndarray, np.ndarray] | None:
         """(label codes, counts with true classes in rows), or None if nothing was classified."""
         if self.predicted is None:
@@ -104,16 +112,15 @@ class Report:
 def evaluate(
     task: Task,
     distances: Distances,
-    threshold: float | None = None,
     predicted: np.ndarray | None = None,
     n_neighbours: int = K,
     first_ranks_only: bool = False,
 ) -> Report:
     """Score a metric, a block of queries at a time.
 
-    `threshold` must come from training pairs. `predicted` is the method's own label code for
-    each query; without it, the nearest neighbour's is used. `first_ranks_only` leaves out the
-    scores of NEEDS_SORTING.
+    `predicted` is the method's own label code for each query; without it, the nearest
+    neighbour's is used. `first_ranks_only` leaves out the scores of NEEDS_SORTING. Verification
+    accuracy needs a threshold, and is added by `Report.at_threshold`.
     """
     offered = task.labels[task.gallery]
     rankings, shots, nearest, cells = [], [], [], []
@@ -144,8 +151,6 @@ def evaluate(
     pair_distances = np.concatenate(cells) if cells else distances.paired(*task.pairs.T)
     roc = roc_curve(pair_distances, task.same)
     scores = {"auc": roc.auc, "eer": roc.eer}
-    if threshold is not None:
-        scores["verification"] = roc.accuracy(threshold)
     if not task.closed:
         predicted = None
     elif n_neighbours:
@@ -155,7 +160,7 @@ def evaluate(
     scores |= _query_scores(task, ranking, shot_ranks, predicted, np.ones(len(shot_ranks), bool))
     return Report(
         task,
-        {name: scores[name] for name in SCORE_TITLES if name in scores},
+        _in_order(scores),
         roc,
         cmc_curve(shot_ranks, CMC_LENGTH) if shot_ranks.any() else np.zeros(CMC_LENGTH),
         pair_distances,
@@ -165,6 +170,10 @@ def evaluate(
         neighbour_distances,
         predicted,
     )
+
+
+def _in_order(scores: dict[str, float]) -> dict[str, float]:
+    return {name: scores[name] for name in SCORE_TITLES if name in scores}
 
 
 def _query_scores(

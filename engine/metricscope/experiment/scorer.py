@@ -2,24 +2,28 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from metricscope.data.pairs import Pairs
 from metricscope.evaluation.protocols import Split
 from metricscope.evaluation.report import K, Report
 from metricscope.evaluation.task import make_task
-from metricscope.evaluation.verification import roc_curve
 from metricscope.experiment.study import Study
+from metricscope.learners.base import Learner
 from metricscope.learners.metric import ItemDistances, Measurer, Metric
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.calibration import cross_validated_accuracy
 from metricscope.learners.tuning.validation import score_task
 
-_THRESHOLD_PAIRS = 150, 4_000
+#: Final scores take at most this many times the distances that a live frame can afford.
+_FINAL_EFFORT = 5_000
+
+
+def most_distances(learner: Learner, training: Training) -> int:
+    """The number of distances past which a fit's final scores are taken on a subset."""
+    return _FINAL_EFFORT * learner.policy.affordable_distances(training)
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A metric's report, its threshold from training pairs, and its distances among the items."""
+    """A metric's report on validation items, its best threshold there, and its distances."""
 
     report: Report
     threshold: float
@@ -34,18 +38,15 @@ class Scorer:
     ) -> None:
         self.task = make_task(study.supervision, parts, study.seed, max_distances)
         self._measure = Measurer(fitted_on.imputed(study.features[self.task.items]))
-        fewest, most = _THRESHOLD_PAIRS
-        count = min(most, max_distances or most)
-        if max_distances and self.task.subset:  # each pair costs the embedding of two items
-            count = int(np.clip(max_distances // 300, fewest, most))
-        pairs = fitted_on.pairs(count)
-        items, places = np.unique(pairs.items.ravel(), return_inverse=True)
-        self._pairs = Pairs(places.reshape(-1, 2), pairs.same)
-        self._measure_training = Measurer(fitted_on.X[items])
 
     def __call__(self, metric: Metric, n_neighbours: int = K) -> Scored:
-        on_training = self._measure_training(metric).paired(*self._pairs.items.T)
-        threshold = roc_curve(on_training, self._pairs.same).best_threshold
+        """Score on validation items, whose own pairs set the threshold."""
         distances = self._measure(metric)
-        report = score_task(self.task, distances, threshold=threshold, n_neighbours=n_neighbours)
-        return Scored(report, threshold, distances)
+        report = score_task(self.task, distances, n_neighbours=n_neighbours)
+        if (accuracy := cross_validated_accuracy(self.task, report.pair_distances)) is not None:
+            report = report.with_scores(verification=accuracy)
+        return Scored(report, report.roc.best_threshold, distances)
+
+    def test(self, metric: Metric) -> Report:
+        """Score on test items. They set no threshold, so `Report.at_threshold` must add one."""
+        return score_task(self.task, self._measure(metric))

@@ -64,7 +64,7 @@ class Study:
     @lazy
     def development(self) -> Training:
         """All that is not test."""
-        return self._training(self.test)
+        return self.training_of(self.test)
 
     @lazy
     def validation(self) -> Split:
@@ -84,7 +84,7 @@ class Study:
     @lazy
     def training(self) -> Training:
         """What live runs fit on."""
-        return self._training(self.validation)
+        return self.training_of(self.validation)
 
     def opening_settings(
         self, method: str, given: dict[str, Any] | None = None, published: bool = False
@@ -108,7 +108,8 @@ class Study:
         settings = self.opening_settings(spec.method, dict(spec.settings), spec.published)
         return replace(spec, settings=settings)
 
-    def _training(self, parts: Split) -> Training:
+    def training_of(self, parts: Split) -> Training:
+        """What a learner gets of a split's training part."""
         items, supervision = parts.train, self._known_of(parts)
         return Training(
             self.features[items], self.kind, supervision, parts.protocol, self.seed, items

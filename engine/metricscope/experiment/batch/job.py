@@ -16,6 +16,7 @@ from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
+from metricscope.learners.tuning.calibration import Calibration, unlearned_threshold
 from metricscope.settings import settings_of
 
 _PLAIN = str | int | float | None
@@ -103,7 +104,14 @@ class Job:
             yield from watch.timing(fit.steps(for_predict=False))
             metric, settings = learner.metric_, learner.settings_
         scorer = shared.cached(("job scorer",), lambda: Scorer(study, parts, shared))
-        report = scorer(metric).report
+        if not self.on_test:
+            report = scorer(metric).report
+        elif self.plain or "distance" not in learner.abilities:
+            report = scorer.test(metric).at_threshold(unlearned_threshold(metric, shared))
+        else:
+            calibration = Calibration(learner, training)
+            yield from (None for _ in calibration.steps())
+            report = scorer.test(metric).at_threshold(calibration.threshold)
         search = fit.search
         verdict = search.best.verdict if search else None
         return Outcome(

@@ -217,7 +217,11 @@ class Run:
         test, fitted = study.test, study.validation
         parts = replace(test, train=fitted.train, train_pairs=fitted.train_pairs)
         scorer = Scorer(study, parts, study.training)
-        return scorer(step.metric).report, scorer(self._plain_metric).report
+        learned, plain = self._scorer(None)(step.metric), self._plain_in_full
+        return (
+            scorer.test(step.metric).at_threshold(learned.threshold),
+            scorer.test(self._plain_metric).at_threshold(plain.threshold),
+        )
 
     def _scorer(self, max_distances: int | None) -> Scorer:
         training = self.study.training

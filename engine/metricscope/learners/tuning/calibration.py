@@ -16,6 +16,7 @@ from metricscope.errors import InputError
 from metricscope.evaluation.task import Task
 from metricscope.evaluation.verification import roc_curve
 from metricscope.learners.metric import Measurer, Metric
+from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.validation import hold_out
 
@@ -24,41 +25,47 @@ _MOST_ITEMS, _OF_ONE_CLASS = 3_000, 10
 _TRAINING_PAIRS = 2_000
 
 
-def calibrate(learner: Any, training: Training) -> float:
-    """The threshold for the distances of a learner that has been fitted on all of `training`."""
-    threshold = deque(calibration_steps(learner, training), maxlen=1)[0]
-    assert threshold is not None
-    return threshold
+class Calibration:
+    """Finds the threshold for a learner that has been fitted on all of `training`.
 
-
-def calibration_steps(learner: Any, training: Training) -> Generator[float | None, None, None]:
-    """`calibrate`, which can be left: yields None after each optimiser step, and last the result.
-
-    The learner's settings are fitted again on part of the items, and the best threshold is found
-    on the rest. It carries over as a multiple of the mean distance of dissimilar training pairs.
-    Where nothing was learned, or the items are too few to divide, the training pairs decide.
+    Its settings are fitted again on part of the items, and the best threshold is found on the
+    rest. That carries over as a multiple of the mean distance of dissimilar training pairs. Where
+    nothing was learned, or the items are too few to divide, the training pairs decide.
     """
-    learned = learner.needs != "nothing" and learner.settings_.get("learning", True)
-    budget = learner.policy.affordable_distances(training)
-    parts = hold_out(training, budget) if learned else None
-    if parts is not None:
-        fitting, task = _thinned(parts[0]), parts[1]
-        second, kept = replace(learner, **learner.settings_), None
-        try:
-            second.check(fitting)
-            for step in second.learn(fitting):
-                kept = step.better_of(kept)
-                yield None
-        except InputError:  # the settings need more items than the part has
-            kept = None
-        if kept is not None and (unit := _dissimilar_mean(kept.metric, fitting)):
-            held_out = Measurer(fitting.imputed(training.given[task.items]))(kept.metric).paired(
-                *task.pairs.T
-            )
-            threshold = roc_curve(held_out, task.same).best_threshold
-            yield threshold * _dissimilar_mean(learner.metric_, training) / unit
+
+    def __init__(self, learner: Any, training: Training) -> None:
+        self._learner, self._training = learner, training
+        self._threshold: float | None = None
+
+    @property
+    def threshold(self) -> float:
+        """The threshold. Unless `steps` has been drained, this does its work first."""
+        if self._threshold is None:
+            deque(self.steps(), maxlen=0)
+        assert self._threshold is not None
+        return self._threshold
+
+    def steps(self) -> Generator[Step, None, None]:
+        """The steps of the second fit, for callers that show progress or may be cancelled."""
+        learner, training, kept = self._learner, self._training, None
+        learned = learner.needs != "nothing" and learner.settings_.get("learning", True)
+        budget = learner.policy.affordable_distances(training)
+        if learned and (parts := hold_out(training, budget)):
+            fitting, task = _thinned(parts[0]), parts[1]
+            second = replace(learner, **learner.settings_)
+            try:
+                second.check(fitting)
+                for step in second.learn(fitting):
+                    kept = step.better_of(kept)
+                    yield step
+            except InputError:  # the settings need more items than the part has
+                kept = None
+        if kept is None or not (unit := _dissimilar_mean(kept.metric, fitting)):
+            self._threshold = unlearned_threshold(learner.metric_, training)
             return
-    yield unlearned_threshold(learner.metric_, training)
+        held_out = Measurer(fitting.imputed(training.given[task.items]))(kept.metric)
+        best = roc_curve(held_out.paired(*task.pairs.T), task.same).best_threshold
+        self._threshold = best * _dissimilar_mean(learner.metric_, training) / unit
 
 
 def unlearned_threshold(metric: Metric, training: Training) -> float:
