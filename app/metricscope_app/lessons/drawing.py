@@ -35,7 +35,7 @@ class Picture(dict[str, Any]):
         self["marks"].append(["dots", _plain(points), colour, radius])
 
     def classes(self, points: np.ndarray, labels: np.ndarray) -> None:
-        """Dots in the colours of their label codes."""
+        """Dots in the colours of their classes, which are given as numbers."""
         for label in np.unique(labels):
             self.dots(points[labels == label], colour(label))
 

@@ -18,7 +18,11 @@ _NOT_OURS = ("theme", "bokeh-", "utm_", "fbclid")
 
 
 class Address(Scripted):
-    """Make it before the other views. All that it ever shows is what was wrong with the link."""
+    """Opens the run that the URL names, and then keeps the URL up to date.
+
+    Make it before the other views, as it changes the request. It is visible only to say what was
+    wrong with a link.
+    """
 
     script = "address"
     follows = ("spec", "setup", "awaited", "page", "error")

@@ -6,7 +6,7 @@ from metricscope.errors import InputError
 
 
 def error_message(error: Exception, what: str, remedy: str = "") -> str:
-    """An InputError's own words. Any other error is a fault of ours, so it is logged too."""
+    """The text of an InputError. Any other error is a bug, so it is named and also logged."""
     if isinstance(error, InputError):
         return str(error)
     logging.getLogger(__name__).error("%s failed.", what, exc_info=error)

@@ -1,4 +1,4 @@
-"""How much one visitor may ask for: next to anything when alone, and a fair part in a room."""
+"""How much one visitor may ask for: almost anything when alone, and less in a workshop."""
 
 import math
 from collections.abc import Mapping
@@ -17,16 +17,16 @@ _MB = 10**6
 
 @dataclass(frozen=True)
 class Limits:
-    """The limits of a process. They hold for links as for controls."""
+    """The limits for all visitors of a server. They apply to links as well as to controls."""
 
     #: Whether counts, such as pairs and steps, end where their sliders do.
     counts_end_at_sliders: bool = False
-    #: The features of one data set, and of all that are open.
+    #: The most memory for the features of one data set, and for those of all open data sets.
     feature_bytes: float = math.inf
     all_feature_bytes: float = math.inf
-    #: What runs have prepared and may use again, such as kernels, over all open data sets.
+    #: The most memory for what runs can use again, such as kernels, over all open data sets.
     cache_bytes: float = math.inf
-    #: The steps of one run that can be scrubbed back to.
+    #: The most memory for the earlier steps of one run, which the timeline can go back to.
     history_bytes: int = 64 * _MB
     #: Scales the number of distances behind live scores. The last frame uses them all.
     effort: float = 1.0
@@ -48,7 +48,7 @@ class Limits:
                     raise InputError(f"The room shares one computer, so {error}") from None
 
     def admit(self, dataset: Dataset, open_bytes: int) -> None:
-        """Raise InputError unless the features, judged by one item's, fit beside those open."""
+        """Raise InputError if the features, estimated from one item, would pass the limits."""
         if math.isinf(self.feature_bytes):
             return
         describe = dataset.descriptor or np.asarray

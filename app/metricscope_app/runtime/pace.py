@@ -10,7 +10,7 @@ from time import monotonic
 _SECONDS_A_FRAME = 1 / 30
 #: Over all visitors. One event loop sends every frame, and must have time left to answer controls.
 _MOST_FRAMES_A_SECOND = 105
-#: With this many at work, turns that took less than this are taken without a thread.
+#: With _CROWD visitors or more at work, a turn shorter than _LIGHT_SECONDS uses no thread.
 _CROWD, _LIGHT_SECONDS = 6, 0.012
 
 

@@ -19,7 +19,7 @@ from metricscope_app.graphics.thumbnails import Thumbnails
 from metricscope_app.runtime import limits
 from metricscope_app.runtime.sharing import SharedRun
 
-#: The Studies that anyone holds, and the samples' newest, which are kept for the next visitor.
+#: Every Study in use. The newest few of the samples are also kept for the next visitor.
 _open: WeakValueDictionary[Hashable, Study] = WeakValueDictionary()
 _newest: deque[Study] = deque(maxlen=3)
 _lock = Lock()
@@ -49,7 +49,7 @@ class Start(NamedTuple):
 
 
 def study_key(spec: Spec, dataset: Dataset | None) -> Hashable:
-    """Equal where a Study can be shared. Data in memory count by identity, never by name."""
+    """A key that is equal where a Study can be shared. Uploads of one name are kept apart."""
     return dataset, Study.key(spec)
 
 

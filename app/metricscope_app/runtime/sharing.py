@@ -21,7 +21,7 @@ _NUMBERS = count()
 
 
 class _Source:
-    """A Run and those who watch it. It lives as long as they do."""
+    """One computation of a run, which stays in memory while any visitor watches it."""
 
     def __init__(self, spec: Spec, study: Study) -> None:
         allowed = limits.current()
@@ -54,7 +54,7 @@ _newest: deque[Frame] = deque(maxlen=_MOST_FRAMES)
 
 
 def run_key(spec: Spec, study: Study) -> Hashable:
-    """Equal for runs that give the same steps. One with an array as a setting is like no other."""
+    """A key that is equal for runs with the same steps. An array as a setting makes it unique."""
     settings = sorted(spec.settings.items())
     if not all(value is None or isinstance(value, str | int | float) for _, value in settings):
         return next(_NUMBERS)
@@ -63,7 +63,7 @@ def run_key(spec: Spec, study: Study) -> Hashable:
 
 
 class SharedRun:
-    """A Run as one visitor sees it: frames show no more of it than they have reached."""
+    """One visitor's view of a shared Run. It hides the steps that only others have reached."""
 
     def __init__(self, spec: Spec, study: Study) -> None:
         #: Work on runs with equal keys must wait for one another.

@@ -21,7 +21,7 @@ _MOST_PICTURES = 20
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """A Preview, with what only training would otherwise bring to light."""
+    """A Preview of the files, with the problems that training on them would run into."""
 
     preview: Preview
     #: What stands in the way of training. An AmbiguousInput is a question.
@@ -51,7 +51,7 @@ def examine(paths: Sequence[Path], options: Mapping[str, Any], spec: Spec) -> Fi
 
 
 def _check_classes(data: Dataset) -> None:
-    """The engine refuses these too, but later, and with remedies that suit Python."""
+    """Refuse unusable data now, with remedies for the page. The engine's are for Python."""
     if data.pairs is not None:
         return
     remedy = (

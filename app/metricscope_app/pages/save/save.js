@@ -25,7 +25,7 @@ function mount(root, send) {
     const bytes = atob(text), piece = new Uint8Array(bytes.length)
     for (let i = 0; i < piece.length; i++) piece[i] = bytes.charCodeAt(i)
     fetching.pieces.push(piece)
-    fetching.share = (fetching.offset += piece.length) / size
+    fetching.fraction = (fetching.offset += piece.length) / size
     if (fetching.offset < size) return send(["piece", ticket, fetching.offset])
     const href = URL.createObjectURL(new Blob(fetching.pieces, {type: "application/octet-stream"}))
     h("a", {href, download: name}).click()
@@ -34,7 +34,7 @@ function mount(root, send) {
   }
   const showStatus = () => {
     write(doing, `${state.doing || "Downloading"}…`)
-    if (fetching?.share) bar.value = fetching.share
+    if (fetching?.fraction) bar.value = fetching.fraction
     else bar.removeAttribute("value")
     status.hidden = !fetching
     for (const button of list.querySelectorAll("button")) button.disabled = Boolean(fetching)
