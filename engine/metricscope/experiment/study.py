@@ -22,14 +22,40 @@ from metricscope.support.lazy import lazy
 
 
 class Study:
-    """The items in three parts: training, validation and test.
+    """A Spec's data, described, checked, and split into training, validation and test parts.
 
-    Live runs and sweeps fit on `training` and show `validation`. Comparisons and searches get
-    `development`, which is those two together. `test` is for final scores alone.
+    Nothing in it depends on the method, so many runs can use one Study.
+
+    Parameters
+    ----------
+    spec : Spec
+        The data, descriptor, protocol and seed.
+    dataset : Dataset, optional
+        Data that are in memory already, in place of `spec.data`.
+
+    Attributes
+    ----------
+    X : ndarray
+        The features of all the items.
+    training : Training
+        What live runs and sweeps fit on.
+    validation : Split
+        The item numbers of the training part and of the validation part.
+    development : Training
+        The training and validation parts together, which comparisons and searches get.
+    test : Split
+        The item numbers of the development part and of the test part, which is for final scores
+        alone.
+
+    Examples
+    --------
+    >>> import metricscope as ms
+    >>> study = ms.Study(ms.Spec("rods"))
+    >>> len(study.test.train), len(study.test.held_out)
+    (225, 75)
     """
 
     def __init__(self, spec: Spec, dataset: Dataset | None = None) -> None:
-        """`dataset` stands in for `spec.data`, for data that are in memory already."""
         data = load(spec.data, **spec.read) if dataset is None else dataset
         if spec.descriptor is not None:
             data = data.described_by(make_descriptor(spec.descriptor, spec.descriptor_settings))

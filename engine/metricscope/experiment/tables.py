@@ -81,7 +81,7 @@ def scores_csv(run: Run, step: Step | None = None, *, test: bool = False) -> byt
     --------
     >>> import metricscope as ms
     >>> from metricscope.experiment.tables import scores_csv
-    >>> b"learned,plain" in scores_csv(ms.Run(ms.Spec("rods", "kissme")))
+    >>> b"AUC" in scores_csv(ms.Run(ms.Spec("rods", "kissme")))
     True
     """
     return csv_bytes(
