@@ -1,8 +1,9 @@
 """What a visitor has asked for. The controls and the page's address show this."""
 
+from typing import Any
+
 import param
 
-from metricscope.experiment.study import Study
 from metricscope.settings import Setting
 
 #: Steps a second. The last is as quick as the method goes.
@@ -33,8 +34,8 @@ class Asked(param.Parameterized):
         return self.setup is not None and self.setup.spec is self.spec
 
     @property
-    def study(self) -> Study | None:
-        """The data that the controls describe."""
+    def study(self) -> Any:
+        """The Study that the controls describe, or None before the first."""
         return self.setup and self.setup.study
 
     @property

@@ -92,9 +92,9 @@ class Pins(param.Parameterized):
 
     def _next_job(self) -> Job | None:
         pin = next((pin for pin in self.suitable if pin not in self.overlays), None)
-        return pin and Job(
-            f"Scoring pin {pin.letter}", self._score, pin, self._store.shown.run.task
-        )
+        if pin is None:
+            return None
+        return Job(f"Scoring pin {pin.letter}", self._score, pin, self._store.shown.run.task)
 
     async def _score(self, pin: Pin, task: Task) -> None:
         """`task` is an argument so that the job is dropped if the live items change."""

@@ -1,8 +1,8 @@
 """What there is to show. The plots, the scores, the gallery and the exports read this."""
 
-import param
+from typing import Any
 
-from metricscope.experiment.study import Study
+import param
 
 
 class Shown(param.Parameterized):
@@ -24,6 +24,6 @@ class Shown(param.Parameterized):
     error = param.String("", doc="What went wrong and the remedy, in words.")
 
     @property
-    def study(self) -> Study:
-        """The data of the run. Ask only once there has been a run."""
-        return self.origin.study
+    def study(self) -> Any:
+        """The Study of the last run, or None before the first."""
+        return self.origin and self.origin.study

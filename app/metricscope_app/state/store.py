@@ -58,7 +58,7 @@ class Store:
         self._parts: dict[Any, Any] = {}
         self.watch(self._resume, _REQUESTS)
         # Scrolling to a card must not start a first run that was cancelled.
-        self.watch(lambda: self.shown.run and self._resume(), ["explaining"])
+        self.watch(lambda: self._resume() if self.shown.run else None, ["explaining"])
 
     def part(self, make: Callable[["Store"], T]) -> T:
         """Further state of this visitor, such as their pins. It is made when first asked for."""

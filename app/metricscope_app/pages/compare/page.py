@@ -45,7 +45,8 @@ _OTHER_SCORES = ("accuracy", "rank1", "map", "auc")
 class ComparePage(BatchPage):
     """The data, the protocol and the first seed are the store's."""
 
-    title, noun = "Compare", "comparison"
+    title = "Compare"
+    noun = "comparison"
 
     def __init__(self, store: Store) -> None:
         self._options = {name: declared.default for name, declared in _OPTIONS.items()}

@@ -35,7 +35,8 @@ def _present(sweep: Any, score: str) -> Result:
 class SweepPage(BatchPage):
     """The method, its other settings, the data and the split are the store's."""
 
-    title, noun = "Sweep", "sweep"
+    title = "Sweep"
+    noun = "sweep"
 
     def __init__(self, store: Store) -> None:
         #: The swept settings' names, and the values that were typed for any setting.
