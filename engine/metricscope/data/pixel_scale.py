@@ -43,7 +43,9 @@ class PixelScale(Record):
         array = np.asarray(pixels)
         if array.dtype == np.uint8 or array.dtype.kind not in "biuf":
             return array
-        return ((array.astype(float) - self.black) / (self.white - self.black)).astype(np.float32)
+        scaled = array.astype(np.result_type(array.dtype, np.float32)) - self.black
+        scaled /= self.white - self.black
+        return scaled.astype(np.float32, copy=False)
 
 
 def on_scale(items: Any, kind: str, scale: PixelScale | None) -> Any:

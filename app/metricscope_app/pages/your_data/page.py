@@ -17,7 +17,7 @@ from metricscope_app.state.store import Store
 from metricscope_app.uploads.delivery import FILES, size_limit
 from metricscope_app.uploads.upload import OPTIONS, Upload
 
-_MOST_CLASSES, _MOST_FILES = 24, 12
+_MOST_CLASSES, _MOST_FILES, _LONGEST_NAME = 24, 12, 14
 #: Starts the key of a file's menu. The file's name follows.
 _ROLE_OF = "role of "
 #: Of a wide table or a long menu, this many are shown from each end.
@@ -200,9 +200,10 @@ class Corrections(UploadView):
         return [
             menu(
                 _ROLE_OF + name,
-                name,
+                name if len(name) <= _LONGEST_NAME else f"{name[:5]}…{name[-8:]}",
                 {None: "Auto" if name in given else f"{roles[name]} (auto)", **choices},
                 given.get(name),
+                f"What {name} is for.",
             )
             for name in names[:_MOST_FILES]
         ]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from metricscope.data.readers.arrays import dataset_from_array, is_symmetric, nu
 from metricscope.data.readers.files import File, shared_folders
 from metricscope.data.readers.formats.catalogue import ARRAYS, read_file, read_table, read_variables
 from metricscope.data.readers.labels import split_marks
-from metricscope.data.readers.names import PARTS, suits
+from metricscope.data.readers.names import PARTS, suits, words
 from metricscope.data.readers.options import NONE, AmbiguousInput, listed
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.variables import items_variable
 from metricscope.errors import InputError
+
+if TYPE_CHECKING:
+    from metricscope.data.readers.tables.table import Table
 
 #: The kinds of item that one file may hold, by the number of its axes.
 _KINDS = {1: ("vectors",), 2: ("signals", "spd", "subspaces", "pictures"), 3: ("skeletons",)}
@@ -127,6 +130,14 @@ def _has_labels(file: File, reading: Reading) -> bool:
     return len(data) == 1 or 2 * len(np.unique(data.y)) <= len(data) or data.y.dtype.kind == "U"
 
 
+def _is_clock(table: "Table", name: str) -> bool:
+    """Whether a column tells the time: by its name, or as a first column that rises evenly."""
+    if name.casefold() == "t" or any(suits(word, "time") for word in words(name)):
+        return True
+    steps = np.diff(table.numbers(name)) if name == table.columns[0] else np.empty(0)
+    return len(table.columns) > 1 and len(steps) > 8 and 0 < 0.9 * steps.max() < steps.min()
+
+
 def _contents(file: File, reading: Reading) -> tuple[np.ndarray, Any]:
     """A file's numbers, and the names of their columns if it has a header."""
     if file.suffix in ARRAYS:
@@ -142,8 +153,13 @@ def _contents(file: File, reading: Reading) -> tuple[np.ndarray, Any]:
         raise InputError(f"{file.name!r} has no column {listed(absent, 'or')}. Correct features.")
     names = list(options.features or ())
     for name in () if names else table.columns:
-        is_clock = suits(name, "time", "label") and name not in ("y", "Y")
-        if is_clock or is_saved_index(table, name) or not table.is_numeric(name):
+        is_label = suits(name, "label") and name not in ("y", "Y")
+        if (
+            is_label
+            or is_saved_index(table, name)
+            or _is_clock(table, name)
+            or not table.is_numeric(name)
+        ):
             reading.leave_out(name, "not a channel")
         elif name not in (options.ignore or ()):
             names.append(name)

@@ -15,7 +15,7 @@ from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 
 ABSENT, SEVERAL = -1, -2
-NOT_LABELLED = "no label was found for them"
+NOT_LABELLED = "no label was found"
 _ITEM_SUFFIXES = (".npy", ".npz", ".mat", ".csv", ".tsv", ".txt")
 
 

@@ -9,6 +9,7 @@ import zlib
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from scipy import sparse
 
@@ -70,6 +71,18 @@ def bmp():
     return stream.getvalue()[:18] + struct.pack("<II", *HUGE) + stream.getvalue()[26:]
 
 
+def tiff():
+    """Twenty pages, each of which declares 128 MB."""
+    stream = io.BytesIO()
+    tifffile.imwrite(stream, np.zeros((20, 7, 7), np.uint16), metadata=None)
+    stream.seek(0)
+    for page in list(tifffile.TiffFile(stream).pages):
+        for name in ("ImageWidth", "ImageLength"):
+            stream.seek(page.tags[name].valueoffset)
+            stream.write(struct.pack("<H", 8000))
+    return stream.getvalue()
+
+
 ONE_FIELD = element(5, struct.pack("<I", 8)) + element(1, b"field\0\0\0")
 FILES = {
     "cell.mat": lambda: mat5(matrix(1, HUGE)),
@@ -88,6 +101,7 @@ FILES = {
     "overstated.zip": lambda: overstated("X.npy"),
     "sparse.npz": sparse_npz,
     "name.zip": lambda: zipped({"a" * 60_000 + "/1.png": b"x"}),
+    "pages.tif": tiff,
     "picture.bmp": bmp,
     "overstated.msmodel": lambda: overstated("model.json"),
 }

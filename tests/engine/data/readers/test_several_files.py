@@ -66,6 +66,14 @@ def test_signals_of_unequal_length_and_vectors_a_file(tmp_path):
     assert (rows.X.shape, rows.y.tolist()) == ((360, 3), Y.repeat(30).tolist())
 
 
+@pytest.mark.parametrize("clock", ["Time (s)", "t", "sample"])
+def test_a_clock_is_no_channel(tmp_path, clock):
+    for path, signal in zip(a_file_each(tmp_path, SIGNALS, "csv"), SIGNALS, strict=True):
+        table = pd.DataFrame(signal, np.arange(30) / 50, [*"xyz"])
+        table.to_csv(path, index_label=clock)
+    assert_allclose(ms.load(tmp_path).items, SIGNALS)
+
+
 def test_files_with_labels_of_their_own_are_not_signals(tmp_path):
     for name in ("ann/1.csv", "ann/2.csv", "bo/1.csv"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

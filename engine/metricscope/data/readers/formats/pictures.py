@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from metricscope.data import limits
 from metricscope.data.pixel_scale import PixelScale
-from metricscope.data.readers.files import File, readable_as
+from metricscope.data.readers.files import File, check_declared, readable_as
 from metricscope.errors import InputError
 
 SUFFIXES = (
@@ -64,6 +64,8 @@ class Picture:
         self._is_deep_png = image.format == "PNG" and head[24] == 16 and image.mode[0] != "I"
         #: Whether a pixel has more than 8 bits.
         self.is_deep = self._is_deep_png or image.mode[0] in "IF"
+        if self._is_deep_png:
+            check_declared(8 * image.width * image.height, file.size, file.name)
         #: The numbers of the pages that are pictures in their own right.
         self.pages = [0]
 
@@ -100,6 +102,8 @@ class _Tiff(Picture):
         area = max(page.imagewidth * page.imagelength, page.tilewidth * page.tilelength)
         limits.PIXELS.check(area * colours * max(page.imagedepth, page.tiledepth), repr(file.name))
         self.is_deep = page.bitspersample > 8 or page.sampleformat != 1
+        if self.is_deep or len(self.pages) > 1:  # Pages can share their bytes, or have none.
+            check_declared(sum(p.size * p.bitspersample // 8 for p in pages), file.size, file.name)
 
     def pixels(self) -> np.ndarray:
         page = self._page
