@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from metricscope.data.readers.keywords import takes_read_options
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import split
 from metricscope.evaluation.task import sides_of
@@ -20,7 +21,10 @@ FEWEST_CLASSES = 10
 _SHARE = 0.3
 
 
-def score_new_classes(learner: Learner, data: Any, **options: Any) -> Scores:
+@takes_read_options
+def score_new_classes(
+    learner: Learner, data: Any, *, seed: int | None = None, **options: Any
+) -> Scores:
     """Fit a copy of a learner without 30% of the classes, and score it on those.
 
     Parameters
@@ -29,8 +33,9 @@ def score_new_classes(learner: Learner, data: Any, **options: Any) -> Scores:
         It is not changed. If it is fitted, the copy takes the settings that it was fitted with.
     data : str, path, Dataset or (X, y)
         A sample's name, or anything else that `load` takes. It needs four or more classes.
+    seed : int, optional
+        The seed that chooses the classes.
     **options
-        `seed`, which chooses the classes, and the options of `load`.
 
     Returns
     -------
@@ -44,7 +49,7 @@ def score_new_classes(learner: Learner, data: Any, **options: Any) -> Scores:
     >>> scores.plain.scores["rank1"] > 0.5
     True
     """
-    trial = NewClasses(study_of(data, **options)[1], learner)
+    trial = NewClasses(study_of(data, seed=seed, **options)[1], learner)
     for _ in trial.fit.steps(for_predict=False):
         pass
     return trial.scores()
