@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pkgutil import resolve_name
 
+import pandas as pd
 import pytest
 
 import metricscope as ms
@@ -89,7 +90,8 @@ def test_a_method_gives_its_formula_its_source_and_the_attributes_that_it_has(me
 
 
 def test_the_attributes_that_are_described_exist():
-    model = ms.Euclidean().fit([[0.0], [1.0]])
+    table = pd.DataFrame({"size": range(12), "colour": ["red", "blue"] * 6})
+    model = ms.Euclidean().fit(table)
     assert all(hasattr(model, name) for name in entries(ms.Euclidean, "Attributes"))
 
 
