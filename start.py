@@ -9,7 +9,6 @@ python start.py install EXTRA    only install, with any of pyproject.toml's extr
 import hashlib
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -81,10 +80,13 @@ def show(line, last):
     print(line, end="\n" if last or not sys.stderr.isatty() else "", file=sys.stderr, flush=True)
 
 
-def run(arguments, folder=None):
-    """Run the environment's Python. Ctrl-C reaches it too, and it is left to finish."""
-    child = subprocess.Popen([PYTHON, *arguments], cwd=folder)
-    signal.signal(signal.SIGTERM, lambda *_: child.terminate())  # or else a server outlives us
+def run(arguments, folder=os.curdir):
+    """Run the environment's Python in this one's place, so that signals reach it, once."""
+    os.chdir(folder)
+    if os.name != "nt":
+        os.execv(PYTHON, [PYTHON, *arguments])
+    # Windows cannot replace a process. Ctrl-C reaches the child too, and it is left to finish.
+    child = subprocess.Popen([PYTHON, *arguments])
     while True:
         try:
             return child.wait()
