@@ -133,7 +133,13 @@ class DRML(DRMLSettings):
 
     @classmethod
     def published(cls, n_components: int | None = None, **settings: Any) -> Self:
-        """The paper's method, with the settings passed and nothing automatic.
+        """Make a learner with the paper's loss and geometry, which searches for nothing.
+
+        It differs from the printed paper in its units. It keeps `normalize=True`, so each kind of
+        pair has half the weight, β is divided by the mean d² at the start, and λ by p. With as
+        many pairs of each kind, that cost is Eq. 9 in other units. `normalize=False` is Eq. 9 as
+        printed. The paper gives no β, λ or start, so these are ours: 1, 0.01 and PCA. The manual's
+        page on DRML lists every difference.
 
         Parameters
         ----------

@@ -90,7 +90,11 @@ class SetToSet(SetToSetSettings):
     def published(
         cls, n_components: int | None = None, n_manifolds: int | None = None, **settings: Any
     ) -> Self:
-        """Algorithm 1, with the settings passed and nothing automatic.
+        """Make a learner that runs the paper's Algorithm 1, and searches for nothing.
+
+        The paper gives no start, learning rate or number of steps, so these are ours. Each step
+        uses a new batch of `n_pairs` pairs, where the paper uses them all. The manual's page on
+        set-to-set lists every difference.
 
         Parameters
         ----------
