@@ -147,7 +147,9 @@ def _new_class_lines(title: str, scores: "Scores") -> list[str]:
     rows = [(SCORE_TITLES[name], *values) for name, *values in shown]
     lines = [
         f"New classes: the same settings, fitted without some classes and scored on "
-        f"{len(task.queries):,} items of {len(set(task.labels[task.queries])):,} of those.",
+        f"{len(task.queries):,} items of {len(set(task.labels[task.queries])):,} of those."
+        + " Rank-1 is against one item of each."
+        * (task.shots is not None),
         text_table(["", title, "Plain distance"], rows),
         "",
     ]

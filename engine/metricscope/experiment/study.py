@@ -98,7 +98,7 @@ class Study:
         items, rows = self.test.train, self.test.train_pairs
         # Copies are sought afresh, so that the test items have no say in this split.
         supervision = with_copies(self._known_of(self.test), imputed_by_group(self.features[items]))
-        inner = validation_split(supervision, self.protocol, self.seed)
+        inner = validation_split(supervision, self._protocol_within(self.test), self.seed)
         pair_rows = (
             None if rows is None or part is None else rows[part]
             for part in (inner.train_pairs, inner.held_out_pairs)
@@ -138,8 +138,22 @@ class Study:
         """What a learner gets of a split's training part."""
         items, supervision = parts.train, self._known_of(parts)
         return Training(
-            self.features[items], self.kind, supervision, parts.protocol, self.seed, items
+            self.features[items],
+            self.kind,
+            supervision,
+            self._protocol_within(parts),
+            self.seed,
+            items,
         )
+
+    def _protocol_within(self, parts: Split) -> str:
+        """The protocol that validation mirrors. A given split may test only new classes."""
+        labels = self.supervision.labels
+        if parts.protocol != "given" or labels is None:
+            return parts.protocol
+        trained = np.unique(labels[parts.train])
+        is_open = len(trained) >= 10 and not np.isin(labels[parts.held_out], trained).any()
+        return "identities" if is_open else parts.protocol
 
     def _known_of(self, parts: Split) -> Supervision:
         """What a learner may know of a split's training part."""

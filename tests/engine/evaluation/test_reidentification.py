@@ -90,6 +90,7 @@ def test_junk_is_ignored_and_distractors_only_stand_in_the_gallery(split, people
     data = ms.load(with_features(table, X, "pid", "camid", "split"), split=split)
     study = ms.Study(ms.Spec(seed=100), data)
     assert (data.y[study.test.train] > 0).all()
+    assert "30 items with the id −1 are junk" in " ".join(data.notes)
     for limit in None, 500:
         task = make_task(study.supervision, study.test, 0, limit)
         asked, offered = (data.y[task.items[side]] for side in (task.queries, task.gallery))
@@ -124,3 +125,11 @@ def test_cameras_are_named_when_they_leave_no_match(people):
     study = ms.Study(ms.Spec(), ms.load(X, y=table.pid, cameras=table.pid % 2))
     with pytest.raises(ms.InputError, match="another camera"):
         make_task(study.supervision, study.test, 0)
+
+
+def test_validation_holds_out_classes_where_the_given_test_does(people):
+    table, X = people
+    real = table[table.pid > 0]
+    study = ms.Study(ms.Spec(), ms.load(X[real.index], y=real.pid, is_test=real.pid > 20))
+    assert study.test.protocol == "given"
+    assert study.validation.protocol == study.development.protocol == "identities"

@@ -8,6 +8,7 @@ import numpy as np
 
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset
+from metricscope.data.labels import make_supervision
 from metricscope.data.readers.formats.pictures import LazyPictures
 from metricscope.data.readers.labels import flags
 from metricscope.data.readers.options import ROLES, listed
@@ -34,6 +35,8 @@ def checked(data: Dataset, reading: Reading) -> Dataset:
         _check_labels(data.y, reading)
     if data.is_test is not None:
         data = _checked_split(data, data.is_test, reading)
+    if data.y is not None and (data.cameras is not None or data.is_query is not None):
+        _note_junk(data, reading)
     if data.pairs is not None:
         return _checked_pairs(data)
     if data.same is not None or data.folds is not None:
@@ -77,6 +80,18 @@ def _check_labels(y: np.ndarray, reading: Reading) -> None:
     lone = classes[sizes == 1].tolist()
     if 0 < len(lone) < len(classes):
         reading.notes.append(f"Classes of a single item: {listed(lone)}.")
+
+
+def _note_junk(data: Dataset, reading: Reading) -> None:
+    known = make_supervision(
+        len(data), data.y, None, data.cameras, data.is_test, None, None, None, data.is_query
+    )
+    for name, what in {
+        "is_junk": "id −1 are junk, which is neither trained on nor scored",
+        "is_distractor": "id 0 are distractors, which only stand in the gallery",
+    }.items():
+        if name in known:
+            reading.notes.append(f"The {known[name].sum():,} items with the {what}.")
 
 
 def _checked_split(data: Dataset, is_test: np.ndarray, reading: Reading) -> Dataset:
