@@ -135,6 +135,20 @@ def test_a_table_full_of_markup_from_upload_to_python(screen, tab, tmp_path):
     expect(page.locator("textarea")).to_have_value(script)
 
 
+def test_categories_and_blanks_train(screen):
+    rng = np.random.default_rng(100)
+    rows = (
+        f"{k % 3 + 1},{'' if k % 9 == 0 else f'{rng.normal(k % 3):.2f}'},{rng.normal():.2f},"
+        f"{rng.choice(['red', 'white'])}\n"
+        for k in range(90)
+    )
+    drag(screen, "wines.csv", ("Cultivar,acid,ash,colour\n" + "".join(rows)).encode())
+    screen.button("Cultivar").click()
+    expect_summary(screen, "90 vectors, 4 features, 3 classes")
+    expect(screen.page.get_by_text("take the mean of the training items")).to_be_visible()
+    train(screen, "wines")
+
+
 def test_200_megabytes_arrive_and_too_many_are_refused(screen, tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(UPLOAD_BYTES.most + 10**8)

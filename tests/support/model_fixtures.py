@@ -13,6 +13,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import metricscope as ms
 from metricscope.data.descriptors.catalogue import DESCRIPTORS
@@ -95,6 +96,9 @@ def candidates():
     data = ms.load(make_items("pictures", 4).astype(np.uint16) * 16, kind="pictures")
     model = ms.Model.of(ms.Euclidean().fit(data.X), data)
     yield "twelve-bit-pictures", replace(model, gallery=None), "pictures", True
+    table = pd.DataFrame(make_items("vectors")[:, :2], columns=["a", "b"])
+    table = table.mask(table > 1).assign(colour=["red", "blue"] * 12)
+    yield "categories-and-blanks", ms.Model.of(ms.Euclidean().fit(table, LABELS)), "vectors", True
     square = make_items("vectors") @ make_items("vectors").T
     precomputed = ms.DRML(kernel="precomputed", max_iter=3).fit(square, LABELS)
     yield "drml-precomputed", ms.Model.of(precomputed), square, False

@@ -207,7 +207,9 @@ def test_merged_labels_in_an_opendocument_sheet():
     assert_clean(load(ods("".join(f"<table:table-row>{row}</table:table-row>" for row in rows))))
 
 
-@pytest.mark.parametrize(("value", "rows"), [(1.5, 6000), ("x" * 30_000, 10)], ids=["many", "long"])
+@pytest.mark.parametrize(
+    ("value", "rows"), [(1.5, 6000), (1.5, 20), ("x" * 30_000, 10)], ids=["many", "wide", "long"]
+)
 def test_repeated_cells_are_refused(value, rows):
     cells = ods_cell(value, 'table:number-columns-repeated="16000"')
     path = ods(f'<table:table-row table:number-rows-repeated="{rows}">{cells}</table:table-row>')
@@ -231,6 +233,11 @@ def test_one_long_name_is_refused_before_it_widens_all_the_others(name):
     names = ["x" * 2000, *(f"p{k % 3 if name == 'label' else k}" for k in range(6000))]
     with pytest.raises(InputError, match=f"row 2, column '{name}'.*2,000 characters"):
         load(saved(pd.DataFrame({name: names, "a": 0.5})))
+
+
+def test_a_long_remark_is_not_taken_for_an_id():
+    remarks = ["x" * 2000, *(f"p{k}" for k in range(6000))]
+    assert load(saved(pd.DataFrame({"remark": remarks, "a": 0.5}))).ids is None
 
 
 def test_one_wide_row_is_refused_before_it_widens_all_the_others():

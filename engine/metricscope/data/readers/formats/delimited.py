@@ -41,6 +41,7 @@ def read_delimited(file: File, reading: Reading) -> Table:
         if is_libsvm(data):
             return read_libsvm(data, file.name, reading)
         separator = SEPARATORS[reading.choose("separator", [*SEPARATORS], _separator(data))]
+        _check_size(data, separator, file.name)
         if separator != " ":
             data = with_lone_quotes_as_text(data, separator.encode())
         if separator == "\t":
@@ -115,6 +116,16 @@ def _separator(data: bytes) -> str:
 
 def _is_spaced_data(row: Row) -> bool:
     return sum(map(is_number, row[:5])) > 1 or row[0].lower().endswith(pictures.SUFFIXES)
+
+
+def _check_size(data: bytes, separator: str, name: str) -> None:
+    """Refuse, before any parsing, a text of more rows or numbers than can be held."""
+    lines = data.count(b"\n")
+    # A quoted cell, such as a printed array, may run over many lines, but not over such short ones.
+    if lines > limits.ITEMS.most + HEAD_ROWS and (b'"' not in data or len(data) < 20 * lines):
+        limits.ITEMS.check(lines, repr(name))
+    if separator != " ":
+        limits.UNPACKED_BYTES.check(8 * data.count(separator.encode()), repr(name))
 
 
 def _check_widths(rows: list[Row], start: int, name: str) -> None:

@@ -28,10 +28,12 @@ from python_calamine import CalamineWorkbook
 book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 sheets = (book.get_sheet_by_name(name, load_merged_cells={merges}) for name in book.sheet_names)
 ends = [sheet.end or (0, 0) for sheet in sheets]
-print(max((row + 1) * (column + 1) for row, column in ends))
+print(*max(ends, key=lambda end: (end[0] + 1) * (end[1] + 1)), max(end[1] for end in ends))
 """
 #: Any workbook may take so much memory, and have so many cells, however small its file is.
 _FREE_BYTES, _FREE_CELLS = 120_000_000, 1_000_000
+#: Judging a column takes as long as reading this many cells.
+_CELLS_A_COLUMN = 300
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -83,9 +85,10 @@ def _check_size(data: bytes, name: str, merges: bool) -> None:
     )
     most_bytes = _FREE_BYTES + min(24 * size, 128 * limits.SHEET_CELLS.most)
     code = _COUNT_CELLS.format(merges=merges)
-    cells = int(trial_read(code, data, most_bytes, 1 + size / 5e6, refusal))
-    limits.SHEET_CELLS.check(cells, f"A sheet of {name!r}")
-    if cells > _FREE_CELLS + size:
+    printed = trial_read(code, data, most_bytes, 1 + size / 5e6, refusal)
+    height, width, widest = (int(number) + 1 for number in printed.split())
+    limits.SHEET_CELLS.check(height * width, f"A sheet of {name!r}")
+    if max(height * width, _CELLS_A_COLUMN * widest) > _FREE_CELLS + size:
         raise InputError(refusal)
 
 

@@ -22,15 +22,14 @@ from metricscope.data.readers.tables.features import (
 )
 from metricscope.data.readers.tables.numbers import is_missing
 from metricscope.data.readers.tables.roles import assign_roles
-from metricscope.data.readers.tables.table import Table
+from metricscope.data.readers.tables.table import FREE_PADDING, Table
 from metricscope.data.table_features import feature_names
 from metricscope.errors import InputError
 
 #: The reasons for which a table loses rows among its items.
 NO_LABEL, BAD_CELLS = "no label", "cells that are empty or not numbers"
 _MISSING_LABEL = re.compile(r"(?i)#?n/?a|nan|null|\?")
-#: Ids and labels may be padded to the longest of them if that takes no more characters than this.
-_FREE_PADDING = 10_000_000
+
 
 
 def dataset_from_table(table: Table, reading: Reading) -> Dataset:
@@ -138,7 +137,7 @@ def _padded(text: np.ndarray, table: Table, name: str) -> np.ndarray:
     """Text as an array of fixed width, which a model file can hold, unless it is too large."""
     lengths = np.fromiter(map(len, text), int, len(text))
     size = int(lengths.max()) * len(text)
-    most = min(max(_FREE_PADDING, 8 * int(lengths.sum())), limits.UNPACKED_BYTES.most // 4)
+    most = min(max(FREE_PADDING, 8 * int(lengths.sum())), limits.UNPACKED_BYTES.most // 4)
     if size > most:
         raise InputError(
             f"The text in {table.place(int(lengths.argmax()), name)} has {lengths.max():,} "

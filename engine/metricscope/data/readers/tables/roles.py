@@ -10,7 +10,7 @@ from metricscope.data.readers.labels import is_whole
 from metricscope.data.readers.names import PARTS, named, suits, words
 from metricscope.data.readers.options import NONE, ROLES, AmbiguousInput, listed
 from metricscope.data.readers.reading import Reading
-from metricscope.data.readers.tables.table import Table
+from metricscope.data.readers.tables.table import FREE_PADDING, Table
 
 #: What pandas and R call a saved index when they read it back.
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|level_0|\.\.\.1")
@@ -144,9 +144,9 @@ def _names_rows(table: Table, name: str) -> bool:
 
 
 def _has_long_text(table: Table, name: str) -> bool:
-    """Whether a column holds prose: cells of many words, some of them longer than any name."""
-    cells = table.text(name)
-    return max(map(len, cells)) > 255 and 2 * sum(c.count(" ") > 3 for c in cells) > len(cells)
+    """Whether a column has a cell too long for a name, in too many rows to pad them all to it."""
+    longest = max(map(len, table.text(name)))
+    return longest > 255 and longest * len(table.frame) > FREE_PADDING
 
 
 def _is_count(table: Table, name: str) -> bool:

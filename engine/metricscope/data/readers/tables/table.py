@@ -21,6 +21,8 @@ _SUMMARY = re.compile(
     r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|(?P<mean>mean|average)|totaal|итого|合计|合計)\W*"
 )
 _PREVIEW_ROWS = 8
+#: Ids and labels may be padded to the longest of them if that takes no more characters than this.
+FREE_PADDING = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,8 +139,8 @@ def table_from_body(
     columns = filled[rows].any(axis=0) | np.array([bool(cell) for cell in header])
     if len(rows) < len(body) or not columns.all():
         body = body.iloc[rows, columns]
-    body, vectors = spread_vectors(body, name)
-    return Table(name, body.infer_objects(), decimal, layout.header is not None, vectors=vectors)
+    body, vectors = spread_vectors(body.infer_objects(), name)
+    return Table(name, body, decimal, layout.header is not None, vectors=vectors)
 
 
 def _is_footer(body: pd.DataFrame, filled: np.ndarray, rows: np.ndarray, decimal: str) -> bool:
