@@ -14,8 +14,8 @@ def decode(
 ) -> tuple[str, str]:
     """(the text, its encoding). With no `encoding`, chardet finds it. `name` is for messages."""
     # chardet judges by language, which a table's numbers and repeated labels would drown.
-    words = dict.fromkeys(data.translate(_DIGITS_AND_MARKS_AS_SPACES).split())
-    telling = b" ".join(word for word in words if not word.isascii())
+    words = [] if data.isascii() else data.translate(_DIGITS_AND_MARKS_AS_SPACES).split()
+    telling = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
     found = chardet.detect(telling, include_encodings=(*among, "utf-8-sig"), compat_names=False)
     encoding = encoding or str(found["encoding"])
     try:

@@ -31,7 +31,6 @@ NO_LABEL, BAD_CELLS = "no label", "cells that are empty or not numbers"
 _MISSING_LABEL = re.compile(r"(?i)#?n/?a|nan|null|\?")
 
 
-
 def dataset_from_table(table: Table, reading: Reading) -> Dataset:
     """Vectors from a table's columns of numbers, and what its other columns tell of them."""
     limits.ITEMS.check(len(table.frame), repr(table.name))

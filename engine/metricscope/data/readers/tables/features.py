@@ -57,8 +57,9 @@ def _is_category(table: Table, name: str) -> bool:
     if count > 2 * MOST_VALUES or holds_dates(table, name):
         return False
     filled = int((~table.blanks(name)).sum())
-    is_repeated = 1 < len(values_of(table, name)) <= min(MOST_VALUES, filled / 2)
-    return is_repeated and 2 * filled >= len(table.frame)
+    # A value must stand in five rows on average, or in two if there are only a few values.
+    most = min(MOST_VALUES, max(filled / 5, min(filled / 2, 10)))
+    return 1 < len(values_of(table, name)) <= most and 2 * filled >= len(table.frame)
 
 
 def _codes(table: Table, columns: list[str], reading: Reading) -> list[str]:
