@@ -1,7 +1,7 @@
 """The Compare page: methods on the same splits, in a table that fills as they finish."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from metricscope.errors import InputError
 from metricscope.evaluation.report import SCORE_TITLES
@@ -45,7 +45,7 @@ _OTHER_SCORES = ("accuracy", "rank1", "map", "auc")
 class ComparePage(BatchPage):
     """The data, the protocol and the first seed are the store's."""
 
-    title = "Compare"
+    title: ClassVar[str] = "Compare"
     noun = "comparison"
 
     def __init__(self, store: Store) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import panel as pn
 
@@ -35,7 +35,7 @@ def _present(sweep: Any, score: str) -> Result:
 class SweepPage(BatchPage):
     """The method, its other settings, the data and the split are the store's."""
 
-    title = "Sweep"
+    title: ClassVar[str] = "Sweep"
     noun = "sweep"
 
     def __init__(self, store: Store) -> None:
