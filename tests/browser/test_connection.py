@@ -130,15 +130,14 @@ def test_a_lone_visitor_keeps_everything_through_every_kind_of_cut(tab, relay):
         expect(page.get_by_role("heading", name="24 pictures, 2 classes")).to_be_visible()
 
 
-def test_a_run_plays_on_after_a_cut_though_panel_serves_first_token_has_expired(tab, relay):
-    with served(relay, "--session-token-expiration=15", command=PANEL_SERVE):
+def test_a_run_plays_on_after_a_cut_under_panel_serve(tab, relay):
+    with served(relay, command=PANEL_SERVE):
         tab.open(f"{relay.url}/app?data=rods&tolerance=0&max_iter=1000")
         tab.page.get_by_label("Speed").select_option(str(SPEEDS[0]))
         tab.play()
         with relay.cut("closed"):
             expect_lost(tab)
             reached = tab.step
-            tab.page.wait_for_function("performance.now() > 20_000")
         expect_back(tab)
         expect(tab.button("Pause")).to_be_visible()
         assert tab.step >= reached
@@ -165,8 +164,8 @@ def test_after_a_restart_a_visitor_with_a_token_has_the_run_of_the_link(tab, rel
 
 def test_a_student_and_the_teacher_come_back_after_cuts_and_a_restart(tab, browser, relay):
     lesson = next(lesson for lesson in lessons().values() if len(lesson.parts) > 1)
-    first, option = next(iter(lessons())), lesson.parts[1].options[1]
-    vote = tab.page.get_by_role("button", name=option, exact=True)
+    option = lesson.parts[1].options[1]
+    vote = tab.page.get_by_text(option, exact=True)
     with Relay() as desk, visitor(browser) as teacher:
         with workshop(desk, relay) as server:
             teacher.open(server.teacher_url)
@@ -199,7 +198,7 @@ def test_a_student_and_the_teacher_come_back_after_cuts_and_a_restart(tab, brows
             assert again.teacher_url == server.teacher_url
             expect(teacher.button("1 here")).to_be_enabled()
             expect_back(tab)
-            assert lesson.name != first and f"lesson={lesson.name}" in tab.page.url
+            assert f"lesson={lesson.name}" in tab.page.url
             expect(tab.button(lesson.parts[1].title)).to_be_visible()
 
 

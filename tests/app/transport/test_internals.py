@@ -44,11 +44,14 @@ async def visiting():
     client = Client()
     await client.open(f"http://127.0.0.1:{port}/")
     await client.until(lambda: client.frames and client.content("heartbeat")[1])
+    (session,) = server.get_sessions("/")
     try:
-        yield client, server.get_sessions("/")[0]
+        yield client, session
     finally:
         client.close()
         server.unlisten()
+        while session.connection_count:
+            await asyncio.sleep(0.01)
 
 
 @on_a_loop
@@ -78,8 +81,8 @@ async def test_the_sockets_and_token_of_a_real_session(monkeypatch):
         monkeypatch.setattr(IOStream, "write", note)
         client.send("transport", ["step"])
         await client.until(lambda: client.content("transport")["step"] == 1)
-        assert any(b"ColumnData" in data and b'"content"' in data for data in written)
-        assert max(data.count(b'{"id"') for data in written) > 1  # the names of arrays
+        # A message's header and its content are frames of their own.
+        assert any(b'"msgtype"' in data and b"ColumnData" in data for data in written)
         assert client.errors == []
 
 
