@@ -94,7 +94,8 @@ async def test_the_preview_tells_what_will_happen_and_can_be_corrected():
     assert any("without scaling" in note for note in shown["notes"])
     await visitor.do("use", "mass", True)
     assert visitor.upload.options == {}
-    assert not (await visitor.do("use", "remark", True))["ready"]
+    assert (await visitor.do("use", "remark", True))["ready"]
+    assert len(visitor.features) == 3 + 30 and "remark=seen 0" in visitor.features
     await visitor.do("use", "remark", False)
     assert visitor.features == ("petal", "stem", "mass")
 

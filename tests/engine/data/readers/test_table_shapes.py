@@ -131,6 +131,11 @@ def test_a_broken_vector_is_refused_unless_its_column_is_ignored(cell, message, 
     assert_clean(load(path, ignore="embedding"))
 
 
+def test_a_header_is_found_above_nothing_but_words_and_long_vectors():
+    vectors = RNG.random((N, 8000))
+    assert_clean(load(saved(pd.DataFrame({"topic": Y, "e": vectors.tolist()}))), vectors)
+
+
 def test_a_column_of_vectors_goes_by_its_one_name():
     tokens = [[1, 2, 3][: 1 + number % 3] for number in range(N)]
     frame = TABLE.assign(label=Y, embedding=list(VECTORS[:, :4]), tokens=tokens)
@@ -170,7 +175,7 @@ def test_merged_labels_and_durations_in_a_workbook():
     for top in range(2, N, 14):
         book.active.merge_cells(f"A{top}:A{top + 13}")
     book.save("data.xlsx")
-    data = load("data.xlsx", id_like="keep")
+    data = load("data.xlsx")
     assert_clean(data, np.column_stack([90 * seconds, seconds, X]))
     assert data.ids is None
 

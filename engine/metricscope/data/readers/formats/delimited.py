@@ -32,6 +32,8 @@ from metricscope.errors import InputError
 _CODE = re.compile(r"0\d+|\d{16,}")
 #: Labels such as 1.1, which would merge with 1.10 as numbers.
 _SECTION = re.compile(r"\d+\.\d*[1-9]0*")
+#: In characters. A vector of several thousand numbers passes the csv module's own limit.
+_LONGEST_CELL = 2**21
 
 
 def read_delimited(file: File, reading: Reading) -> Table:
@@ -91,6 +93,7 @@ def _cells(data: bytes, separator: str, count: int, quoted: bool = True) -> list
     lines = (re.sub(r"^# +", "", line.decode()) for line in io.BytesIO(data))
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
     return [[tidy(cell) for cell in row] for row in islice(rows, count)]
@@ -101,6 +104,8 @@ def _separator(data: bytes) -> str:
     agreeing: dict[str, int] = {}
     # Tabs are tried without quotes too, since many programs that write them never quote.
     for name, quoted in [("tab", False), *((name, True) for name in SEPARATORS)]:
+        if SEPARATORS[name].encode() not in data and (name != "space" or b"\t" not in data):
+            continue
         try:
             rows = [row for row in _cells(data, SEPARATORS[name], 30, quoted) if any(row)]
         except csv.Error:  # A long line that this separator does not divide.

@@ -9,6 +9,7 @@ from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import ROLES, AmbiguousInput
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.numbers import is_number, is_word, parse
+from metricscope.data.readers.tables.vectors import is_printed_vector
 from metricscope.errors import InputError
 
 #: The layout is judged on this many rows from the top, and this many columns at each side.
@@ -49,7 +50,11 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
         padded[short] = ["", *padded[short][:-1]]
     else:
         short = None
-    rows = {i: [padded[i][j] for j in columns] for i in filled}
+    # For finding the header, a vector in one cell is as good as a measurement.
+    rows = {
+        i: ["0.5" if is_printed_vector(padded[i][j]) else padded[i][j] for j in columns]
+        for i in filled
+    }
     numeric = _numeric_columns(list(rows.values()))
     asked = reading.options.header_row
     if asked is None:

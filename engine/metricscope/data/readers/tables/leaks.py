@@ -63,12 +63,14 @@ def _serials(X: np.ndarray, names: list[str], reading: Reading) -> list[str]:
     whole = np.flatnonzero(~(top > np.floor(top)).any(axis=0) & (len(X) >= _ENOUGH))
     highs = np.fmax.reduce(X, axis=0)
     third = np.sort(highs[whole])[-3] if len(whole) > 2 else 0
+    timed = {name for name, *cells in zip(*reading.rows, strict=True) if ":" in "".join(cells)}
     found = []
     for j in whole:
         parts = words(names[j])
         is_named = any(suits(word, "serial") or word.endswith("id") for word in parts)
         # Counts and raw readings come in several columns of one size.
         is_amount = highs[j] < 10 * third or any(suits(word, "amount") for word in parts)
+        is_amount |= names[j] in timed
         is_first = names[j] == reading.rows[0][0]
         if (is_named or not is_amount) and _is_serial(X[:, j], is_named or is_first):
             found.append(names[j])

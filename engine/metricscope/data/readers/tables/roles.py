@@ -76,6 +76,10 @@ def is_discrete(table: Table, name: str) -> bool:
     """Whether a column holds text or whole numbers."""
     if not table.is_numeric(name):
         return True
+    if name in table.worded and any(
+        ":" in str(cell) for cell in table.frame[name].dropna().iloc[:5]
+    ):
+        return False  # Durations are measured, though their seconds may be whole.
     values = table.numbers(name)
     return is_whole(values) and not np.isnan(values).all()
 
@@ -152,13 +156,7 @@ def _has_long_text(table: Table, name: str) -> bool:
 def _is_count(table: Table, name: str) -> bool:
     """Whether a column holds a run of whole numbers in any order, or comes first and only rises."""
     values = table.numbers(name)
-    if (
-        len(values) < 6
-        or not np.isfinite(values).all()
-        or (name in table.worded and ":" in str(table.frame[name].iloc[0]))  # rising durations
-        or suits(name, "label")
-        or not is_discrete(table, name)
-    ):
+    if len(values) < 6 or not np.isfinite(values).all():
         return False
     only_rises = name == table.columns[0] and len(values) >= 20 and (np.diff(values) > 0).all()
     return bool(only_rises or (np.diff(np.sort(values)) == 1).all())

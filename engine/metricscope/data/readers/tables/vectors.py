@@ -85,14 +85,18 @@ def _holds_vectors(name: str, column: pd.Series) -> bool:
     return any(found[:1]) or 2 * sum(found) > len(top)
 
 
+def is_printed_vector(cell: str) -> bool:
+    """Whether a cell of text is a list of numbers, whole or cut short."""
+    return (" " in cell or "," in cell) and _is_vector(cell, is_named=True)
+
+
 def _is_vector(cell: Any, is_named: bool) -> bool:
     if not isinstance(cell, str):
         return _is_container(type(cell)) and _vector(cell) is not None
     cell = cell.strip()
     if is_number(cell) or _INTERVAL.fullmatch(cell):
         return False
-    if cut := _CUT_SHORT.search(cell):
-        cell = cell[: cut.start()].rstrip("+-eE")
+    cell = " ".join(piece.rstrip("+-eE") for piece in _CUT_SHORT.split(cell))
     vector = _vector(cell)
     least = 2 if re.search(r"[\[({]", cell) else 3
     # Lists of whole numbers are more often codes, such as tokens, than features.
