@@ -60,7 +60,8 @@ def eq9_gradient(
     """Eq. 9's partial derivatives in W and M, which the paper leaves to its supplement."""
     p = eq7_p(eq5_squared_distance(X, X_tilde, W, M), beta)
     slopes = beta * (y - 1 / (1 + p))  # of each pair's loss in its d²
-    S = sum(c * np.outer(delta, delta) for c, delta in zip(slopes, X - X_tilde, strict=True))
+    delta = X - X_tilde
+    S = delta.T @ (slopes[:, None] * delta)  # the sum of slope·δδᵀ over the pairs
     return 2 * S @ W @ M, W.T @ S @ W + lam * (inv(M0) - inv(M))
 
 
@@ -149,12 +150,12 @@ def eq12_minimize(
         slope = eq16_inner_product(M, gradient, direction)
         length = np.sqrt(eq16_inner_product(M, direction, direction)) or 1.0
         for t in 0.5 ** np.arange(30) / length:
-            trial = eq20_retract(W, M, _times(t, direction))
-            if (lower := eq9_cost(*trial, *given)) < cost + 0.3 * t * slope:
+            new_W, new_M = eq20_retract(W, M, _times(t, direction))
+            if (lower := eq9_cost(new_W, new_M, *given)) < cost + 0.3 * t * slope:
                 break
         else:
             return
-        (W, M), cost, before = trial, lower, (gradient, direction)
+        W, M, cost, before = new_W, new_M, lower, (gradient, direction)
 
 
 def _tangent_part(W: Array, xi: Tangent) -> Tangent:

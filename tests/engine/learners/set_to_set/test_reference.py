@@ -14,7 +14,7 @@ PAIRS, SAME = sample_pairs(np.arange(12) % 3, 100, np.random.default_rng(0))
 
 def test_published_takes_the_steps_of_algorithm_1():
     model = ms.SetToSet.published(2, 3, learning_rate=1e-5, max_iter=6, precision="double")
-    assert not model.free_settings()
+    assert not model.policy.free_settings()
     steps = list(model.steps(X, pairs=PAIRS, same=SAME))
     start = (steps[0].parameters[name] for name in "WAM")
     printed = reference.algorithm1(*start, X, PAIRS, SAME, 1e-5)
