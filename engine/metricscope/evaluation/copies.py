@@ -62,7 +62,7 @@ def find_copies(X: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray |
     links = near_copy_links(X, rows, np.zeros_like(rows) if labels is None else labels[rows])
     if len(rows) < len(X):
         equal = np.column_stack([np.arange(len(X)), firsts[codes]])
-        if _equal_by_chance(X, rows, hashes[rows], np.count_nonzero(sizes > 1)):
+        if _equal_by_chance(X, rows, hashes[rows], int((sizes > 1).sum())):
             equal = equal[np.isin(equal[:, 1], links)]
         links = np.concatenate([links, equal])
     return linked(links, len(X)) if len(links) else None
@@ -94,7 +94,7 @@ def _hashes(X: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
     for rows in blocks(len(X), 2**16 // X.shape[1]):
         bits = np.add(X[rows, columns], 0.0, dtype=np.float64).view(np.uint64)  # −0 becomes 0
         bits ^= bits >> 32  # round numbers differ only in their highest bits
-        bits *= weights[columns]
+        np.multiply(bits, weights[columns], out=bits)
         bits ^= bits >> 29
         hashes[rows] = bits.sum(axis=1)
     return hashes

@@ -161,7 +161,12 @@ def _with_cells(task: Task, count: int, rng: np.random.Generator) -> Task:
     cells[:, 1] = order[cells[:, 1] % len(order)]
     ends = task.queries[cells[:, 0]], task.gallery[cells[:, 1]]
     barred, alike = task.barred(*ends), task.labels[ends[0]] == task.labels[ends[1]]
-    if task.cameras is not None and (ends[0] != ends[1])[alike].any() and barred[alike].all():
+    if (ends[0] != ends[1])[alike].any() and barred[alike].all():
+        if task.cameras is None:
+            raise InputError(
+                "The only matches of the held-out items are their own copies, so they cannot be "
+                "scored. Give two or more different items of each class."
+            )
         raise InputError(
             "No held-out person has a match from another camera, and matches from the query's "
             "own camera do not count. Give each person items from two cameras, or set camera to "

@@ -70,7 +70,8 @@ class SetDescriptor(Descriptor):
         self, items: Sequence[Any], ridge: float, units: str
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each item's mean (N, n) and positive definite covariance (N, n, n)."""
-        means, covariances, n_units = [], [], None
+        means: list[np.ndarray] = []
+        covariances, n_units = [], None
         for item, frames in self.each(items):
             check_stack_size(len(items), frames.shape[1])
             n_units = self.n_units(item) if not means else n_units
