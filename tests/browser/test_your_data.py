@@ -92,7 +92,7 @@ def wait_until(screen, condition):
 def test_a_table_full_of_markup_from_upload_to_python(screen, tab, tmp_path):
     page, labels = screen.page, (f"a{MARKUP}", f"b{MARKUP}", f"={MARKUP}")
     table = plants(labels, columns=("petal", MARKUP, "mass"))
-    drag(screen, f"{MARKUP}.csv", table + b"\np60,1,,1,gap,c")
+    drag(screen, f"{MARKUP}.csv", table + b"\np60,1,lost,1,gap,c")
     expect(page.locator(".question")).to_contain_text(MARKUP)
     expect(screen.button("Train on these data")).to_be_disabled()
     screen.button("drop rows").click()
