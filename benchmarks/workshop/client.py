@@ -4,13 +4,14 @@ import asyncio
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import count
 from time import monotonic
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
-from tornado.websocket import websocket_connect
+from tornado.websocket import WebSocketClosedError, websocket_connect
 
 #: Seconds. Only a failure takes this long.
 PATIENCE = 120
@@ -64,7 +65,8 @@ class Client:
     def close(self) -> None:
         """Close the tab."""
         self._leaving = True
-        self.send("heartbeat", ["bye", id(self)])
+        with suppress(WebSocketClosedError):
+            self.send("heartbeat", ["bye", id(self)])
         self._socket.close()
 
     def content(self, script: str, which: int = 0) -> Any:

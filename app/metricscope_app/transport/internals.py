@@ -62,17 +62,23 @@ def sockets(session: Any) -> set[Any]:
     return {connection._socket for connection in getattr(session, "_subscribed_connections", ())}
 
 
-def _streams(session: Any) -> Iterator[IOStream]:
+def _streams(websockets: set[Any]) -> Iterator[IOStream]:
     """Nothing on servers other than Tornado's, whose writes are left as they are."""
-    for socket in sockets(session):
+    for socket in websockets:
         protocol = getattr(socket, "ws_connection", None)
         if isinstance(stream := getattr(protocol, "stream", None), IOStream):
             yield stream
 
 
+def drop(websockets: set[Any]) -> None:
+    """End connections at once. A polite close waits for a reply, and Bokeh's pings trip over it."""
+    for stream in _streams(websockets):
+        stream.close()
+
+
 def send_at_once(session: Any) -> None:
     """Keep TCP from holding a frame's end back until the browser has acknowledged its start."""
-    for stream in _streams(session):
+    for stream in _streams(sockets(session)):
         stream.set_nodelay(True)
 
 
@@ -96,7 +102,7 @@ def one_write(session: Any) -> Iterator[None]:
     go of the interpreter's lock, and must then wait for a computing thread to give it back.
     """
     with ExitStack() as stack:
-        for stream in _streams(session):
+        for stream in _streams(sockets(session)):
             stack.enter_context(_gathering(stream))
         yield
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from metricscope_app.transport.channel import Channel
-from metricscope_app.transport.internals import prolong_token, send_at_once, sockets
+from metricscope_app.transport.internals import drop, prolong_token, send_at_once, sockets
 
 SECONDS_A_BEAT = 1.0
 #: Time is counted in beats, so a server that was busy or asleep holds nothing against its visitors.
@@ -68,7 +68,7 @@ class Visit:
         prolong_token(session)
         send_at_once(session)
         # A page that is still alive learns from the next beat that it has been replaced.
-        self._after(2, lambda: _close(former))
+        self._after(2, lambda: drop(former))
         if first:
             self._after(0, self._tick)
 
@@ -85,7 +85,7 @@ class Visit:
         if self._unanswered > BEATS_UNTIL_SILENT or not session.connection_count:
             self._set_present(False)
             if sockets(session) - self._sockets:
-                _close(self._sockets)  # a write to a dead socket would hold the new one up
+                drop(self._sockets)  # a write to a dead socket would hold the new one up
         if self._unanswered > BEATS_KEPT:
             self._keep(False)  # Bokeh destroys the session once its socket is found dead
         elif session.connection_count:
@@ -116,9 +116,4 @@ class Visit:
         del _away[self._channel]
         if self._channel.session is not None:
             self._keep(False)
-            _close(self._sockets)
-
-
-def _close(some: set[Any]) -> None:
-    for socket in some:
-        socket.close()
+            drop(self._sockets)

@@ -85,6 +85,9 @@ async def test_the_sockets_and_token_of_a_real_session(monkeypatch):
         assert any(b'"msgtype"' in data and b"ColumnData" in data for data in written)
         assert client.errors == []
 
+        internals.drop({websocket})
+        await client.until(lambda: client.errors)
+
 
 @pytest.mark.parametrize("name", ["_server_event", "_update_properties", "_update_model"])
 def test_panel_still_has_the_methods_that_are_overridden(name):

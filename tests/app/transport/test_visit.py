@@ -13,6 +13,7 @@ from metricscope_app.transport.visit import BEATS_KEPT, BEATS_UNTIL_SILENT, Visi
 def without_bokeh(monkeypatch):
     monkeypatch.setattr(visits, "_away", {})
     monkeypatch.setattr(visits, "sockets", lambda session: set(session.open))
+    monkeypatch.setattr(visits, "drop", lambda some: [socket.close() for socket in some])
     monkeypatch.setattr(visits, "prolong_token", lambda session: None)
     monkeypatch.setattr(visits, "send_at_once", lambda session: None)
 
