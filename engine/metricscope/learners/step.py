@@ -38,6 +38,9 @@ class Step:
     pair_cost : callable, optional
         Gives this step's cost on other pairs, from their distances and their `same` flags. It is
         None if the cost is not one of pairs.
+    label_cost : callable, optional
+        Gives this step's cost on other items, from their embeddings and their label codes. It is
+        for a cost of rankings, which single pairs cannot give.
 
     Examples
     --------
@@ -58,6 +61,7 @@ class Step:
     kept: int | None = None
     parameters: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     pair_cost: Callable[[np.ndarray, np.ndarray], float] | None = field(default=None, repr=False)
+    label_cost: Callable[[np.ndarray, np.ndarray], float] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not math.isfinite(self.cost):

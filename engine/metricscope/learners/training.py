@@ -11,6 +11,9 @@ from metricscope.evaluation.supervision import Supervision
 from metricscope.support.lazy import lazy
 from metricscope.support.memo import Memo
 
+#: A sample takes so many items of each class before it takes more of any.
+_OF_ONE_CLASS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
@@ -75,3 +78,22 @@ class Training:
         supervision = self.supervision.take(items, pair_rows)
         positions = items if self.positions is None else self.positions[items]
         return Training(self.given[items], self.kind, supervision, protocol, self.seed, positions)
+
+    def sample(self, count: int) -> "Training":
+        """About `count` of the items, with similar pairs among them, or all if there are fewer."""
+        if self.supervision.n_items <= count:
+            return self
+        return self.cached(("sample", count), lambda: self.part(*self._some(count), self.protocol))
+
+    def _some(self, count: int) -> tuple[np.ndarray, np.ndarray | None]:
+        pairs, rng = self.supervision.pairs, self.rng()
+        if pairs is not None:
+            # Each pair brings two items, unless pairs are so many that they share them.
+            order = rng.permutation(len(pairs))
+            firsts = np.sort(np.unique(pairs[order].ravel(), return_index=True)[1])
+            rows = np.sort(order[: firsts[:count][-1] // 2 + 1])
+            return np.unique(pairs[rows]), rows
+        turns = rng.permutation(self.labels.max() + 1)[self.labels]
+        order = np.lexsort((rng.permutation(len(turns)), turns))
+        places = np.arange(len(order)) - np.searchsorted(turns[order], turns[order])
+        return np.sort(order[np.argsort(places // _OF_ONE_CLASS, kind="stable")[:count]]), None

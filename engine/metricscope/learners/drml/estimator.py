@@ -16,6 +16,7 @@ from metricscope.learners.drml import setup
 from metricscope.learners.drml.cost import DRMLEvaluation, DRMLProblem
 from metricscope.learners.drml.geometries import GEOMETRIES
 from metricscope.learners.drml.policy import DRMLPolicy
+from metricscope.learners.drml.ranking.steps import ranking_steps
 from metricscope.learners.drml.settings import USUAL_DIMENSION, DRMLSettings
 from metricscope.learners.losses import LOSSES, Loss, PairLoss
 from metricscope.learners.metric import Metric, VectorMetric
@@ -33,6 +34,9 @@ from metricscope.learners.training import Training
 from metricscope.optimize.descent import minimize
 from metricscope.optimize.iterate import Iterate, StopReason
 from metricscope.settings import is_auto
+
+#: With the softmax loss, scaling, kernels and whitening are fitted on at most so many items.
+_SAMPLE = 12_000
 
 
 class DRML(DRMLSettings):
@@ -70,24 +74,32 @@ class DRML(DRMLSettings):
         if not self.learning:
             yield from without_learning(self.plain_metric(training), StopReason.UNLEARNED)
             return
+        if self.whitening and not isinstance(self.init, str):
+            raise InputError("A given init cannot be combined with whitening. Set whitening=0.")
+        if self.loss == "softmax":
+            sample = training.sample(max(_SAMPLE, self.n_landmarks))
+            yield from ranking_steps(self, training, sample, *self._features_and_dimension(sample))
+            return
         problem, features = self.problem(training)
         start = problem.factorization.start
         for iterate in minimize(problem, start, self.optimizer, self.max_iter, self.tolerance):
             yield _step(iterate, problem, features)
 
-    def problem(self, training: Training) -> tuple[DRMLProblem, Features]:
-        """Prepare the features, the pairs and the start, and give the cost with its features."""
+    def _features_and_dimension(self, training: Training) -> tuple[Features, int]:
         size = training.X.size if self.kernel is None else len(training.X) ** 2
         features = self.features(training, float_type(size, "entries", self.precision))
         n_items, n = features.X.shape
         p = self.given_dimension or min(USUAL_DIMENSION, n, n_items - 1)
         check_span(features, p)
+        return features, p
+
+    def problem(self, training: Training) -> tuple[DRMLProblem, Features]:
+        """Prepare the features, the pairs and the start, and give a pair loss's cost with them."""
+        features, p = self._features_and_dimension(training)
         if isinstance(self.init, str):
             features = setup.in_span(training, features, p)
             if self.whitening:
                 features = setup.whitened(training, features, self.whitening, p)
-        elif self.whitening:
-            raise InputError("A given init cannot be combined with whitening. Set whitening=0.")
         prior = setup.prior_point(self.prior, p)
         # Rotations change the cost unless M₀ is a multiple of I, and then there is no quotient.
         geometry = (
@@ -107,11 +119,13 @@ class DRML(DRMLSettings):
         return problem, features
 
     def features(self, training: Training, dtype: Any = np.float64) -> Features:
+        ranks = self.loss == "softmax"
         if self.kernel is None:
             plain = self.scoring == "euclidean" and self.scaling_for(training) == "none"
-            may_borrow = plain and dtype == np.float32 and training.kind == "vectors"
+            may_borrow = plain and not ranks and dtype == np.float32 and training.kind == "vectors"
             own = training.cached("borrowed", lambda: borrowed(training.X)) if may_borrow else None
             return own or super().features(training, dtype)
+        most = max(setup.WHITENED_DIMENSION, self.given_dimension or 0)
         return kernel_features(
             training,
             self.kernel,
@@ -120,6 +134,7 @@ class DRML(DRMLSettings):
             degree=self.degree,
             scaling=self.scaling_for(training),
             dtype=dtype,
+            most=most if ranks and isinstance(self.init, str) else None,
         )
 
     def plain_metric(self, training: Training) -> Metric:

@@ -41,13 +41,15 @@ class DRMLSettings(VectorLearner):
         "How sharply the loss tells near from far. Larger values dwell on the worst-placed pairs.",
         symbol="β", limits=(1e-300, 1e300), slider=(0.1, 100.0), log=True, trials=(3.0, 1.0, 10.0))
     regularization: Any = setting(
-        AUTO, "Regularization", "The weight of the Burg term, which holds M near the prior.",
+        AUTO, "Regularization",
+        "How firmly the metric is held near its start. With a pair loss, this is the Burg term.",
         symbol="λ", limits=(0.0, 1e12), slider=(1e-4, 100.0), log=True, trials=(1.0, 0.03))
     loss: Any = setting(
         AUTO, "Loss",
-        "The penalty on each pair. The paper's is logistic. Threshold adds a learned boundary "
-        "between similar and dissimilar, and margin is a squared hinge about such a boundary.",
-        choices=tuple(LOSSES), trials=("threshold", "logistic", "margin"), objects=True)
+        "Softmax ranks each item's matches ahead of other items. The rest charge each pair: the "
+        "paper's is logistic, threshold adds a learned boundary between similar and dissimilar, "
+        "and margin is a squared hinge about such a boundary.",
+        choices=("softmax", *LOSSES), trials=("threshold", "logistic", "margin"), objects=True)
     kernel: str | None = kernel_choice()
     init: Any = setting(
         AUTO, "Start",
@@ -59,11 +61,12 @@ class DRMLSettings(VectorLearner):
     _: KW_ONLY
     n_pairs: int | None = setting(
         None, "Training pairs",
-        "How many pairs to learn from. None takes all the given pairs, or about 20 for each item.",
+        "How many pairs to learn from. None takes all the given pairs. From labels, it takes all "
+        "for softmax, and about 20 for each item for a pair loss.",
         symbol="m", choices=(None,), limits=(2, 10**8), slider=(10, 50_000), log=True)
     sampling: str = setting(
         AUTO, "Pair sampling",
-        "How pairs are drawn from labels: at random, among near neighbours, or half of each.",
+        "Which of an item's pairs count: any at random, those with its near neighbours, or a mix.",
         choices=("random", "neighbours", "mixed"), trials=("mixed", "neighbours", "random"),
         advanced=True)
     scoring: str = setting(
@@ -74,6 +77,11 @@ class DRMLSettings(VectorLearner):
         AUTO, "Whitening",
         "How strongly to shrink, before learning, the directions in which similar items differ.",
         limits=(0.0, 0.999), trials=(0.5, 0.9, 0.0), advanced=True)
+    nested: bool = setting(
+        False, "Nested",
+        "Whether to order the axes so that the first few are a good embedding too, however many "
+        "are taken. It needs the softmax loss.",
+        choices=(False, True), advanced=True)
     geometry: str = setting(
         "quotient", "Geometry",
         "How the metric is factorised for the optimiser. The paper's is quotient, and fixed-w "
@@ -120,14 +128,17 @@ class DRMLSettings(VectorLearner):
         super().check(training)
         if not isinstance(self.loss, str | Loss):
             raise InputError(f"loss cannot be {self.loss!r}. Use a loss's name, or a Loss.")
+        if self.nested and self.loss not in ("softmax", AUTO):
+            raise InputError('nested=True needs the softmax loss. Use loss="softmax".')
         p = self.given_dimension or 1
         setup.prior_point(self.prior, p)
         if not isinstance(self.init, str) and self.kernel is None and training.kind == "vectors":
             setup.checked_matrix(self.init, "init", (training.X.shape[1], p))
         if np.ndim(self.prior) and "factor" in self.geometry:
             raise InputError("LLᵀ has no M to give a prior matrix for. Use the product geometry.")
+        rows = 0 if self.loss in ("softmax", AUTO) else len(training.X)  # softmax takes batches
         require_memory(
-            80 * p * (sum(training.X.shape[:2]) + 3 * p) + 150 * (self.n_pairs or 0),
+            80 * p * (rows + training.X.shape[1] + 3 * p) + 150 * (self.n_pairs or 0),
             f"DRML with p={p:,}",
             "Lower n_components or n_pairs.",
         )

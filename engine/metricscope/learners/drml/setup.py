@@ -14,12 +14,13 @@ from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.training import Training
 
 #: Whitening works on at most this many principal components.
-_WHITENED_DIMENSION = 640
+WHITENED_DIMENSION = 640
 #: Neighbours are sought, and a discriminant start is chosen, among this many.
 _SKETCH_DIMENSION = 96
 
 
-def _principal(training: Training, features: Features, count: int) -> Features:
+def principal(training: Training, features: Features, count: int) -> Features:
+    """The features on at most `count` principal axes, or as they are if that is no fewer."""
     if features.X.shape[1] <= min(count, len(features.X)):
         return features
     return training.cached((features, "principal", count), lambda: features.principal(count))
@@ -30,7 +31,7 @@ def in_span(training: Training, features: Features, p: int) -> Features:
     n_items, n = features.X.shape
     if 2 * n_items > n:
         return features
-    spanned = _principal(training, features, n_items)
+    spanned = principal(training, features, n_items)
     return spanned if spanned.X.shape[1] >= p else features
 
 
@@ -39,7 +40,7 @@ def whitened(training: Training, features: Features, strength: float, p: int) ->
 
     C is shrunk towards a multiple of the identity, by 1 − strength.
     """
-    reduced = _principal(training, features, max(_WHITENED_DIMENSION, p))
+    reduced = principal(training, features, max(WHITENED_DIMENSION, p))
     reduced = reduced if reduced.X.shape[1] >= p else features
 
     def eigenpairs() -> tuple[np.ndarray, np.ndarray]:
@@ -49,13 +50,17 @@ def whitened(training: Training, features: Features, strength: float, p: int) ->
         return values, vectors
 
     values, vectors = training.cached((reduced, "similar scatter"), eigenpairs)
-    if not values.mean() > 0:  # similar items are identical, so there is nothing to even out
-        return reduced
-    shrunk = strength * values.clip(min=0) / values.mean() + (1 - strength)
     return training.cached(
         (reduced, "whitened", strength),
-        lambda: reduced.projected(vectors / np.sqrt(shrunk) @ vectors.T),
+        lambda: reduced.projected(whitener(values, vectors, strength) @ vectors.T),
     )
+
+
+def whitener(values: np.ndarray, vectors: np.ndarray, strength: float) -> np.ndarray:
+    """A with AᵀCA = I, where C has these eigenpairs and is then shrunk by 1 − strength."""
+    if not values.mean() > 0:  # similar items are identical, so there is nothing to even out
+        return vectors
+    return vectors / np.sqrt(strength * values.clip(min=0) / values.mean() + (1 - strength))
 
 
 def choose_pairs(training: Training, features: Features, sampling: str, count: int | None) -> Pairs:
@@ -74,7 +79,7 @@ def choose_pairs(training: Training, features: Features, sampling: str, count: i
 
 
 def _near_pairs(training: Training, features: Features, count: int) -> Pairs:
-    Z = _principal(training, features, _SKETCH_DIMENSION).X
+    Z = principal(training, features, _SKETCH_DIMENSION).X
     rng = training.rng()
     # Fewer anchors with more partners each keep the search from growing as N².
     anchors = np.sort(rng.permutation(len(Z))[: min(count // 2, max(10**8 // len(Z), 2000))])

@@ -156,11 +156,12 @@ def kernel_features(
     degree: int = 2,
     scaling: str = "none",
     dtype: Any = np.float64,
+    most: int | None = None,
 ) -> Features:
     """The items' kernel principal components on at most `n_landmarks` random training items.
 
     Their distances are the kernel's own, within the landmarks' span. `bandwidth` multiplies the
-    width σ that the data suggest.
+    width σ that the data suggest. With `most`, only so many components are kept.
     """
     check_kernel(name, training)
     n_items, count = len(training.X), min(n_landmarks, len(training.X))
@@ -183,7 +184,7 @@ def kernel_features(
                 f"The {name} kernel matrix is not positive definite, or tells no items apart. "
                 "Give similarities rather than distances, or choose another kernel."
             )
-        real = np.flatnonzero(eigenvalues > 1e-9 * eigenvalues[-1])[::-1]  # drop K's null space
+        real = np.flatnonzero(eigenvalues > 1e-9 * eigenvalues[-1])[::-1][:most]  # no null space
         whitener = vectors[:, real] / np.sqrt(eigenvalues[real])
         whitener -= whitener.mean(axis=0)
         whitener *= np.sign(np.random.default_rng(0).standard_normal(count) @ whitener)
@@ -193,7 +194,8 @@ def kernel_features(
         stage = KernelMap(kernel, landmarks.copy(), values.mean(axis=0), whitener, stored)
         return Features((*base.stages, stage), stage.of(values))
 
-    return training.cached(("kernel", name, count, bandwidth, degree, scaling, dtype), compute)
+    key = ("kernel", name, count, bandwidth, degree, scaling, dtype, most)
+    return training.cached(key, compute)
 
 
 def _double_centre(K: np.ndarray) -> np.ndarray:

@@ -20,8 +20,8 @@ from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.validation import hold_out
 
-#: The second fit takes about so many items at most, and so many of one class before any more.
-_MOST_ITEMS, _OF_ONE_CLASS = 3_000, 10
+#: The second fit takes about so many items at most.
+_MOST_ITEMS = 3_000
 _TRAINING_PAIRS = 2_000
 
 
@@ -51,7 +51,7 @@ class Calibration:
         learned = learner.needs != "nothing" and learner.settings_.get("learning", True)
         budget = learner.policy.affordable_distances(training)
         if learned and (parts := hold_out(training, budget)):
-            fitting, task = _thinned(parts[0]), parts[1]
+            fitting, task = parts[0].sample(_MOST_ITEMS), parts[1]
             second = replace(learner, **learner.settings_)
             try:
                 second.check(fitting)
@@ -89,23 +89,6 @@ def cross_validated_accuracy(task: Task, pair_distances: np.ndarray) -> float | 
     except InputError:
         return None
     return (first.accuracy(second.best_threshold) + second.accuracy(first.best_threshold)) / 2
-
-
-def _thinned(training: Training) -> Training:
-    """About _MOST_ITEMS of the items, with similar pairs among them."""
-    supervision, rng = training.supervision, training.rng()
-    if supervision.n_items <= _MOST_ITEMS:
-        return training
-    if supervision.pairs is not None:
-        share = _MOST_ITEMS / supervision.n_items
-        count = max(int(share * len(supervision.pairs)), _MOST_ITEMS)
-        rows = np.sort(rng.permutation(len(supervision.pairs))[:count])
-        return training.part(np.unique(supervision.pairs[rows]), rows, training.protocol)
-    turns = rng.permutation(training.labels.max() + 1)[training.labels]
-    order = np.lexsort((rng.permutation(len(turns)), turns))
-    rounds = (np.arange(len(order)) - np.searchsorted(turns[order], turns[order])) // _OF_ONE_CLASS
-    items = np.sort(order[np.argsort(rounds, kind="stable")[:_MOST_ITEMS]])
-    return training.part(items, None, training.protocol)
 
 
 def _dissimilar_mean(metric: Metric, training: Training) -> float:

@@ -41,7 +41,7 @@ def test_test_items_have_no_say_in_the_threshold():
 def test_the_second_fit_is_bounded_and_keeps_similar_pairs(n_classes, monkeypatch):
     monkeypatch.setattr(calibration, "_MOST_ITEMS", 60)
     data = ms.load(np.random.default_rng(0).normal(size=(900, 4)), y=np.arange(900) % n_classes)
-    sizes = np.bincount(calibration._thinned(ms.Study(ms.Spec(), data).development).labels)
+    sizes = np.bincount(ms.Study(ms.Spec(), data).development.sample(60).labels)
     assert sizes.sum() == 60 and sizes[sizes > 0].min() >= 3
 
 

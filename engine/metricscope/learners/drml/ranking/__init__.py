@@ -1,0 +1,1 @@
+"""DRML with the softmax loss, which ranks each item's matches first, in minibatches."""

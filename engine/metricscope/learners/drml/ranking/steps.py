@@ -1,0 +1,92 @@
+"""The steps of DRML with the softmax loss.
+
+    cost = mean over anchors of the loss in cost.py + (λ/100)·‖L − L₀‖²
+
+L = W·M^½ is the whole map, and L₀ is its start. Holding L near L₀ keeps the directions that the
+training classes have no use for, which new classes need.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from metricscope.learners.drml import setup
+from metricscope.learners.drml.ranking.batches import LabelBatches, batches_of
+from metricscope.learners.drml.ranking.cost import FOCUS, SoftmaxLoss, prefixes
+from metricscope.learners.drml.ranking.space import Space
+from metricscope.learners.drml.settings import DRMLSettings
+from metricscope.learners.preprocessing.features import Features
+from metricscope.learners.step import Step
+from metricscope.learners.training import Training
+from metricscope.optimize.adam import averaged_adam
+from metricscope.optimize.iterate import StopReason
+
+_RATE = 0.15
+#: A step has a batch for so many items, within these bounds. It is about half an epoch.
+_ITEMS_FOR_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES = 400, 4, 200
+
+
+def ranking_steps(
+    settings: DRMLSettings, training: Training, sample: Training, features: Features, p: int
+) -> Iterator[Step]:
+    """Learn from all of `training`. The `features` have been fitted on a `sample` of it."""
+    space, start = _start(settings, training, sample, features, p)
+    batches, rng = batches_of(training, settings.n_pairs), training.rng()
+    # Every step's cost is taken on one batch, so that the curve shows learning and not sampling.
+    shown = batches.draw(rng)
+    shown_X, cosine = space.of_some(shown.items), settings.scoring == "cosine"
+    lengths = prefixes(p) if settings.nested else [p]
+    focus, weight = FOCUS[settings.sampling], settings.regularization / 100
+    loss = SoftmaxLoss.scaled_to(shown_X @ start, lengths, settings.beta, focus, cosine)
+
+    def gradient(L: np.ndarray) -> np.ndarray:
+        batch = batches.draw(rng)
+        X = space[batch.items]
+        return X.T @ loss(X @ L, batch)[1] + 2 * weight * (L - start)
+
+    per_step = int(np.clip(len(training.X) // _ITEMS_FOR_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES))
+    rate, previous = _RATE * float(np.linalg.norm(start)) / p**0.5, start
+    for iteration, L in enumerate(averaged_adam(gradient, start, rate, per_step)):
+        ranking, grad_Y = loss(shown_X @ L, shown)
+        penalty = weight * float(np.square(L - start).sum())
+        last = StopReason.MAX_ITERATIONS if iteration else StopReason.CLOSED_FORM
+        yield Step(
+            iteration,
+            ranking + penalty,
+            space.metric(L, cosine),
+            terms={"ranking": ranking, "regularizer": penalty},
+            gradient_norm=float(np.linalg.norm(shown_X.T @ grad_Y + 2 * weight * (L - start))),
+            step_size=float(np.linalg.norm(L - previous)),
+            stop=last if iteration == settings.max_iter else None,
+            parameters={"L": L, "M": L.T @ L},
+            label_cost=partial(_label_cost, loss, penalty),
+        )
+        if iteration == settings.max_iter:
+            return
+        previous = L
+
+
+def _start(
+    settings: DRMLSettings, training: Training, sample: Training, features: Features, p: int
+) -> tuple[Space, np.ndarray]:
+    """The coordinates to work in, and L₀ = W₀·M₀^½ in them."""
+    init, dtype = settings.init, features.X.dtype
+    if not isinstance(init, str):
+        space, W = (
+            Space(training.X, features, None),
+            setup.starting_frame(sample, features, init, p),
+        )
+    else:
+        space = Space.whitened(training.X, sample, features, settings.whitening, p)
+        W = np.eye(space.width, p)
+        if init != "pca":
+            W = setup.starting_frame(sample, space.features.projected(space.basis), init, p)
+    return space, (W @ setup.prior_point(settings.prior, p).root).astype(dtype)
+
+
+def _label_cost(
+    loss: SoftmaxLoss, penalty: float, embeddings: np.ndarray, labels: np.ndarray
+) -> float:
+    batch = LabelBatches(labels).draw(np.random.default_rng(0))
+    return loss(embeddings[batch.items].astype(np.float32), batch)[0] + penalty
