@@ -20,4 +20,4 @@ class Output(pn.Column):
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         bundle = super()._repr_mimebundle_(include, exclude)
         self._tether.remember()
-        return packed(*bundle, owner=self) if in_jupyter() else bundle
+        return packed(bundle[0], bundle[1], owner=self) if in_jupyter() else bundle
