@@ -19,6 +19,7 @@ _CANNOT_START = "The dashboard cannot start. The server's log says why."
 _HEAD = """
 {% block postamble %}
 {{ super() }}
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <style>{{ connection_style | safe }}</style>
 <script>
 {{ connection_script | safe }}
