@@ -49,8 +49,8 @@ def save(
         Where to write it. The usual ending is ".msmodel".
     data : Dataset, optional
         The data that it was fitted on. The saved model then takes raw items as they were given, and
-        has these items to search. A learner that is saved without data leaves its training items
-        behind, so it can no longer `predict` by the nearest one.
+        has these items to search. Without it, the file still holds the embeddings of the training
+        items, which `predict` needs, and a warning says so.
     distance_only : bool, default=False
         Save no items, ids or labels, even of `data`. See `Model.distance_only`.
 
@@ -146,7 +146,7 @@ def load_model(source: PathLike | bytes) -> Model:
     --------
     >>> import metricscope as ms
     >>> data = ms.load("rods")
-    >>> holds = ms.save(ms.KISSME(2).fit(data.X, data.y), "rods.msmodel")
+    >>> holds = ms.save(ms.KISSME(2).fit(data.X, data.y), "rods.msmodel", data)
     >>> ms.load_model("rods.msmodel").transform(data.X).shape
     (300, 2)
     """
@@ -167,10 +167,11 @@ def _to_save(model: Model | Learner, data: Dataset | None, distance_only: bool) 
         whole = Model.of(model, data)
     if distance_only:
         return whole.distance_only()
-    if data is None and not isinstance(model, Model):
-        whole.learner.reference_ = None  # This is a copy. Items can be recovered from embeddings.
-        if count_items_within(whole.learner.metric_):
-            warnings.warn(contents(whole), stacklevel=3)
+    learner = whole.learner
+    holds_items = learner.reference_ is not None or count_items_within(learner.metric_)
+    if holds_items and data is None and not isinstance(model, Model):
+        # Whoever passes no data may well expect the file to hold none.
+        warnings.warn(f"{contents(whole)} See distance_only=True.", stacklevel=3)
     return whole
 
 

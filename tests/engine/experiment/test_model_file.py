@@ -77,11 +77,11 @@ def test_a_learner_fitted_on_a_table_keeps_its_columns(tmp_path):
     table = pd.DataFrame(X.astype(np.float32), columns=list("abcd"))
     learner = ms.DRML(2, init=np.eye(4, 2), max_iter=3, random_state=np.random.default_rng(100))
     learner.fit(table, pd.Series(LABELS, dtype=object))
-    ms.save(learner, tmp_path / "m")
+    with pytest.warns(UserWarning, match="embeddings and labels of .* training items"):
+        ms.save(learner, tmp_path / "m")
     loaded = ms.load_model(tmp_path / "m")
     assert_array_equal(loaded.transform(table[list("dbca")]), learner.transform(table))
-    refilled = loaded.with_gallery(table, labels=LABELS)
-    assert_array_equal(refilled.predict(table), learner.predict(table))
+    assert_array_equal(loaded.predict(table), learner.predict(table))
     assert_array_equal(loaded.components_, learner.components_)
     assert (loaded.method, loaded.spec, loaded.gallery) == ("drml", None, None)
 

@@ -39,7 +39,8 @@ def test_the_distance_alone_measures_the_same_and_holds_no_items(name):
     content = model_bytes(learner, data, distance_only=True)
     document, arrays = members(content)
     assert "secret" not in document + str(arrays)
-    assert not any(COUNT in array.shape for array in arrays + members(model_bytes(learner))[1])
+    bare = members(model_bytes(learner, distance_only=True))[1]
+    assert not any(COUNT in array.shape for array in arrays + bare)
     distances = ms.load_model(content).pairwise_distances(data.X)
     np.testing.assert_array_equal(distances, learner.pairwise_distances(data.X))
 
@@ -48,7 +49,7 @@ def test_a_model_without_items_predicts_by_a_gallery(tmp_path):
     X, path = make_items("vectors", COUNT), tmp_path / "m"
     learner = ms.KISSME().fit(X[:30], Y[:30])
     assert "30 training items" in ms.save(learner, path, ms.load(X, y=Y))
-    assert "holds no items" in ms.save(learner, path)
+    assert "holds no items" in ms.save(learner, path, distance_only=True)
     with pytest.raises(ms.InputError, match="with_gallery"):
         ms.load_model(path).predict(X)
     model = ms.load_model(path).with_gallery(X[:30], labels=Y[:30])

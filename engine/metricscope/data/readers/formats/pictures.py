@@ -51,7 +51,7 @@ class Picture:
         stream.seek(0)
         formats: tuple[str, ...] = _FORMATS
         if head[4:8] == b"ftyp":
-            from pillow_heif import register_heif_opener
+            from pi_heif import register_heif_opener
 
             register_heif_opener()
             formats = ("HEIF",)
