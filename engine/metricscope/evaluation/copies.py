@@ -89,12 +89,13 @@ def _as_rows(X: np.ndarray) -> np.ndarray:
 
 def _hashes(X: np.ndarray, columns: slice = slice(None)) -> np.ndarray:
     """A number for each row that is equal for equal rows. It is a sum over the columns."""
-    weights = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
+    drawn = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64)
+    weights = np.asarray(2 * drawn + 1)
     hashes = np.empty(len(X), np.uint64)
     for rows in blocks(len(X), 2**16 // X.shape[1]):
         bits = np.add(X[rows, columns], 0.0, dtype=np.float64).view(np.uint64)  # −0 becomes 0
         bits ^= bits >> 32  # round numbers differ only in their highest bits
-        np.multiply(bits, weights[columns], out=bits)
+        bits *= weights[columns]
         bits ^= bits >> 29
         hashes[rows] = bits.sum(axis=1)
     return hashes
