@@ -142,13 +142,9 @@ class DirectContent:
     def _server_event(self, doc: Any, event: Any) -> None:
         self._receive(event.data)  # Panel's path marks the whole server busy, for every message
 
-    def _update_properties(self, *events: Any, doc: Any) -> Any:
-        if [event.name for event in events] == ["content"]:
-            return {"content": events[0].new}  # the theme has no say in content
-        return super()._update_properties(*events, doc=doc)  # type: ignore[misc]
-
     def _update_model(self, events: Any, msg: Any, root: Any, model: Any, *rest: Any) -> None:
-        # Panel's general path looks for child models in every change: half of a frame's cost.
+        # Panel's general path looks for child models in every change. A change then takes 1.6
+        # times as many function calls with Panel 1.12, and 6 times as many with Panel 1.9.
         if msg.keys() == {"content"}:
             model.data.content = msg["content"]
         else:

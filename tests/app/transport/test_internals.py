@@ -89,7 +89,7 @@ async def test_the_sockets_and_token_of_a_real_session(monkeypatch):
         await client.until(lambda: client.errors)
 
 
-@pytest.mark.parametrize("name", ["_server_event", "_update_properties", "_update_model"])
+@pytest.mark.parametrize("name", ["_server_event", "_update_model"])
 def test_panel_still_has_the_methods_that_are_overridden(name):
     ours, panels = (
         list(inspect.signature(getattr(owner, name)).parameters)
