@@ -30,8 +30,12 @@ class AffineStage(Stage):
 class Classifier(Record):
     """A method's own way to name classes, in place of the nearest training item's label."""
 
+    #: The Metric whose embeddings it reads, if that is not the one that it belongs to. A
+    #: classifier may then rely on the training classes, while the distance also suits others.
+    scorer: "Metric | None" = field(default=None, kw_only=True)
+
     def predict(self, embeddings: np.ndarray) -> np.ndarray:
-        """The label code of each item, from `Metric.encode`'s result."""
+        """The label code of each item, from the result of `Metric.scorer.encode`."""
         raise NotImplementedError
 
 
@@ -45,6 +49,11 @@ class Metric(Record):
 
     stages: tuple[Stage, ...] = field(default=(), kw_only=True)
     classifier: Classifier | None = field(default=None, kw_only=True)
+
+    @property
+    def scorer(self) -> "Metric":
+        """The Metric whose embeddings the classifier reads."""
+        return (self.classifier and self.classifier.scorer) or self
 
     def prepare(self, X: np.ndarray) -> np.ndarray:
         """X after the fixed stages."""
@@ -222,6 +231,14 @@ class ItemDistances:
 
     metric: Metric
     embeddings: np.ndarray
+    #: The items' embeddings under `metric.scorer`, where that is another Metric.
+    scored: np.ndarray | None = None
+
+    def predict(self, items: np.ndarray) -> np.ndarray | None:
+        """The label codes that the metric's classifier gives these items, if it has one."""
+        classifier = self.metric.classifier
+        read = self.embeddings if self.scored is None else self.scored
+        return None if classifier is None else classifier.predict(read[items])
 
     def matrix(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """Distances of shape (len(queries), len(gallery))."""
@@ -245,5 +262,8 @@ class Measurer:
         self._prepare = lru_cache(maxsize=4)(lambda stages: Metric(stages=stages).prepare(X))
 
     def __call__(self, metric: Metric) -> ItemDistances:
-        prepared = self._prepare(metric.stages)  # Records compare by identity
-        return ItemDistances(metric, metric.embed(prepared))
+        scored = None if metric.scorer is metric else self._embed(metric.scorer)
+        return ItemDistances(metric, self._embed(metric), scored)
+
+    def _embed(self, metric: Metric) -> np.ndarray:
+        return metric.embed(self._prepare(metric.stages))  # Records compare by identity

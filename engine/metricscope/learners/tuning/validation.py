@@ -38,10 +38,7 @@ class Verdict:
 
 def score_task(task: Task, distances: ItemDistances, **options: Any) -> Report:
     """`evaluate`, with the method's own classifier where it has one."""
-    classifier = distances.metric.classifier
-    predicted = None
-    if classifier is not None and task.closed:
-        predicted = classifier.predict(distances.embeddings[task.queries])
+    predicted = distances.predict(task.queries) if task.closed else None
     return evaluate(task, distances, predicted=predicted, **options)
 
 
