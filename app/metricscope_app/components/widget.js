@@ -10,6 +10,11 @@ function h(kind, properties = {}, ...children) {
   return element
 }
 
+/** For a button that starts something and then cancels it: a double click counts as one click. */
+function firstClick(handler) {
+  return (event) => void (event.detail > 1 || handler(event))
+}
+
 /** Set an element's text only if it differs, which spares the browser a layout. */
 function write(element, text) {
   if (element.textContent !== String(text)) element.textContent = text

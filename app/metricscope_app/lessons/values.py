@@ -10,6 +10,7 @@ import numpy as np
 from metricscope.errors import InputError
 from metricscope_app.graphics.palette import BLUE
 from metricscope_app.lessons.scenes.base import Scene, Shot
+from metricscope_app.number_text import percent_text
 
 _NAME, _NUMBER = r"[a-z][\w.]*", r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
 _QUOTE = re.compile(r"<<\s*(.*?)\s*(%?)\s*>>")
@@ -40,9 +41,8 @@ def fill(text: str, values: Mapping[str, float], tex: bool = False) -> str:
 
     def quote(match: re.Match[str]) -> str:
         value = look_up(match[1], values)
-        percent = r"\%" if tex else "%"
-        number = f"{100 * value:.0f}{percent}" if match[2] else _short(value)
-        return rf"\textcolor{{{BLUE}}}{{{number}}}" if tex else number
+        number = percent_text(value) if match[2] else _short(value)
+        return rf"\textcolor{{{BLUE}}}{{{number}}}".replace("%", r"\%") if tex else number
 
     return _QUOTE.sub(quote, text)
 
@@ -50,7 +50,7 @@ def fill(text: str, values: Mapping[str, float], tex: bool = False) -> str:
 def _short(value: float) -> str:
     """Three digits, or a whole number in full."""
     if abs(value) >= 100:
-        return f"{value:.0f}"
+        return str(round(value))
     return np.format_float_positional(round(value, 4) + 0.0, 3, fractional=False, trim="-")
 
 

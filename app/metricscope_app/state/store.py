@@ -109,6 +109,10 @@ class Store:
         """Start afresh on a sample, or on data in memory. No path is ever opened from here."""
         if dataset is not None:
             self.own = spec, dataset
+        self.go_back_to(spec, dataset)
+
+    def go_back_to(self, spec: Spec, dataset: Dataset | None) -> None:
+        """As `open`, for data that were in use before. The newest upload stays on the menu."""
         self.update({"dataset": dataset, "spec": replace(spec), "tuning": False}, {"search": None})
 
     def change(self, **fields: Any) -> None:

@@ -48,8 +48,11 @@ class Delivery:
         FILES.check(len(listing), "This upload")
         self._files = deque(_checked(name, size) for name, size in listing)
         self._sizes: dict[str, int] = {}
-        for name, size in self._files:
+        #: What the visitor dropped for each entry. One folder stands for all loose pictures.
+        self.dropped: dict[str, dict[str, None]] = {}
+        for (name, size), (given, _) in zip(self._files, listing, strict=True):
             self._sizes[name.parts[0]] = self._sizes.get(name.parts[0], 0) + size
+            self.dropped.setdefault(name.parts[0], {})[_parts(given)[0]] = None
         self.size, self._received = sum(self._sizes.values()), 0
         size_limit().check(held + self.size, "This upload")
         private = Path(tempfile.mkdtemp(prefix="metricscope-")).resolve()
@@ -94,9 +97,13 @@ class Delivery:
             ) from error
 
 
+def _parts(name: Any) -> list[str]:
+    return str(name).replace("\\", "/").split("/")
+
+
 def _checked(name: Any, size: Any) -> tuple[PurePosixPath, int]:
     """A file's place in the folder, and its size. Loose pictures are put together."""
-    parts = str(name).replace("\\", "/").split("/")
+    parts = _parts(name)
     if {"", ".", ".."} & set(parts) or "\0" in str(name):
         raise _unfit(name)
     if not isinstance(size, int) or size < 0:

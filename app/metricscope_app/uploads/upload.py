@@ -18,6 +18,7 @@ from metricscope_app.runtime.background_call import BackgroundCall
 from metricscope_app.state.store import Store
 from metricscope_app.uploads.delivery import Delivery, Entry
 from metricscope_app.uploads.findings import Findings, examine
+from metricscope_app.uploads.origins import keep_files
 
 #: The reading options that a visitor may set. None of them is a path.
 OPTIONS = {
@@ -44,7 +45,7 @@ class Upload(param.Parameterized):
         super().__init__()
         self.store, self.background = store, BackgroundCall(store.channel)
         self._deliveries: WeakSet[Delivery] = WeakSet()
-        #: The entries that the store's data came from. Pictures are read from them on demand.
+        #: The entries that the store's data came from.
         self._in_use: list[Entry] = []
         self.background.param.watch(self._give_up, "error")
 
@@ -135,6 +136,7 @@ class Upload(param.Parameterized):
         """Go to the Live page, and start a run on the data."""
         if self.ready:
             self._in_use = list(self.entries)
+            keep_files(self.findings.preview.dataset, self.entries)
             with batch_call_watchers(self.store.asked):
                 self.store.open(self.spec, self.findings.preview.dataset)
                 self.store.asked.param.update(awaited=None, page="Live", playing=True)

@@ -7,6 +7,13 @@ q = (α·expm1(βx) + β·expm1(−αx)) / (α + β), and log1p(q) keeps its dig
 
 import numpy as np
 
+#: (α, β) of the named members of the family, up to a constant factor.
+NAMED_DIVERGENCES = {
+    "Affine-invariant": (0.0, 0.0),
+    "Stein": (0.5, 0.5),
+    "Burg": (0.0, 1.0),
+    "Burg, reversed": (1.0, 0.0),
+}
 #: Past this exponent a term is linear in x to the last digit, and soon it would overflow.
 _LARGEST_EXPONENT = 200.0
 

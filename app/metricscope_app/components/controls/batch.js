@@ -6,7 +6,7 @@ function download([name, text]) {
 
 function mount(root, send) {
   let running = false, file = null
-  const start = h("button.primary", {hidden: true, onclick: () => send([running ? "cancel" : "start"])})
+  const start = h("button.primary", {hidden: true, onclick: firstClick(() => send([running ? "cancel" : "start"]))})
   const resume = h("button", {hidden: true, onclick: () => send(["resume"])}, "Resume")
   const progress = h("progress", {hidden: true, ariaLabel: "Progress"})
   const status = h("span.soft.grow.clip", {role: "status"})

@@ -12,6 +12,7 @@ from metricscope.experiment.csv_text import csv_bytes
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope_app.components.base import View
+from metricscope_app.components.controls.fields import value_text
 from metricscope_app.components.widget import box, widget
 from metricscope_app.runtime.batch_runner import BatchRunner
 from metricscope_app.runtime.preparation import Studies, study_key
@@ -34,14 +35,43 @@ class Result:
     #: A Bokeh plot, if the page has one, and the data sources of its dots that can be clicked.
     figure: Any = None
     dots: tuple[Any, ...] = ()
+    #: The runs that a click can load.
+    specs: tuple[Spec, ...] = ()
 
     @classmethod
-    def of(cls, table: "pd.DataFrame", score: str, content: dict[str, Any]) -> "Result":
-        """The Result of a batch's table. Each row of its file says what was scored."""
-        rows = ([*row.values(), table.attrs["caption"]] for row in records(table))
-        csv = csv_bytes([*table.columns, "about"], rows).decode()
-        scores = [name for name in SCORE_TITLES if name in table or name == score]
-        return cls(score, scores, csv, content)
+    def of(
+        cls,
+        batch: Batch,
+        table: "pd.DataFrame",
+        score: str,
+        content: dict[str, Any],
+        **made_by: Any,
+    ) -> "Result":
+        """The Result of a batch's table. Each row of its file says what made it."""
+        made_by |= {
+            "data": batch.prepared.dataset.name,
+            "descriptor": batch.prepared.descriptor,
+            "protocol": batch.prepared.spec.protocol,
+            "about": table.attrs["caption"],
+        }
+        cells = [_as_cell(value) for value in made_by.values()]
+        rows = ([*row.values(), *cells] for row in records(table))
+        csv = csv_bytes([*table.columns, *made_by], rows).decode()
+        return cls(score, _scores_of(batch) or [score], csv, content)
+
+
+def _as_cell(value: Any) -> Any:
+    return json.dumps(value, default=value_text) if isinstance(value, dict | list) else value
+
+
+def _scores_of(batch: Batch) -> list[str]:
+    return [name for name in SCORE_TITLES if any(name in o.scores for o in batch.outcomes)]
+
+
+def score_to_show(batch: Batch, *wanted: str) -> str:
+    """The first of these scores that the batch has. A visitor may have chosen it for other data."""
+    found = _scores_of(batch)
+    return next((name for name in (*wanted, *found) if name in found), wanted[-1])
 
 
 def records(table: "pd.DataFrame") -> list[dict[str, Any]]:

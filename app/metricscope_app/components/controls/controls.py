@@ -16,7 +16,7 @@ from metricscope_app.components.controls.fields import field, fields_of, menu, s
 from metricscope_app.runtime.preparation import with_auto_settings
 from metricscope_app.state.store import Store, sample_spec
 
-_OWN, _UPLOAD_PAGE = "", "Your data"
+_OWN, _EARLIER, _UPLOAD_PAGE = "", "earlier upload", "Your data"
 #: More of the reader's notes than this are folded, or they would push the method off the screen.
 _MOST_NOTES = 2
 _SEED = Setting(0, "Seed", "Decides the split and all other chance.", limits=(0, 99))
@@ -46,6 +46,9 @@ class DataControls(Scripted):
         if store.own:
             options = {_OWN: store.own[1].name, **options}
         chosen = store.asked.spec.data if store.asked.dataset is None else _OWN
+        if store.own and store.asked.dataset not in (None, store.own[1]):
+            chosen = _EARLIER
+            options = {_EARLIER: f"{store.asked.dataset.name} ({_EARLIER})", **options}
         about = study.dataset.about if study else ""
         notes = study.dataset.notes if study else ()
         many = len(notes) > _MOST_NOTES
@@ -96,7 +99,7 @@ class DataControls(Scripted):
 
     def on_set(self, key: str, value: Any) -> None:
         store = self.store
-        if key == "data":
+        if key == "data" and value != _EARLIER:
             store.open(*(store.own if store.own and value == _OWN else [sample_spec(value)]))
         elif key == "descriptor":  # the method's settings may not fit the new features
             store.change(descriptor=value, descriptor_settings={}, settings={})

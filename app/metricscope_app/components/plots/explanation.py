@@ -6,9 +6,10 @@ import numpy as np
 
 from metricscope.experiment.live.frame import Frame
 from metricscope_app.components.base import Card
-from metricscope_app.components.plots.feature_layout import FeatureLayout
 from metricscope_app.components.widget import widget
+from metricscope_app.graphics.feature_layout import FeatureLayout
 from metricscope_app.graphics.palette import BLUE, ORANGE
+from metricscope_app.number_text import fixed_text, short_text
 
 _MOST_BARS = 6
 #: Bars need more room than pictures do.
@@ -26,7 +27,9 @@ def _parts(parts: np.ndarray, names: Any, what: str) -> list[tuple[str, float, s
     if rest := len(parts) - len(chosen):
         bars.append((f"{rest:,} other {what}", parts.sum() - parts[chosen].sum()))
     longest = max(abs(value) for _, value in bars) or 1
-    return [(name, round(float(value / longest), 2), f"{value:.3g}") for name, value in bars]
+    return [
+        (name, round(float(part / longest), 2), short_text(part, longest)) for name, part in bars
+    ]
 
 
 class _Explaining(Card):
@@ -69,14 +72,14 @@ class LearnedDirections(_Explaining):
         figures = []
         for i, row in enumerate(directions.loadings):
             figure: dict[str, Any] = {
-                "title": f"{i + 1}: stretch {stretches[i] / (stretches[0] or 1):.2f}"
+                "title": f"{i + 1}: stretch {fixed_text(stretches[i] / (stretches[0] or 1), 2)}"
             }
             if layout.shape:
                 figure["picture"] = layout.weights(row)
             else:
                 unit, longest = row / (np.linalg.norm(row) or 1), np.abs(row).max() or 1
                 figure["bars"] = [
-                    (layout.name(j), round(float(row[j] / longest), 2), f"{unit[j]:.2f}")
+                    (layout.name(j), round(float(row[j] / longest), 2), fixed_text(unit[j], 2))
                     for j in _largest(row, _MOST_BARS)
                 ]
             figures.append(figure)
@@ -128,8 +131,8 @@ class WhyThisNeighbour(_Explaining):
             figures.append({"title": "By direction", "bars": bars})
         squared = parts.squared_distance
         query, neighbour = labels
-        text = f"From “{query}” to “{neighbour}”: distance {squared**0.5:.3g}, "
-        text += f"squared {squared:.3g}."
+        text = f"From “{query}” to “{neighbour}”: distance {short_text(squared**0.5)}, "
+        text += f"squared {short_text(squared)}."
         if parts.by_feature is None:
             text += " This metric is not linear in the features, so they have no parts."
         self._drawn = store.asked.pair if store.asked.pair == frame.pair else None

@@ -5,19 +5,14 @@ from typing import Any
 import numpy as np
 
 from metricscope.experiment.live.frame import Frame
+from metricscope.geometry.alpha_beta import NAMED_DIVERGENCES
 from metricscope_app.components.base import Card
 from metricscope_app.components.plots.chart import Chart, fit
 from metricscope_app.components.widget import widget
 from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
+from metricscope_app.number_text import short_text
 
 _MOST_CELLS = 40
-#: (α, β) of the named members of the αβ family, up to a constant factor.
-_DIVERGENCES = {
-    "Affine-invariant": (0.0, 0.0),
-    "Stein": (0.5, 0.5),
-    "Burg": (0.0, 1.0),
-    "Burg, reversed": (1.0, 0.0),
-}
 
 
 class Stretches(Chart):
@@ -53,9 +48,9 @@ class AlphaBeta(Chart):
     legend = (("learned", BLUE, "area"), ("named", ORANGE, "area"))
 
     def compose(self) -> None:
-        x, y = zip(*_DIVERGENCES.values(), strict=True)
+        x, y = zip(*NAMED_DIVERGENCES.values(), strict=True)
         self.plot.scatter(x, y, marker="diamond", size=10, color=ORANGE)
-        names = list(_DIVERGENCES)
+        names = list(NAMED_DIVERGENCES)
         self.plot.text(x, y, names, x_offset=6, y_offset=-2, text_font_size="10px", color=GREY)
         self._points = self.source("alpha beta")
         self.plot.scatter("x", "y", source=self._points, size=8, color=BLUE, alpha=0.7)
@@ -93,4 +88,4 @@ class Matrix(Card):
         largest = float(np.abs(corner).max()) or 1.0
         part = f"The first {len(corner)} of {len(M)} rows" if len(M) > len(corner) else "All rows"
         levels = np.round(99 * corner / largest).astype(int).tolist()
-        self._heat.show([levels, f"{part} and columns; full colour is ±{largest:.3g}"])
+        self._heat.show([levels, f"{part} and columns; full colour is ±{short_text(largest)}"])

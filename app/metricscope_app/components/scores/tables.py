@@ -9,6 +9,7 @@ from metricscope.experiment.live.frame import Frame
 from metricscope_app.components.base import Card
 from metricscope_app.components.scores.scores import score_text
 from metricscope_app.components.widget import widget
+from metricscope_app.number_text import percent_text
 
 _MOST_CLASSES = 20
 
@@ -93,5 +94,5 @@ class PairContributions(Table):
         self.describe(
             " and ".join(self.store.shown.thumbnails.labels[i] for i in frame.contributions.pair)
         )
-        rows = [[f"Manifold {k + 1}", f"{part:.0%}"] for k, part in enumerate(fractions)]
+        rows = [[f"Manifold {k + 1}", percent_text(part)] for k, part in enumerate(fractions)]
         self.fill(["", "Contribution"], rows, fractions.clip(0, 1)[:, None])

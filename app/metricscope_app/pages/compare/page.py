@@ -8,10 +8,11 @@ from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.experiment.batch.schedule import Batch
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
-from metricscope_app.components.controls.batch import BatchPage, Result, records
+from metricscope_app.components.controls.batch import BatchPage, Result, records, score_to_show
 from metricscope_app.components.controls.fields import field
 from metricscope_app.components.scores.scores import gap_text, score_text
 from metricscope_app.components.widget import box, widget
+from metricscope_app.number_text import fixed_text
 from metricscope_app.runtime import limits
 from metricscope_app.state.store import Store
 
@@ -39,6 +40,7 @@ _OPTIONS = {
         choices=(True, False),
     ),
 }
+_NO_DIMENSION = "None of the chosen methods has a dimension, so they run without one."
 _OTHER_SCORES = ("accuracy", "rank1", "map", "auc")
 
 
@@ -77,14 +79,22 @@ class ComparePage(BatchPage):
                 "methods": [(name, method.title, name in chosen) for name, method in offered],
             }
         )
-        self.form.show({"fields": [field(n, _OPTIONS[n], v) for n, v in self._options.items()]})
+        fields = [field(name, _OPTIONS[name], value) for name, value in self._options.items()]
+        unused = self._options["n_components"] is not None and chosen and not self._settings()
+        self.form.show({"fields": fields, "notes": [_NO_DIMENSION] if unused else []})
+
+    def _settings(self) -> dict[str, Any]:
+        """The dimension, if one is given and some chosen method takes it."""
+        p = self._options["n_components"]
+        taken = any("n_components" in catalogue.method(name).settings for name in self._selection())
+        return {"n_components": p} if taken and p is not None else {}
 
     def order(self) -> Callable[[], Batch]:
         source = self.source()
         methods = [catalogue.method(name) for name in self._selection()]
         if not methods:
             raise InputError("There is nothing to compare. Choose at least one method.")
-        options, p = dict(self._options), self._options["n_components"]
+        options, settings = dict(self._options), self._settings()
         limits.current().check(options, _OPTIONS)
 
         def make() -> Batch:
@@ -94,7 +104,7 @@ class ComparePage(BatchPage):
                 *source(),
                 {method.title: method.name for method in methods},
                 splits=options["splits"],
-                settings={} if p is None else {"n_components": p},
+                settings=settings,
                 tune=options["tune"],
             )
 
@@ -120,7 +130,7 @@ def present(comparison: "Comparison", score: str) -> Result:
     """The table as text, with the best method first."""
     from metricscope.experiment.batch.compare import RECENTRED
 
-    score = score or comparison.score
+    score = score_to_show(comparison, score, comparison.score)
     table = comparison.table(score).reset_index()
     others = [name for name in _OTHER_SCORES if name != score and name in table]
     waiting = {job.name for job in comparison.waiting}
@@ -134,7 +144,7 @@ def present(comparison: "Comparison", score: str) -> Result:
             blank if std is None else f"± {gap_text(score, std)}",
             blank if mean is None else _verdict(row, score) if place else "★ best",
             *(blank if row[name] is None else score_text(name, row[name]) for name in others),
-            blank if seconds is None else f"{seconds:,.2f} s",
+            blank if seconds is None else f"{fixed_text(seconds, 2)} s",
             f"{row['splits']} of {len(comparison.seeds)}",
         ]
         rows.append(
@@ -150,7 +160,7 @@ def present(comparison: "Comparison", score: str) -> Result:
     content = {
         "title": f"{SCORE_TITLES[score]} on {_scored(comparison)}",
         "recentred": RECENTRED * comparison.prepared.recentred,
-        "caption": table.attrs["caption"].removesuffix(RECENTRED),
+        "caption": table.attrs["caption"].replace(f" {RECENTRED}", ""),
         "head": [
             "Mean",
             "Spread",
@@ -161,7 +171,13 @@ def present(comparison: "Comparison", score: str) -> Result:
         ],
         "rows": rows,
     }
-    return Result.of(table, score, content)
+    made_by = {"seeds": _seeds(comparison), "settings": comparison.settings}
+    return Result.of(comparison, table, score, content, **made_by, tuned=comparison.tune)
+
+
+def _seeds(comparison: "Comparison") -> list[int]:
+    """Those of the splits on which some method has been scored."""
+    return list(dict.fromkeys(int(o.seed) for o in comparison.outcomes if not o.error))
 
 
 def _verdict(row: dict[str, Any], score: str) -> str:
@@ -171,11 +187,12 @@ def _verdict(row: dict[str, Any], score: str) -> str:
 
 
 def _scored(comparison: "Comparison") -> str:
-    """Such as "450 test items a split (seeds 0, 1, 2)"."""
+    """Such as "450 test items of digits a split (seeds 0, 1, 2)"."""
+    items = f"test {comparison.unit} of {comparison.prepared.dataset.name}"
     counts = [outcome.n_scored for outcome in comparison.outcomes if not outcome.error]
     if not counts:
-        return f"the test {comparison.unit}"
+        return f"the {items}"
     size = " to ".join(f"{n:,}" for n in sorted({min(counts), max(counts)}))
-    seeds = ", ".join(map(str, comparison.seeds))
-    each = f" a split (seeds {seeds})" if len(comparison.seeds) > 1 else f" (seed {seeds})"
-    return f"{size} test {comparison.unit}{each}"
+    first, *others = seeds = _seeds(comparison)
+    each = f"a split (seeds {', '.join(map(str, seeds))})" if others else f"(seed {first})"
+    return f"{size} {items} {each}"

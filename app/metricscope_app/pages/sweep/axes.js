@@ -13,7 +13,7 @@ function mount(root, send) {
   })
   root.append(title, ...axes.map(({row}) => row), about)
   return (now) => {
-    write(title, `Sweep ${now.method} on ${now.data}`)
+    write(title, `Next sweep: ${now.method} on ${now.data}`)
     write(about, now.settings.length
       ? "Type values with commas between, or clear the box for the usual ones. The other settings stay as they are at the side."
       : "This method has no setting to sweep. Choose another at the side.")

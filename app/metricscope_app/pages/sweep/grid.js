@@ -1,10 +1,11 @@
 function mount(root, send) {
   const title = h("h2.grow"), plain = h("small", {title: "With the settings that the sweep started from"}), across = h("small.across"), down = h("small.down")
   const grid = h("div.grid"), failures = h("p.failures"), caption = h("small")
+  const fixed = h("small.fixed")
   const said = h("span.grow", {role: "status"})
   const watch = h("button", {onclick: () => send(["watch"])}, "Watch it learn")
   root.append(h("div.row", {}, title, plain), caption,
-    h("div.map", {}, down, h("div.scroll", {}, grid), across), failures, h("div.row.foot", {}, said, watch))
+    h("div.map", {}, down, h("div.scroll", {}, grid), across), failures, fixed, h("div.row.foot", {}, said, watch))
   let layout, buttons
 
   return (now) => {
@@ -32,9 +33,10 @@ function mount(root, send) {
     write(title, now.title)
     write(plain, now.plain ? `plain ${now.plain}` : "")
     write(caption, `${now.caption} Stronger blue is better.`)
+    write(fixed, now.fixed && `Fixed: ${now.fixed}.`)
     write(across, axes[0])
     write(down, axes[1] ?? "")
-    write(said, now.loaded === null ? "Click a point to load it into the live run." : `The live run has ${where(now.loaded)}.`)
+    write(said, now.loaded === null ? "Click a point to give the live run its data and settings." : `The live run has ${where(now.loaded)}.`)
     watch.hidden = now.loaded === null
   }
 }

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import Any, ClassVar
 
 import panel as pn
@@ -12,6 +13,7 @@ from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
 from metricscope.experiment.batch.schedule import Batch
 from metricscope.experiment.spec import Spec
+from metricscope.experiment.study import Study
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
 from metricscope_app.components.controls.batch import BatchPage, Result
@@ -42,8 +44,9 @@ class SweepPage(BatchPage):
         #: The swept settings' names, and the values that were typed for any setting.
         self._swept: list[str] = []
         self._typed: dict[str, str] = {}
-        #: The Spec and the data in memory of the sweep on show.
-        self._origin: tuple[Spec, Dataset | None] = store.asked.spec, store.asked.dataset
+        #: The data in memory of the sweep on show, and the `_identity` of each of its cells.
+        self._dataset: Dataset | None = None
+        self._identities: list[Any] = []
         super().__init__(store, _present)
 
     def build(self) -> tuple[Any, Any]:
@@ -62,19 +65,23 @@ class SweepPage(BatchPage):
         )
         return dict(sorted(usable, key=lambda pair: (not pair[1].symbol, pair[1].advanced)))
 
+    def _declared(self) -> dict[str, Setting]:
+        """The swept settings, with the ranges that they have together."""
+        from metricscope.experiment.batch.sweep import swept_settings  # this brings in pandas
+
+        offered, setup = self._offered(), self.store.asked.setup
+        names = [name for name in self._swept if name in offered] or list(offered)[:1]
+        return swept_settings(setup.spec, setup.study, names)
+
     def _axes(self) -> dict[str, str]:
         """The values of each swept setting, as text."""
-        from metricscope.experiment.batch.sweep import (  # brings in pandas
-            USUAL_COUNTS,
-            usual_values,
-        )
+        from metricscope.experiment.batch.sweep import USUAL_COUNTS, usual_values
 
-        offered = self._offered()
-        names = [name for name in self._swept if name in offered] or list(offered)[:1]
+        declared = limits.current().narrowed(self._declared())
         return {
             name: self._typed.get(name)
-            or ", ".join(map(value_text, usual_values(offered[name], USUAL_COUNTS[len(names)])))
-            for name in names
+            or ", ".join(map(value_text, usual_values(entry, USUAL_COUNTS[len(declared)])))
+            for name, entry in declared.items()
         }
 
     def show_form(self) -> None:
@@ -92,36 +99,35 @@ class SweepPage(BatchPage):
     def order(self) -> Callable[[], Batch]:
         from metricscope.experiment.batch.sweep import Sweep
 
-        offered, source = self._offered(), self.source()
-        grid = {name: _parsed(name, text, offered[name]) for name, text in self._axes().items()}
+        declared, source = self._declared(), self.source()
+        grid = {name: _parsed(name, text, declared[name]) for name, text in self._axes().items()}
         if not grid:
             raise InputError("This method has no setting to sweep. Choose another method.")
         if (count := math.prod(map(len, grid.values()))) > MOST_POINTS:
             raise InputError(f"This sweep has {count:,} points. Use {MOST_POINTS} or fewer.")
         spec = self.store.asked.spec
         spec = replace(spec, settings={n: v for n, v in spec.settings.items() if n != "learning"})
-        self._origin = spec, self.store.asked.dataset
+        self._dataset, self._identities = self.store.asked.dataset, []
         return lambda: Sweep(spec, source()[1], grid)
 
     def draw(self, result: Result) -> None:
         for dots in result.dots:
-            dots.selected.on_change("indices", partial(self._tapped, dots.data["place"]))
+            dots.selected.on_change("indices", partial(self._tapped, dots))
         self._curves.object = result.figure
+        self._identities = self._identities or [_identity(spec) for spec in result.specs]
         self._show_grid()
 
-    def _tapped(self, places: list[int], attr: str, old: Any, new: list[int]) -> None:
+    def _tapped(self, dots: Any, attr: str, old: Any, new: list[int]) -> None:
         if new:
-            self.receive(["load", places[new[0]]])
+            self.receive(["load", dots.data["place"][new[0]]])
+            # A dot that stayed selected would not report its next click.
+            self.store.act(dots.selected.update, indices=[])
 
     def _show_grid(self) -> None:
-        content, (spec, dataset) = self.runner.result.content, self._origin
-        here = self.store.asked.dataset is dataset
-        live = (
-            place
-            for place, cell in enumerate(content["cells"])
-            if here and _same(spec.with_settings(**cell["point"]), self.store.asked.spec)
-        )
-        self.grid.show(content | {"loaded": next(live, None)})
+        asked = self.store.asked
+        live = _identity(asked.spec) if asked.dataset is self._dataset else None
+        loaded = self._identities.index(live) if live in self._identities else None
+        self.grid.show(self.runner.result.content | {"loaded": loaded})
 
     def on_swept(self, names: list[str]) -> None:
         self._swept = list(dict.fromkeys(names))[:2]
@@ -133,10 +139,9 @@ class SweepPage(BatchPage):
 
     def on_load(self, place: int) -> None:
         """Give the live run the settings of a cell, counted row by row."""
-        cells = self.runner.result.content["cells"] if self.runner.result else []
-        if 0 <= place < len(cells):
-            spec, dataset = self._origin
-            self.store.open(spec.with_settings(**cells[place]["point"]), dataset)
+        specs = self.runner.result.specs if self.runner.result else ()
+        if 0 <= place < len(specs):
+            self.store.go_back_to(specs[place], self._dataset)
 
     def on_watch(self) -> None:
         self.store.asked.page = "Live"
@@ -151,7 +156,8 @@ def _parsed(name: str, text: str, declared: Setting) -> list[Any]:
     return values
 
 
-def _same(first: Spec, second: Spec) -> bool:
-    """Whether `second` is `first`, perhaps with settings filled in that `first` leaves open."""
-    agree = (repr(second.settings.get(name)) == repr(v) for name, v in first.settings.items())
-    return replace(first, settings={}) == replace(second, settings={}) and all(agree)
+def _identity(spec: Spec) -> tuple[Any, ...]:
+    """Equal for Specs that give the same run, whichever settings they leave at their defaults."""
+    values = spec.learner().get_params(deep=False).values()
+    settings = [value if isinstance(value, Real) else repr(value) for value in values]
+    return Study.key(spec), spec.method, spec.published, settings

@@ -14,8 +14,8 @@ from bokeh.models import NumeralTickFormatter, Scatter, TapTool
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
 from metricscope.experiment.batch.sweep import Sweep
 from metricscope.settings import settings_of
-from metricscope_app.components.controls.batch import Result
-from metricscope_app.components.controls.fields import setting_name, value_text
+from metricscope_app.components.controls.batch import Result, score_to_show
+from metricscope_app.components.controls.fields import setting_name, setting_words, value_text
 from metricscope_app.components.plots.chart import restyle
 from metricscope_app.components.scores.scores import score_text
 from metricscope_app.figures import sweep_curves
@@ -29,13 +29,14 @@ _PLOTTING = Lock()
 
 def present(sweep: Sweep, score: str) -> Result:
     """The first setting runs along the columns, and any second down the rows."""
-    score, table = score or sweep.score, sweep.table()
+    score, table = score_to_show(sweep, score, sweep.score), sweep.table()
     declared = settings_of(sweep.jobs[0].learner)
     titles = [setting_name(declared[name]) for name in sweep.grid]
     columns, *rows = ([value_text(value) for value in values] for values in sweep.grid.values())
     plain = table.attrs["unlearned"].get(score)
     content = {
-        "title": SCORE_TITLES[score],
+        "title": f"{SCORE_TITLES[score]} of {sweep.spec.title} on {sweep.prepared.dataset.name}",
+        "fixed": ", ".join(setting_words(declared[n], value) for n, value in sweep.fixed.items()),
         "caption": table.attrs["caption"] if sweep.outcomes else "",
         "plain": None if plain is None else score_text(score, plain),
         "axes": titles,
@@ -44,11 +45,20 @@ def present(sweep: Sweep, score: str) -> Result:
         "cells": _cells(sweep, score),
     }
     plot = _plot(table, score, titles) if score in table else None
-    result = Result.of(table, score, content)
+    made_by = {"method": sweep.spec.title, "seed": sweep.spec.seed, "fixed_settings": sweep.fixed}
+    result = Result.of(sweep, table, score, content, **made_by)
+    result = replace(result, specs=tuple(sweep.specs[name] for name in _cell_names(sweep)))
     if plot is None:
         return result
     _number_dots(plot, list(sweep.grid.items()))
     return replace(result, figure=plot, dots=tuple(plot.select(name=DOTS)))
+
+
+def _cell_names(sweep: Sweep) -> list[str]:
+    """The points' names, row by row."""
+    names, width = list(sweep.points), len(next(iter(sweep.grid.values())))
+    height = len(names) // width
+    return [names[column * height + row] for row, column in product(range(height), range(width))]
 
 
 def _cells(sweep: Sweep, score: str) -> list[dict[str, Any]]:
@@ -62,11 +72,8 @@ def _cells(sweep: Sweep, score: str) -> list[dict[str, Any]]:
     # Shades go by rank, as one very bad point would otherwise make all the others look alike.
     levels = sorted(set(merits.values()))
     heats = {name: (levels.index(merit) + 1) / len(levels) for name, merit in merits.items()}
-    names, width = list(sweep.points), len(next(iter(sweep.grid.values())))
-    height = len(names) // width
     cells = []
-    for row, column in product(range(height), range(width)):
-        name = names[column * height + row]
+    for name in _cell_names(sweep):
         outcome = outcomes.get(name)
         error = outcome and outcome.error
         text = score_text(score, outcome.scores.get(score)) if outcome else "…"

@@ -15,7 +15,7 @@ from metricscope.experiment.batch.entrants import applicable, entrants
 from metricscope.experiment.batch.job import Job, Outcome
 from metricscope.experiment.batch.prepared import PreparedData, study_of
 from metricscope.experiment.batch.schedule import Batch
-from metricscope.experiment.batch.significance import describe_test, gap
+from metricscope.experiment.batch.significance import describe_tests, gap
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 
@@ -62,21 +62,16 @@ class Comparison(Batch):
             raise InputError(f"There is no score {score!r}. Choose from {', '.join(SCORE_TITLES)}.")
         chosen = applicable(study) if methods is None else methods
         self.learners = entrants(chosen, settings or {}, tune)
+        #: The settings that all methods were given, and whether the others were tuned alike.
+        self.settings, self.tune = dict(settings or {}), tune
         prepared = PreparedData.of(spec, study)
         self.seeds, self._copies = prepared.seeds(splits), study.test.copies
         jobs = [Job(*entrant, seed) for seed in self.seeds for entrant in self.learners.items()]
         super().__init__(prepared, jobs)
 
     def caption(self, score: str | None = None) -> str:
-        """What the table shows, in sentences."""
-        prepared, count = self.prepared, len(self.seeds)
-        return (
-            f"{SCORE_TITLES[score or self.score]} on the test items of {prepared.dataset.name}, "
-            f"over {count} distinct split{'s' * (count > 1)}. Held out: "
-            f"{PROTOCOLS[prepared.spec.protocol].lower()}. Within noise: {describe_test(count)}."
-            + f" {RECENTRED}" * prepared.recentred
-            + f" {self._copies}" * bool(self._copies.found)
-        )
+        """What the table shows, in sentences. It counts only the runs that have finished."""
+        return self.table(score).attrs["caption"]
 
     def table(self, score: str | None = None) -> pd.DataFrame:
         """Tabulate the runs that have finished.
@@ -104,6 +99,7 @@ class Comparison(Batch):
             ("gap", "behind", "float64"),
             ("p_value", "p_value", "float64"),
             ("within_noise", "within_noise", "boolean"),
+            ("test", "test", "object"),
         ):
             table[column] = pd.array([getattr(one, part, None) for one in gaps], dtype=kind)
         table["seconds"] = by_method["seconds"].mean()
@@ -113,7 +109,7 @@ class Comparison(Batch):
         table["note"] = [self._note(own, score) for own in outcomes.values()]
         table.attrs = {
             "score": score,
-            "caption": self.caption(score),
+            "caption": self._caption(table, score),
             "runs": runs.to_dict("records"),
             "groups": self.groups().to_dict("records"),
         }
@@ -140,6 +136,25 @@ class Comparison(Batch):
             for o in self.outcomes
             for group, scores in o.groups.items()
         )
+
+    def _caption(self, table: pd.DataFrame, score: str) -> str:
+        prepared, planned = self.prepared, len(self.seeds)
+        done = [int(count) for count in table["splits"] if count] or [0]
+        count = " to ".join(map(str, sorted({min(done), max(done)})))
+        count += f" of {planned}" * (min(done) < planned)
+        tests = set(table["test"].iloc[1:].dropna())
+        given = ", ".join(f"{name}={value}" for name, value in self.settings.items())
+        sentences = (
+            f"{SCORE_TITLES[score]} on the test items of {prepared.dataset.name}, "
+            f"over {count} distinct split{'s' * (planned > 1)}.",
+            f"Held out: {PROTOCOLS[prepared.spec.protocol].lower()}.",
+            given and f"Where a method has the setting: {given}.",
+            not self.tune and "Equal tuning is off.",
+            tests and f"Within noise: {describe_tests(tests)}.",
+            prepared.recentred and RECENTRED,
+            self._copies.found and self._copies,
+        )
+        return " ".join(str(sentence) for sentence in sentences if sentence)
 
     def _note(self, outcomes: list[Outcome], score: str) -> str:
         notes = [RECENTRED] * self.prepared.recentred
@@ -213,10 +228,10 @@ def compare(
     Returns
     -------
     DataFrame
-        A row for each method, the best first. `mean`, `std`, `gap` (to the best), `p_value` and
-        `within_noise` concern `score`. Then come the `seconds` of a run, `splits`, the mean of
-        every score, and a `note` that explains what is missing. `attrs` holds "caption", and the
-        records "runs" and "groups", each ready for `pandas.DataFrame`.
+        A row for each method, the best first. `mean`, `std`, `gap` (to the best), `p_value`,
+        `within_noise` and `test` ("t" or "z") concern `score`. Then come the `seconds` of a run,
+        `splits`, the mean of every score, and a `note` that explains what is missing. `attrs` holds
+        "caption", and the records "runs" and "groups", each ready for `pandas.DataFrame`.
 
     Examples
     --------

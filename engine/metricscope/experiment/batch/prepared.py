@@ -63,6 +63,8 @@ class PreparedData:
     spec: Spec
     recentred: bool
     fingerprint: str
+    #: What made the features, in words; empty if they came as they are.
+    descriptor: str
 
     @classmethod
     def of(cls, spec: Spec, study: Study) -> "PreparedData":
@@ -77,7 +79,8 @@ class PreparedData:
         groups = None if dataset.groups is None else list(map(str, dataset.groups))
         fingerprint = digest(study.features, *supervision, groups, study.protocol, spec.test_share)
         splitting = Spec(protocol=study.protocol, test_share=spec.test_share, seed=spec.seed)
-        return cls(dataset, splitting, spec.recentre, fingerprint)
+        descriptor = study.dataset.descriptor or ""
+        return cls(dataset, splitting, spec.recentre, fingerprint, str(descriptor))
 
     def study(self, seed: int) -> Study:
         """The Study at a seed."""

@@ -1,7 +1,7 @@
 """Whether a gap between two methods on the same splits is more than noise."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,10 @@ from metricscope.experiment.batch.job import Outcome
 LEVEL = 0.05
 #: Fewer splits than this say next to nothing about their own spread.
 FEWEST_SPLITS = 3
+TESTS = {
+    "t": "Nadeau and Bengio's corrected paired t-test",
+    "z": "a z-test of two proportions of the test items",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Gap:
 
     behind: float
     p_value: float
+    #: A key of TESTS.
+    test: str
 
     @property
     def within_noise(self) -> bool:
@@ -50,11 +56,13 @@ def gap(ours: Sequence[Outcome], theirs: Sequence[Outcome], score: str) -> Gap |
         means = both.mean(axis=0)
         variance = (means * (1 - means)).sum() / n_scored
     t = abs(behind) / math.sqrt(max(variance, 1e-24))
-    return Gap(behind, 2 * float(stdtr(k - 1, -t) if k >= FEWEST_SPLITS else ndtr(-t)))
+    if k >= FEWEST_SPLITS:
+        return Gap(behind, 2 * float(stdtr(k - 1, -t)), "t")
+    return Gap(behind, 2 * float(ndtr(-t)), "z")
 
 
-def describe_test(n_splits: int) -> str:
-    """The name of the test that so many splits get."""
-    if n_splits >= FEWEST_SPLITS:
-        return f"Nadeau and Bengio's corrected paired t-test, p ≥ {LEVEL}"
-    return f"a z-test of two proportions of the test items, p ≥ {LEVEL}"
+def describe_tests(used: Collection[str]) -> str:
+    """The tests of some Gaps, in words."""
+    if len(used) == 1:
+        return f"{TESTS[next(iter(used))]}, p ≥ {LEVEL}"
+    return f"{TESTS['t']} with {FEWEST_SPLITS} or more splits, else {TESTS['z']}, p ≥ {LEVEL}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import product
 from os import PathLike
 from typing import Any
@@ -52,21 +53,22 @@ class Sweep(Batch):
     """
 
     def __init__(self, spec: Spec, study: Study, grid: Any) -> None:
-        method = catalogue.method(spec.method)
         self.score = headline_score(study)
-        opening = study.opening_spec(spec)
-        #: The settings that are not swept.
-        self.fixed = dict(opening.settings)
-        declared = method.settings | opening.learner().policy.settings_for(study.training)
+        #: The Spec that every point changes, with its settings filled in.
+        self.spec = opening = study.opening_spec(spec)
         #: The values of each swept setting.
-        self.grid = _checked_grid(grid, declared)
+        self.grid = _checked_grid(grid, opening, study)
+        #: The settings that are not swept.
+        self.fixed = {n: value for n, value in opening.settings.items() if n not in self.grid}
         points = [dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values())]
         #: The swept settings' values, by the name of their job.
         self.points = {", ".join(f"{k}={v}" for k, v in point.items()): point for point in points}
-        learners = {_PLAIN: opening.learner()} | {
-            name: study.opening_spec(opening.with_settings(**point)).learner()
+        #: The whole Spec of each point.
+        self.specs = {
+            name: study.opening_spec(opening.with_settings(**point))
             for name, point in self.points.items()
         }
+        learners = {name: one.learner() for name, one in ({_PLAIN: opening} | self.specs).items()}
         jobs = [
             Job(name, learner, spec.seed, on_test=False, plain=name == _PLAIN, reuses_cache=True)
             for name, learner in learners.items()
@@ -85,10 +87,13 @@ class Sweep(Batch):
         marks = [RECENTRED] * self.prepared.recentred
         table["note"] = [" ".join(filter(None, [*marks, o.error])) for o in outcomes.values()]
         count = max((outcome.n_scored for outcome in self.outcomes), default=0)
-        caption = f"Scores on {count:,} validation {self.unit} of {self.prepared.dataset.name}."
+        caption = (
+            f"{self.spec.title} on {count:,} validation {self.unit} of "
+            f"{self.prepared.dataset.name}, seed {self.spec.seed}."
+        )
         table.attrs = {
             "swept": list(self.grid),
-            "fixed": {name: value for name, value in self.fixed.items() if name not in self.grid},
+            "fixed": dict(self.fixed),
             "score": self.score,
             "unlearned": plain.scores if plain else {},
             "caption": " ".join([caption, *marks]),
@@ -105,17 +110,34 @@ def usual_values(declared: Setting, count: int) -> list[Any]:
     values = np.geomspace(*span, count) if in_ratios else np.linspace(*span, count)
     if declared.whole:
         return np.unique(values.round()).astype(int).tolist()
+    values = values if in_ratios else values.round(12) + 0.0  # where they cross zero, exactly 0
     return [min(max(float(f"{value:.3g}"), span[0]), span[1]) for value in values]
 
 
-def _checked_grid(grid: Any, declared: Mapping[str, Setting]) -> dict[str, list[Any]]:
+def swept_settings(spec: Spec, study: Study, names: Iterable[str]) -> dict[str, Setting]:
+    """Settings that are swept together, with the ranges that the data allow.
+
+    One may bound another, as m·p ≤ n does. Each gets the range that it has while the others are at
+    their least, because the Spec's values for those play no part in the sweep.
+    """
+    learner, training = spec.learner(), study.training
+    declared = catalogue.method(spec.method).settings | learner.policy.settings_for(training)
+    least = {}
+    for name in (names := list(names)):
+        if name not in declared:
+            raise InputError(f"There is no setting {name!r}. Choose from {', '.join(declared)}.")
+        if limits := declared[name].limits:
+            least[name] = limits[0]
+    declared |= replace(learner, **least).policy.settings_for(training)
+    return {name: declared[name] for name in names}
+
+
+def _checked_grid(grid: Any, spec: Spec, study: Study) -> dict[str, list[Any]]:
     grid = [grid] if isinstance(grid, str) else grid
     if not isinstance(grid, Mapping | list | tuple) or len(grid) not in USUAL_COUNTS:
         raise InputError("A sweep takes one or two settings. Use a grid like {'beta': [1, 3, 10]}.")
-    checked = {}
+    checked, declared = {}, swept_settings(spec, study, grid)
     for name, values in (grid if isinstance(grid, Mapping) else dict.fromkeys(grid)).items():
-        if name not in declared:
-            raise InputError(f"There is no setting {name!r}. Choose from {', '.join(declared)}.")
         if values is None:
             values = usual_values(declared[name], USUAL_COUNTS[len(grid)])
         listed = isinstance(values, Iterable) and not isinstance(values, str)
