@@ -18,14 +18,14 @@ PATIENCE = 120
 
 
 async def join(url: str, code: str, name: str) -> str:
-    """Fill in the form at the door, and return the cookie."""
+    """Fill in the form for joining, and return the cookie."""
     form = urlencode({"code": code, "name": name})
     request = HTTPRequest(
         f"{url}join", "POST", body=form, follow_redirects=False, request_timeout=PATIENCE
     )
     reply = await AsyncHTTPClient().fetch(request, raise_error=False)
     if reply.code != 303:
-        raise PermissionError(f"The door answered {reply.code}.")
+        raise PermissionError(f"The join page answered {reply.code}.")
     return reply.headers["Set-Cookie"].partition(";")[0]
 
 
@@ -142,15 +142,15 @@ class Client:
             self._widgets.setdefault(script, []).append((model["id"], data["id"]))
             self._contents[data["id"]] = data["attributes"].get("content", "null")
         self._event("document_ready", [])
-        self.send("pulse", [0, True])
+        self.send("acknowledger", [0, True])
         self.send("heartbeat", ["hello", id(self)])
         self._news.set()
 
     def _show(self, data: str, content: str) -> None:
         self._contents[data] = content
-        if data == self._widgets["pulse"][0][1]:
+        if data == self._widgets["acknowledger"][0][1]:
             self.frames.append(monotonic())
-            self.send("pulse", [int(content), False])
+            self.send("acknowledger", [int(content), False])
         elif data == self._widgets["heartbeat"][0][1]:
             self.send("heartbeat", ["here", id(self)])
         elif content != "null" and any(data == ours for _, ours in self._widgets["notice"]):

@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     with waiting("Loading the dashboard"):
         from metricscope_app.lessons.library import add_folder
         from metricscope_app.pages.page import make_page
-        from metricscope_app.room.door import Door, new_code
+        from metricscope_app.room.admission import Admission, new_code
         from metricscope_app.room.secrets_file import lasting
         from metricscope_app.room.workshop import Workshop
         from metricscope_app.state.store import open_data
@@ -94,22 +94,24 @@ def run(args: argparse.Namespace) -> int:
     hosts = _hosts(address)
     origins = [*args.origin, *(f"http://{host}:{port}" for host in hosts)]
     listen = partial(_listen, address=address, port=port, prefix=args.prefix, origins=origins)
-    url, door = f"{origins[0]}{args.prefix}/", None
+    url, admission = f"{origins[0]}{args.prefix}/", None
     if args.workshop or args.token is not None or not _is_loopback(address):
         code = (args.code or new_code()) if args.workshop else ""
-        door = Door(code) if args.token is None else Door(code, args.token)
+        admission = Admission(code) if args.token is None else Admission(code, args.token)
         if args.port != 0:  # or else no open page would find the restarted server
             chosen = args.workshop, args.code, args.token
-            door = lasting(door, url, address, chosen, Path.cwd(), asked.data)
-        url = door.link(url)
-    if door and args.workshop:
+            admission = lasting(admission, url, address, chosen, Path.cwd(), asked.data)
+        url = admission.link(url)
+    if admission and args.workshop:
         ways = dict.fromkeys(args.origin, "proxy") or _ways_in(address, port)
         urls = {f"{origin}{args.prefix}/": adapter for origin, adapter in ways.items()}
-        workshop = Workshop(spec, dataset, urls, door)
+        workshop = Workshop(spec, dataset, urls, admission)
         server = listen(workshop.page, **workshop.server_options())
         greeting = f"{workshop.invitation()}\nThe teacher's link, to keep to yourself: {url}"
     else:
-        server = listen(lambda: make_page(spec, dataset), **(door.server_options() if door else {}))
+        server = listen(
+            lambda: make_page(spec, dataset), **(admission.server_options() if admission else {})
+        )
         greeting = f"Metricscope is running at {url}"
     server.start()
     print(f"{greeting} (Ctrl-C stops it)", flush=True)

@@ -10,8 +10,8 @@ from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
 from metricscope.learners.base import Learner
+from metricscope_app.components.acknowledger import FrameAcknowledger
 from metricscope_app.components.catalogue import BOARD, CONTROLS, TOP, VIEWS
-from metricscope_app.components.pulse import Pulse
 from metricscope_app.components.tabs import Tabs
 from metricscope_app.components.widget import box
 from metricscope_app.lessons.views.page import lessons_page, with_contents
@@ -72,7 +72,7 @@ class Dashboard:
 
     def shown(self, layout: pn.Column) -> pn.Column:
         """A layout made ready for display: work starts once a browser has drawn it."""
-        output = box("output", layout, Pulse(self.store).panel)
+        output = box("output", layout, FrameAcknowledger(self.store).panel)
         self.store.channel.outputs.add(output)
         return output
 

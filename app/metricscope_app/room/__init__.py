@@ -1,1 +1,1 @@
-"""A workshop: the door with its join code, who is in the room, and the teacher's desk."""
+"""A workshop: admission by a join code, who is in the room, and the teacher's strip."""

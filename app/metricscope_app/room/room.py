@@ -7,7 +7,7 @@ from typing import Any
 
 from metricscope_app.lessons.progress import progress_of
 from metricscope_app.pages.address import open_lesson
-from metricscope_app.room.door import Door, Visitor
+from metricscope_app.room.admission import Admission, Visitor
 from metricscope_app.state.store import Store
 from metricscope_app.transport.visit import is_away
 
@@ -21,14 +21,14 @@ MOST_PAGES_AWAY = 60
 class Room:
     """`urls` are the ways in, likeliest first, each with the name of its adapter."""
 
-    door: Door
+    admission: Admission
     urls: dict[str, str]
     #: The lesson that everyone was last sent to, which latecomers open on.
     lesson: str = ""
     #: For each open page, its visitor.
     pages: dict[Store, Visitor] = field(default_factory=dict)
     #: For the teacher's pages, what to call when the room has changed.
-    desks: dict[Store, Callable[[], None]] = field(default_factory=dict)
+    teacher_pages: dict[Store, Callable[[], None]] = field(default_factory=dict)
     #: Everyone who has joined but the teacher, with their predictions by (lesson, part).
     students: dict[Visitor, dict[tuple[str, int], Any]] = field(default_factory=dict)
 
@@ -44,14 +44,14 @@ class Room:
         if not visitor.teacher:
             progress.predictions = dict(self.students.setdefault(visitor, {}))
             progress.param.watch(lambda event: self._predict(visitor, event.new), "predictions")
-        progress.param.watch(lambda *events: self.tell_desks(), ["lesson", "part"])
-        self.tell_desks()
+        progress.param.watch(lambda *events: self.tell_teachers(), ["lesson", "part"])
+        self.tell_teachers()
 
     def leave(self, store: Store) -> None:
         """Forget a page that has closed."""
         self.pages.pop(store, None)
-        self.desks.pop(store, None)
-        self.tell_desks()
+        self.teacher_pages.pop(store, None)
+        self.tell_teachers()
 
     def send_everyone(self, lesson: str, part: int = 0) -> None:
         """Open a lesson on every page."""
@@ -73,9 +73,9 @@ class Room:
 
     def _predict(self, visitor: Visitor, predictions: dict[tuple[str, int], Any]) -> None:
         self.students[visitor] |= predictions
-        self.tell_desks()
+        self.tell_teachers()
 
-    def tell_desks(self) -> None:
+    def tell_teachers(self) -> None:
         """Bring the teacher's pages up to date."""
-        for store, update in self.desks.items():
+        for store, update in self.teacher_pages.items():
             store.act(update)

@@ -1,4 +1,4 @@
-"""Keeps a door's secrets on disk, so that a restart of the server locks nobody out."""
+"""Keeps a server's secrets on disk, so that a restart of the server locks nobody out."""
 
 import hashlib
 import json
@@ -12,16 +12,16 @@ from threading import Thread
 from platformdirs import user_state_path
 
 from metricscope.support.atomic import write_file
-from metricscope_app.room.door import Door
+from metricscope_app.room.admission import Admission
 
 #: A server that has been down for longer than this starts with new secrets.
 RESTART_SECONDS = 600
 _SECONDS_BETWEEN_TOUCHES = 30
 
 
-def lasting(door: Door, *identity: object) -> Door:
-    """The door of the server with this identity if that has only just stopped, or else `door`."""
-    folder = user_state_path("metricscope", appauthor=False) / "doors"
+def lasting(admission: Admission, *identity: object) -> Admission:
+    """The secrets of the server with this identity if it has only just stopped, or else these."""
+    folder = user_state_path("metricscope", appauthor=False) / "servers"
     file = folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}.json"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -30,15 +30,15 @@ def lasting(door: Door, *identity: object) -> Door:
                 other.unlink(missing_ok=True)
         file.touch(mode=0o600)
         with suppress(ValueError, TypeError):  # a new file is empty
-            door = Door(**json.loads(file.read_bytes()))
-        write_file(file, json.dumps(asdict(door)).encode())
+            admission = Admission(**json.loads(file.read_bytes()))
+        write_file(file, json.dumps(asdict(admission)).encode())
     except (OSError, ValueError) as error:
         logging.getLogger(__name__).warning(
             "After a restart, visitors will have to be let in again: %s", error
         )
     else:
         Thread(target=_keep_fresh, args=(file,), daemon=True).start()
-    return door
+    return admission
 
 
 def _keep_fresh(file: Path) -> None:

@@ -10,9 +10,9 @@ from metricscope.experiment.spec import Spec
 from metricscope_app.pages.address import open_lesson
 from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.pages.page import apology, make_page
-from metricscope_app.room.desk import Desk, qr_code
-from metricscope_app.room.door import Door, Visitor
+from metricscope_app.room.admission import Admission, Visitor
 from metricscope_app.room.room import MOST_PAGES_AWAY, Room
+from metricscope_app.room.teacher import TeacherStrip, qr_code
 from metricscope_app.runtime import limits
 from metricscope_app.state.store import Store
 from metricscope_app.transport.visit import Visit
@@ -24,9 +24,9 @@ class Workshop:
     """Making one puts the room's limits in force, and prepares the run that pages open on."""
 
     def __init__(
-        self, spec: Spec, dataset: Dataset | None, urls: dict[str, str], door: Door
+        self, spec: Spec, dataset: Dataset | None, urls: dict[str, str], admission: Admission
     ) -> None:
-        self.room = Room(door, urls)
+        self.room = Room(admission, urls)
         self._opening = spec, dataset
         limits.impose(limits.ROOM)
         # While this is held, everyone who presses Play on the opening run shares it.
@@ -35,11 +35,11 @@ class Workshop:
 
     def server_options(self) -> dict[str, Any]:
         """Options for Panel's server."""
-        return {**self.room.door.server_options(), "check_unused_sessions_milliseconds": 2000}
+        return {**self.room.admission.server_options(), "check_unused_sessions_milliseconds": 2000}
 
     def page(self) -> Any:
-        """The page for a visitor whom the door has let in."""
-        visitor = self.room.door.visitor(pn.state.cookies)
+        """The page for a visitor who has been admitted."""
+        visitor = self.room.admission.visitor(pn.state.cookies)
         if visitor is None or not self.room.has_space_for(visitor):
             return apology(_FULL)
         return make_page(*self._opening, lambda store, visit: self._seat(store, visit, visitor))
@@ -50,14 +50,14 @@ class Workshop:
             open_lesson(store, room.lesson)
         room.enter(store, visitor)
         visit.most_away = MOST_PAGES_AWAY
-        visit.on_change.append(room.tell_desks)
+        visit.on_change.append(room.tell_teachers)
         pn.state.on_session_destroyed(lambda context: room.leave(store))
-        return [Desk(store, room).panel] if visitor.teacher else []
+        return [TeacherStrip(store, room).panel] if visitor.teacher else []
 
     def invitation(self) -> str:
         """The QR code, the address and the join code, for a terminal."""
         (url, _), *others = self.room.urls.items()
-        code, text = self.room.door.code, io.StringIO()
+        code, text = self.room.admission.code, io.StringIO()
         qr_code(url, code).terminal(text, compact=True, border=2)
         lines = [text.getvalue(), f"  Go to      {url.rstrip('/')}", f"  Join code  {code}", ""]
         if others:

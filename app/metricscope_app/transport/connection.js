@@ -60,7 +60,7 @@ function watchConnection({session, expecting}) {
     // A browser keeps six connections for reuse. The first probe tries them all, to drop the dead.
     const count = failures === 0 && answeringSince === null ? 6 : 1
     const reply = await Promise.any(Array.from({length: count}, ask)).catch(() => null)
-    // A redirect is the server's door. A proxy with no server behind it gives 404, or 500 and up.
+    // A redirect leads to the server's sign-in page. A proxy with no server behind it gives 404, or 500 and up.
     const answers = reply !== null && reply.status < 404, now = performance.now()
     failures = answers ? 0 : failures + 1
     answeringSince = answers ? (answeringSince ?? now) : null

@@ -14,7 +14,7 @@ import pytest
 from harness.browser import METRICSCOPE_SERVE, serving
 from metricscope_app.cli import main, serve
 from metricscope_app.room import secrets_file
-from metricscope_app.room.door import Door
+from metricscope_app.room.admission import Admission
 
 TOKEN = "a-token-of-our-own"
 
@@ -64,16 +64,16 @@ def test_the_token_outlasts_a_restart_but_not_other_data_or_a_long_stop(start, t
     first = start("rods", "--address", "0.0.0.0")
     assert start("rods", "--address", "0.0.0.0") == first
     assert start("rings", "--address", "0.0.0.0") != first
-    for file in tmp_path.glob("doors/*"):
+    for file in tmp_path.glob("servers/*"):
         assert os.name == "nt" or file.stat().st_mode & 0o077 == 0
         os.utime(file, (long_ago := time.time() - secrets_file.RESTART_SECONDS - 1, long_ago))
     assert start("rods", "--address", "0.0.0.0") != first
-    assert len([*tmp_path.glob("doors/*")]) == 1
+    assert len([*tmp_path.glob("servers/*")]) == 1
 
 
 def test_a_server_starts_even_if_its_secrets_cannot_be_kept(tmp_path, caplog):
-    (tmp_path / "doors").touch()
-    assert secrets_file.lasting(door := Door(), "a server") is door
+    (tmp_path / "servers").touch()
+    assert secrets_file.lasting(admission := Admission(), "a server") is admission
     assert "let in again" in caplog.text
 
 
@@ -87,4 +87,13 @@ def test_only_the_token_opens_the_page(tmp_path):
                 browser.open(f"{address}/join", form)
             refusal.value.close()
         with browser.open(f"{address}/join?token={TOKEN}") as reply:
-            assert reply.url == f"{address}/" and b"watchConnection" in reply.read()
+            page = reply.read()
+        assert reply.url == f"{address}/" and b"watchConnection" in page
+        session = re.findall(rb'"session": "([^"]+)"', page)[0]
+
+        # A session is its own browser's, even after that has followed the token's link again.
+        other = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
+        for opener in (browser, other):
+            opener.open(f"{address}/join?token={TOKEN}").close()
+            with opener.open(f"{address}/?bokeh-session-id={session.decode()}") as reply:
+                assert (session in reply.read()) == (opener is browser)

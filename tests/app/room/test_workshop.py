@@ -18,7 +18,7 @@ from metricscope.errors import InputError
 from metricscope_app.cli import serve
 from metricscope_app.lessons.library import lessons
 from metricscope_app.lessons.progress import progress_of
-from metricscope_app.room.door import Door, Visitor
+from metricscope_app.room.admission import Admission, Visitor
 from metricscope_app.room.room import MOST_PAGES_EACH, Room
 from metricscope_app.state.store import Store
 
@@ -44,24 +44,24 @@ def fetch(url, form=None, cookie=""):
 @pytest.mark.parametrize("slash", ["/", ""])
 def test_a_deep_link_survives_joining(server, slash):
     link = f"{server.url.rstrip('/')}{slash}?data=rings&init=pca&optimizer=gradient%20descent"
-    door = urljoin(link, fetch(link).headers["Location"])
-    assert door.startswith(f"{server.url}join?")
+    join_page = urljoin(link, fetch(link).headers["Location"])
+    assert join_page.startswith(f"{server.url}join?")
     form = {
         "name": "A",
         "code": f" {CODE.lower()}",
-        "next": parse_qs(urlsplit(door).query)["next"][0],
+        "next": parse_qs(urlsplit(join_page).query)["next"][0],
     }
-    assert 'name="next" value="/class' in fetch(door).body.decode()
-    back = urljoin(door, fetch(f"{server.url}join", form).headers["Location"])
+    assert 'name="next" value="/class' in fetch(join_page).body.decode()
+    back = urljoin(join_page, fetch(f"{server.url}join", form).headers["Location"])
     assert back == f"{server.url}?{urlsplit(link).query}"
 
 
-def test_the_door_refuses_wrong_codes_and_shows_names_as_text(server):
-    door = f"{server.url}join"
+def test_joining_refuses_wrong_codes_and_shows_names_as_text(server):
+    join_page = f"{server.url}join"
     refusals = (
-        fetch(door, {"name": '"><b>', "code": "WRÖNG"}),
-        fetch(door, {"name": " ", "code": CODE}),
-        fetch(f"{door}?teacher={CODE}"),
+        fetch(join_page, {"name": '"><b>', "code": "WRÖNG"}),
+        fetch(join_page, {"name": " ", "code": CODE}),
+        fetch(f"{join_page}?teacher={CODE}"),
     )
     for reply in refusals:
         assert reply.code == 403 and "Set-Cookie" not in reply.headers and b"<b>" not in reply.body
@@ -79,7 +79,23 @@ def test_the_websocket_needs_the_code_too(server):
         asyncio.run(connect())
 
 
-def test_a_student_plays_and_the_teacher_alone_has_the_desk(server):
+def test_a_copied_link_that_names_a_session_gives_others_only_its_run(server):
+    def session_at(link, cookie):
+        reply = fetch(link, cookie=cookie)
+        if reply.code == 302:
+            assert urljoin(link, reply.headers["Location"]) == f"{server.url}?data=rings"
+            reply = fetch(f"{server.url}?data=rings", cookie=cookie)
+        assert reply.code == 200
+        return re.findall(r'"session": "([^"]+)"', reply.body.decode())[0]
+
+    owner, other = (asyncio.run(join(server.url, CODE, name)) for name in "CD")
+    session = session_at(f"{server.url}?data=rings", owner)
+    link = f"{server.url}?data=rings&bokeh-session-id={session}"
+    assert session_at(link, owner) == session
+    assert session_at(link, other) != session
+
+
+def test_a_student_plays_and_the_teacher_alone_has_the_strip(server):
     key = fetch(server.teacher_url).headers["Set-Cookie"].partition(";")[0]
     lesson = next(iter(lessons()))
 
@@ -88,15 +104,15 @@ def test_a_student_plays_and_the_teacher_alone_has_the_desk(server):
         await teacher.open(server.url, key)
         await student.open(server.url, await join(server.url, CODE, "Zoë"), "data=stripes")
         with pytest.raises(KeyError):
-            student.content("desk")
-        await teacher.until(lambda: ["Zoë", ""] in teacher.content("desk")["roll"])
+            student.content("teacher")
+        await teacher.until(lambda: ["Zoë", ""] in teacher.content("teacher")["roll"])
         await student.until(lambda: student.frames)
         await change(student, "beta", 2.5)
         assert student.content("address")["query"] == "data=stripes&beta=2.5"
         student.send("transport", ["play"])
         await student.until(lambda: student.content("transport")["step"] > 2)
-        teacher.send("desk", ["send", lesson])
-        await teacher.until(lambda: ["Zoë", lesson] in teacher.content("desk")["roll"])
+        teacher.send("teacher", ["send", lesson])
+        await teacher.until(lambda: ["Zoë", lesson] in teacher.content("teacher")["roll"])
         await student.until(lambda: f"lesson={lesson}" in student.content("address")["query"])
         teacher.close()
         student.close()
@@ -106,7 +122,7 @@ def test_a_student_plays_and_the_teacher_alone_has_the_desk(server):
 
 
 def test_predictions_count_once_each_and_survive_a_reload():
-    room, first, second = Room(Door(), {}), Visitor("1", "A"), Visitor("2", "B")
+    room, first, second = Room(Admission(), {}), Visitor("1", "A"), Visitor("2", "B")
     for visitor, option in ((first, "up"), (second, "up"), (Visitor("0", "T", True), "down")):
         room.enter(store := Store(), visitor)
         progress_of(store).predictions = {("pca", 0): option}

@@ -18,16 +18,16 @@ def qr_code(url: str, code: str) -> segno.QRCode:
     return segno.make_qr(f"{url}join?{urlencode({'code': code})}", error="l")
 
 
-class Desk(Scripted):
+class TeacherStrip(Scripted):
     """The way in, who is here, what they predict, and a way to send them all to a lesson."""
 
-    script = "desk"
+    script = "teacher"
     follows = ()
 
     def __init__(self, store: Store, room: Room) -> None:
         self._room = room
         super().__init__(store)
-        code = room.door.code
+        code = room.admission.code
         ways = [
             {
                 "address": url.rstrip("/"),
@@ -38,7 +38,7 @@ class Desk(Scripted):
         ]
         titles = [(name, lesson.title) for name, lesson in lessons().items()]
         self.widget.assets = json.dumps({"code": code, "ways": ways, "lessons": titles})
-        room.desks[store] = self.update
+        room.teacher_pages[store] = self.update
 
     def content(self) -> Any:
         progress = progress_of(self.store)

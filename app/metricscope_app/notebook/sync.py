@@ -1,8 +1,8 @@
-"""Keeps an output true to its kernel.
+"""Keeps a notebook's output in step with its kernel.
 
 A notebook saves an output as it was first displayed, and draws that again after a reload, whatever
 has happened since. So a newly drawn output asks the kernel for everything that has changed. While
-the kernel does not answer, tether.js says so and turns the controls off.
+the kernel does not answer, sync.js says so and turns the controls off.
 """
 
 from collections.abc import Collection
@@ -17,11 +17,11 @@ from metricscope_app.components.widget import widget
 from metricscope_app.transport.channel import Channel
 
 
-class Tether:
+class KernelSync:
     """`panel` goes just before the layout that it guards, and `anchor` anywhere beside it."""
 
     def __init__(self, channel: Channel) -> None:
-        self.panel = widget("tether", lambda asked: channel.submit(partial(self._answer, *asked)))
+        self.panel = widget("sync", lambda asked: channel.submit(partial(self._answer, *asked)))
         #: Invisible. Its Bokeh model tells which document the output is in.
         self.anchor = pn.pane.Bokeh(Spacer(visible=False), margin=0)
         self._models: set[Any] = set()

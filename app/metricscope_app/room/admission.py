@@ -16,6 +16,7 @@ from tornado.websocket import WebSocketHandler
 from metricscope.errors import InputError
 
 _COOKIE = "metricscope-visitor"
+_SESSION = "bokeh-session-id"
 _DAYS = 1
 #: None of them looks like another from the back of a room.
 _LETTERS = "ACDEFHJKLMNPRTUVWXY3479"
@@ -41,7 +42,7 @@ def new_code() -> str:
 
 
 @dataclass
-class Door:
+class Admission:
     """The secrets of one server. Where a request comes from counts for nothing.
 
     In a workshop, `code` admits students and `key` the teacher. With an empty `code` there is no
@@ -76,40 +77,56 @@ class Door:
         return {
             "auth_provider": _Guard(self),
             "cookie_secret": self.cookie_secret,
-            "extra_patterns": [("/join", _Join if self.code else _SignIn, {"door": self})],
+            "extra_patterns": [("/join", _Join if self.code else _SignIn, {"admission": self})],
         }
 
 
-def _visitor(door: Door, handler: RequestHandler) -> Visitor | None:
-    return door.visitor({name: morsel.value for name, morsel in handler.cookies.items()})
+def _visitor(admission: Admission, handler: RequestHandler) -> Visitor | None:
+    return admission.visitor({name: morsel.value for name, morsel in handler.cookies.items()})
 
 
 class _Guard(NullAuth):
     login_url = "/join"
 
-    def __init__(self, door: Door) -> None:
-        self._door = door
+    def __init__(self, admission: Admission) -> None:
+        self._admission = admission
         super().__init__()
 
     async def get_user_async(self, handler: RequestHandler) -> str | None:
-        visitor = _visitor(self._door, handler)
-        if visitor is None and not isinstance(handler, WebSocketHandler):
-            # Panel's versions differ in how they add a prefix to `login_url`, so it is not used.
-            folder = f"./{handler.request.path.rpartition('/')[2]}".rstrip("/")
+        visitor = _visitor(self._admission, handler)
+        if isinstance(handler, WebSocketHandler):
+            return visitor.id if visitor else None
+        # Panel's versions differ in how they add a prefix to `login_url`, so it is not used.
+        folder = f"./{handler.request.path.rpartition('/')[2]}".rstrip("/")
+        if visitor is None:
             handler.redirect(f"{folder}/join?{urlencode({'next': handler.request.uri})}")
-            raise Finish
-        return visitor.id if visitor else None
+        elif self._names_anothers_session(handler, visitor):
+            arguments = dict(handler.request.query_arguments)
+            arguments.pop(_SESSION, None)
+            handler.redirect(f"{folder}/?{urlencode(arguments, doseq=True)}")
+        else:
+            return visitor.id
+        raise Finish
+
+    def _names_anothers_session(self, handler: Any, visitor: Visitor) -> bool:
+        """A link that was copied while its page was reconnecting holds that page's session id."""
+        asked = handler.get_query_argument(_SESSION, None)
+        return any(
+            self._admission.visitor(session.document.session_context.request.cookies) != visitor
+            for session in handler.application.get_sessions("/")
+            if session.id == asked
+        )
 
 
 class _Entrance(RequestHandler):
     """The page at /join, which shows a form until the visitor has been admitted."""
 
-    def initialize(self, door: Door) -> None:
-        self._door = door
+    def initialize(self, admission: Admission) -> None:
+        self._admission = admission
         self.set_header("Cache-Control", "no-store")
 
     def _greet(self) -> None:
-        if _visitor(self._door, self):
+        if _visitor(self._admission, self):
             self._go_in()
         else:
             self._ask()
@@ -118,7 +135,11 @@ class _Entrance(RequestHandler):
         page = (resources.files(__package__) / "join.html").read_text(encoding="utf-8")
         given = {name: self.get_argument(name, "") for name in ("code", "name", "next")}
         self.set_status(403 if problem else 200)
-        facts = {"problem": problem, "longest": _LONGEST_NAME, "workshop": bool(self._door.code)}
+        facts = {
+            "problem": problem,
+            "longest": _LONGEST_NAME,
+            "workshop": bool(self._admission.code),
+        }
         self.write(Template(page).generate(**facts, **given))
 
     def _admit(self, visitor: Visitor) -> None:
@@ -142,14 +163,14 @@ class _Join(_Entrance):
     def get(self) -> None:
         if not (key := self.get_argument("teacher", "")):
             self._greet()
-        elif _same(key, self._door.key):
+        elif _same(key, self._admission.key):
             self._admit(Visitor("teacher", "Teacher", teacher=True))
         else:
             self._ask("That teacher's link is not this server's. Copy it from the terminal.")
 
     def post(self) -> None:
         name = " ".join(self.get_argument("name", "").split())[:_LONGEST_NAME]
-        if not _same(_plain(self.get_argument("code", "")), self._door.code):
+        if not _same(_plain(self.get_argument("code", "")), self._admission.code):
             self._ask("That is not the join code. It is on the teacher's screen.")
         elif not name:
             self._ask("Give a name, so that the teacher can see that you have joined.")
@@ -165,7 +186,9 @@ class _SignIn(_Entrance):
             self._greet()
 
     def post(self) -> None:
-        if _same(self.get_argument("token", ""), self._door.key):
-            self._admit(Visitor("guest", "Guest"))
+        if _same(self.get_argument("token", ""), self._admission.key):
+            # A browser that follows the link again keeps its identity, and so its open pages.
+            known = _visitor(self._admission, self)
+            self._admit(known or Visitor(secrets.token_hex(8), "Guest"))
         else:
             self._ask("That is not this server's token. Copy it from the server's terminal.")

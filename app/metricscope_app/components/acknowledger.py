@@ -1,16 +1,16 @@
-"""The browser's word that it has mounted the page, and drawn each frame."""
+"""Learns from the browser when it has mounted the page, and when it has drawn each frame."""
 
 from metricscope_app.components.base import View
 from metricscope_app.components.widget import widget
 from metricscope_app.state.store import Store
 
 
-class Pulse(View):
+class FrameAcknowledger(View):
     """Invisible. It numbers the frames, and its script sends each number back once drawn."""
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.panel = widget("pulse", self._acknowledge)
+        self.panel = widget("acknowledger", self._acknowledge)
         self.follow()
 
     def update(self) -> None:
