@@ -5,6 +5,9 @@ from typing import Any
 from metricscope.learners.preprocessing.kernel_features import ALL_KERNELS
 from metricscope.settings import AUTO, setting
 
+#: On the samples, this keeps new classes within reach and costs the training classes little.
+PLAIN_WEIGHT = 0.75
+
 
 def step_limit(usual: int, slider: int, *, auto: bool = False, tuned: bool = True) -> Any:
     """Declare `max_iter`, whose default is `usual`, or "auto" if `auto`.
@@ -83,4 +86,16 @@ def landmarks_setting() -> Any:
         slider=(20, 3000),
         log=True,
         advanced=True,
+    )
+
+
+def plain_weight_setting(tuned: bool = True) -> Any:
+    """Declare `plain_weight`, for a method that would discard what only other classes differ in."""
+    return setting(
+        PLAIN_WEIGHT,
+        "Plain weight",
+        "The fraction of the squared distance that stays plain, so that classes outside the "
+        "training data can still be told apart. 0 is the method as its paper has it.",
+        limits=(0.0, 1.0),
+        trials=(PLAIN_WEIGHT, 0.0) if tuned else (),
     )

@@ -5,20 +5,13 @@ can average it away. A regression across all the entries can, and so it comes fi
 """
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from metricscope.geometry.matrices import expm, logm
-from metricscope.geometry.principal import principal_axes
 from metricscope.learners.metric import Stage
+from metricscope.learners.preprocessing.class_ridge import class_ridge
 from metricscope.learners.preprocessing.spd_stages import in_blocks
 from metricscope.records import Record
-
-#: The regression sees at most this many principal axes of the logarithms.
-_MOST_AXES = 600
-#: Ridges to choose from, as fractions of the items' total variance over their number.
-_RIDGES = np.logspace(-3, 2, 11)
-#: Factors to choose from, which turn the regression's scores into log-probabilities.
-_SHARPNESSES = np.logspace(0, 2, 15)
 
 
 class ClassRegression(Record):
@@ -41,28 +34,9 @@ class ClassRegression(Record):
         F = logs.reshape(len(logs), -1)
         member = labels[:, None] == np.unique(labels)
         means = (member / member.sum(axis=0)).T @ F
-        centre, priors = F.mean(axis=0), member.mean(axis=0)
-        F = F - centre
-        variances, axes = principal_axes(F, _MOST_AXES)
-        scatters, Z = len(F) * variances, F @ axes
-        moments = Z.T @ member
-
-        def left_out_scores(ridge: float) -> np.ndarray:
-            # Leaving an item out divides its residual by 1 − its leverage.
-            gains = Z / (scatters + ridge)
-            leverages = np.vecdot(gains, Z) + 1 / len(Z)
-            return member - (member - priors - gains @ moments) / (1 - leverages)[:, None]
-
-        ridge = min(
-            variances.sum() * _RIDGES, key=lambda r: np.sum((left_out_scores(r) - member) ** 2)
-        )
-        scores = left_out_scores(ridge)
-        sharpness = max(_SHARPNESSES, key=lambda s: log_softmax(s * scores, axis=1)[member].sum())
-        weights = sharpness * (moments.T / (scatters + ridge)) @ axes.T
+        weights, offsets, _ = class_ridge(F, labels)
         shape = (-1, *logs.shape[1:])
-        return cls(
-            weights.reshape(shape), sharpness * priors - weights @ centre, means.reshape(shape)
-        )
+        return cls(weights.reshape(shape), offsets, means.reshape(shape))
 
 
 class Denoising(Stage):

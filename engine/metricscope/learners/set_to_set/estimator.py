@@ -16,11 +16,14 @@ from metricscope.geometry.manifolds.flat import Flat, Positive
 from metricscope.geometry.manifolds.product import Product
 from metricscope.geometry.manifolds.spd import SPD, SPDPoint
 from metricscope.geometry.manifolds.stiefel import QRStiefel, Stiefel
+from metricscope.learners.metric import Classifier
 from metricscope.learners.plain import without_learning
 from metricscope.learners.set_to_set import setup
+from metricscope.learners.set_to_set.blend import Blender
 from metricscope.learners.set_to_set.cost import Hinge, Point, SetToSetEvaluation, SetToSetProblem
 from metricscope.learners.set_to_set.metric import SetToSetMetric
-from metricscope.learners.set_to_set.policy import SetToSetPolicy
+from metricscope.learners.set_to_set.policy import MOST_CLASSES, SetToSetPolicy
+from metricscope.learners.set_to_set.prediction import tangent_classifier
 from metricscope.learners.set_to_set.settings import DIVERGENCE_LIMITS, SetToSetSettings
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
@@ -31,6 +34,8 @@ from metricscope.optimize.iterate import Iterate, StopReason
 PUBLISHED_MARGINS = (5.0, 100.0)
 #: Pairs are drawn anew after this many steps.
 _ROUND = 10
+#: Where most classes have fewer items, the nearest item predicts in place of a regression.
+_FEWEST_TO_REGRESS = 3
 
 
 class SetToSet(SetToSetSettings):
@@ -44,6 +49,9 @@ class SetToSet(SetToSetSettings):
     W, every α and β, and the SPD matrix M are learned together. The cost penalises similar pairs
     that are farther than one margin and dissimilar pairs that are nearer than another, and adds
     λ times the Burg divergence of M from the identity.
+
+    By default a part of the log-Euclidean distance is kept in D, so that it also suits classes
+    that were not trained on, and `predict` uses regressions in the tangent space.
 
     It takes matrices of shape (N, n, n), and learns from labels or from pairs alone. Settings on
     "auto" are chosen on a validation part of the training data. `SetToSet.published` fixes them
@@ -83,8 +91,18 @@ class SetToSet(SetToSetSettings):
             iterates = minimize_in_rounds(problem_at, start, "l-bfgs", _ROUND, self.max_iter)
         else:
             iterates = fixed_steps(problem_at, start, self.learning_rate, self.max_iter)
+        blend = Blender(training, space, self.plain_weight) if self.plain_weight else None
         for iterate in iterates:
-            yield _step(iterate, space)
+            yield _step(iterate, space, blend)
+
+    def classifier(self, training: Training) -> Classifier | None:
+        labels = training.supervision.labels
+        if self.prediction == "nearest" or labels is None:
+            return None
+        sizes = np.unique(labels, return_counts=True)[1]
+        if not 1 < len(sizes) <= MOST_CLASSES or np.median(sizes) < _FEWEST_TO_REGRESS:
+            return None
+        return training.cached("tangent classifier", lambda: tangent_classifier(training))
 
     @classmethod
     def published(
@@ -108,9 +126,14 @@ class SetToSet(SetToSetSettings):
         SetToSet
             An unfitted learner.
         """
-        paper = {"regularization": 0.01, "margins": "published", "sampling": "random"}
+        paper: dict[str, Any] = {
+            "regularization": 0.01,
+            "margins": "published",
+            "sampling": "random",
+        }
         start = {"init": "random", "alpha": 1.0, "beta": 1.0}
         as_given = {"power": 1.0, "whitening": 0.0, "denoising": 0.0}
+        paper |= {"plain_weight": 0.0, "prediction": "nearest"}
         descent = {"learning_rate": 3e-5, "n_pairs": 300, "max_iter": 300}
         return cls(
             n_components, n_manifolds, **{**paper, **as_given, **start, **descent, **settings}
@@ -155,15 +178,19 @@ class SetToSet(SetToSetSettings):
         return problem_at
 
 
-def _step(iterate: Iterate[SetToSetEvaluation], space: setup.Coordinates) -> Step:
+def _step(
+    iterate: Iterate[SetToSetEvaluation], space: setup.Coordinates, blend: Blender | None
+) -> Step:
     here = iterate.evaluation
     W, A, M = here.point
+    metric = SetToSetMetric(space.unit * W, A, M.matrix, stages=space.stages)
+    pair_cost = partial(_pair_cost, here.problem.hinge, here.terms["regularizer"])
     return Step.of(
         iterate,
-        SetToSetMetric(space.unit * W, A, M.matrix, stages=space.stages),
+        blend(metric) if blend else metric,
         terms=here.terms,
         parameters={"W": W, "A": A, "M": M.matrix},
-        pair_cost=partial(_pair_cost, here.problem.hinge, here.terms["regularizer"]),
+        pair_cost=None if blend else pair_cost,  # the cost is not one of blended distances
     )
 
 

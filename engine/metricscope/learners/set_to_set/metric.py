@@ -26,8 +26,12 @@ class SetToSetMetric(Metric):
     A: np.ndarray
     M: np.ndarray
 
+    def small_matrices(self, prepared: np.ndarray) -> np.ndarray:
+        """Eq. 2: each item's m projections, (N, m, p, p)."""
+        return project(prepared, self.W, len(self.M))[0]
+
     def embed(self, prepared: np.ndarray) -> np.ndarray:
-        return with_whiteners(project(prepared, self.W, len(self.M))[0])
+        return with_whiteners(self.small_matrices(prepared))
 
     def divergences(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """Eq. 3: the vector d for embeddings that broadcast, shape (..., m)."""
@@ -42,7 +46,7 @@ class SetToSetMetric(Metric):
         return np.vecdot(d @ self.M, d)
 
     def shares(self, query: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Each manifold's contribution dₖ·(Md)ₖ to the distance D of two embeddings, over D.
+        """Each manifold's contribution dₖ·(Md)ₖ to dᵀMd for two embeddings, as a fraction.
 
         These m fractions add up to 1. One can be negative where M has negative entries.
         """

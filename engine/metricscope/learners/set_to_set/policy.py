@@ -12,8 +12,8 @@ from metricscope.settings import Setting, is_auto
 
 #: The search tries p = n up to this n.
 _LARGEST_WHOLE = 16
-#: With more classes than this, denoising is off unless it is asked for.
-_MOST_CLASSES = 1000
+#: With more classes than this, denoising is off unless asked for, and no regression predicts.
+MOST_CLASSES = 1000
 
 
 class SetToSetPolicy(Policy):
@@ -55,7 +55,7 @@ class SetToSetPolicy(Policy):
     def fallback(self, training: Training) -> dict[str, Any]:
         fixed = _sizes(self.learner, training.X.shape[1])
         # Under "identities", the classes to come are not those whose means are known.
-        if training.protocol == "identities" or not 0 < count_classes(training) <= _MOST_CLASSES:
+        if training.protocol == "identities" or not 0 < count_classes(training) <= MOST_CLASSES:
             fixed["denoising"] = 0.0
         return {name: fixed.get(name, value) for name, value in super().fallback(training).items()}
 

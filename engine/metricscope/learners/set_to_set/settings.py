@@ -8,7 +8,7 @@ import numpy as np
 
 from metricscope.errors import InputError
 from metricscope.learners.base import Learner
-from metricscope.learners.common_settings import learning_setting, step_limit
+from metricscope.learners.common_settings import learning_setting, plain_weight_setting, step_limit
 from metricscope.learners.training import Training
 from metricscope.settings import AUTO, is_auto, setting
 from metricscope.support.memory import require_memory
@@ -36,6 +36,12 @@ class SetToSetSettings(Learner):
         symbol="λ", limits=(0.0, 1e12), slider=(1e-4, 100.0), log=True, trials=(0.03, 0.3))
     max_iter: Any = step_limit(30, slider=200, auto=True)
     _: KW_ONLY
+    plain_weight: float = plain_weight_setting(tuned=False)
+    prediction: str = setting(
+        "regression", "Prediction",
+        "How an item's class is named: by regressions in the tangent space, or as that of the "
+        "nearest training item under the learned distance.",
+        choices=("regression", "nearest"), advanced=True)
     alpha: float = setting(
         0.5, "Starting α",
         "The first value of each divergence's α. With α = β = ½ it is Stein's, and with both near "

@@ -66,6 +66,30 @@ class LowestScore(Classifier):
         return self.classes[embeddings.argmin(axis=1)]
 
 
+class SPDClassifier(SPDBaseline):
+    """A baseline that names classes. The metrics of `learn_on` embed items as class scores."""
+
+    needs = "labels"
+
+    _: KW_ONLY
+    distance: str = setting(
+        "scores",
+        "Distance",
+        "Whether items are compared by the log-Euclidean distance (plain), or by their class "
+        "scores, which suit only the training classes. Predictions are the same.",
+        choices=("plain", "scores"),
+    )
+
+    def learn(self, training: Training) -> Iterator[Step]:
+        for step in super().learn(training):
+            classifier = step.metric.classifier
+            if self.distance == "scores" or classifier is None:
+                yield step
+                continue
+            classifier = replace(classifier, scorer=replace(step.metric, classifier=None))
+            yield replace(step, metric=replace(self.plain_metric(training), classifier=classifier))
+
+
 def nearest_pairs(training: Training, n_similar: int, n_dissimilar: int) -> Pairs:
     """Each item with its log-Euclidean nearest items of its own class and of the others."""
     logs = log_vectors(training).X

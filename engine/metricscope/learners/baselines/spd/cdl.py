@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from metricscope.geometry.principal import leading_axes
+from metricscope.learners.baselines.blending import blend_with_identity
 from metricscope.learners.baselines.spd.base import (
     SPDBaseline,
     class_residuals,
     within_class_fraction,
 )
+from metricscope.learners.common_settings import plain_weight_setting
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.kernel_features import kernel_features
 from metricscope.learners.step import Step, closed_form
@@ -24,8 +26,9 @@ class CDL(SPDBaseline):
 
         k(X, Y) = tr(log X · log Y)
 
-    to one dimension fewer than there are classes. It needs labels. The cost shown is the fraction
-    of the variance that lies within classes.
+    to one dimension fewer than there are classes. Those dimensions say little about other classes,
+    so unless `plain_weight` is 0 the rest are kept too, with less weight. It needs labels.
+    The cost shown is the fraction of the variance that lies within classes.
 
     References
     ----------
@@ -52,12 +55,16 @@ class CDL(SPDBaseline):
         log=True,
         trials=(0.1, 0.001, 0.01, 1.0, 10.0),
     )
+    plain_weight: float = plain_weight_setting()
 
     def learn_on(self, training: Training) -> Iterator[Step]:
         features, labels = kernel_features(training, "log-euclidean"), training.labels
 
         def solve() -> VectorMetric:
             L = discriminant_axes(features.X, labels, self.shrinkage)
+            if self.plain_weight:
+                covariance = features.X.T @ features.X / len(labels)
+                L = blend_with_identity(L, covariance, self.plain_weight)
             return VectorMetric(L, stages=features.stages)
 
         return closed_form(

@@ -7,7 +7,7 @@ import numpy as np
 
 from metricscope.geometry.divergences import safe_log
 from metricscope.geometry.mean import mean_estimates
-from metricscope.learners.baselines.spd.base import LowestScore, SPDBaseline
+from metricscope.learners.baselines.spd.base import LowestScore, SPDClassifier
 from metricscope.learners.common_settings import step_limit
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.step import Step
@@ -26,7 +26,7 @@ class DistancesToMeans(VectorMetric):
         return np.linalg.norm(safe_log(spectra), axis=2)
 
 
-class NearestMean(SPDBaseline):
+class NearestMean(SPDClassifier):
     """Give an SPD matrix the class whose Riemannian mean is nearest. This is known as MDM.
 
     With δ the affine-invariant distance, the mean of a class's matrices Xᵢ is
@@ -35,8 +35,8 @@ class NearestMean(SPDBaseline):
 
     and each step refines all the means. It needs labels.
 
-    This is a classifier, so compare it by accuracy. Its distance is the Euclidean one between two
-    items' vectors of class scores.
+    This is a classifier, so compare it by accuracy. Its scores say little about other classes, so
+    its distance is the plain one unless `distance` is "scores".
 
     References
     ----------
@@ -51,8 +51,6 @@ class NearestMean(SPDBaseline):
     >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
     True
     """
-
-    needs = "labels"
 
     max_iter: int = step_limit(50, slider=200, tuned=False)
 

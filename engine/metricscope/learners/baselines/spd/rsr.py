@@ -7,7 +7,11 @@ import numpy as np
 from sklearn.linear_model import lars_path_gram
 
 from metricscope.geometry.divergences import pairwise_stein
-from metricscope.learners.baselines.spd.base import LowestScore, SPDBaseline, within_class_fraction
+from metricscope.learners.baselines.spd.base import (
+    LowestScore,
+    SPDClassifier,
+    within_class_fraction,
+)
 from metricscope.learners.metric import Stage, VectorMetric
 from metricscope.learners.preprocessing.kernel_features import log_vectors
 from metricscope.learners.step import Step
@@ -58,7 +62,7 @@ class SparseResiduals(VectorMetric):
         return np.bincount(owners, a * (K @ a - 2 * k[used]), self.owners.max() + 1)
 
 
-class RSR(SPDBaseline):
+class RSR(SPDClassifier):
     """Riemannian sparse representation: rebuild an SPD matrix from a few training matrices.
 
     In the feature space φ of the kernel exp(−β·Stein), a query X gets the lasso coefficients
@@ -67,8 +71,8 @@ class RSR(SPDBaseline):
 
     and the class whose own coefficients leave the least residual wins. It needs labels.
 
-    This is a classifier, so compare it by accuracy. Its distance is the Euclidean one between two
-    items' vectors of class scores.
+    This is a classifier, so compare it by accuracy. Its scores say little about other classes, so
+    its distance is the plain one unless `distance` is "scores".
 
     References
     ----------
@@ -83,8 +87,6 @@ class RSR(SPDBaseline):
     >>> model.score(data.X[1::4], data.y[1::4]) > 0.5
     True
     """
-
-    needs = "labels"
 
     sharpness: float = setting(
         1.0,

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from metricscope.geometry.manifolds.flat import Flat
 from metricscope.geometry.matrices import half_vectorize, powm
 from metricscope.geometry.mean import riemannian_mean, whitened_logarithms
-from metricscope.learners.baselines.spd.base import LowestScore, SPDBaseline
+from metricscope.learners.baselines.spd.base import LowestScore, SPDClassifier
 from metricscope.learners.common_settings import step_limit
 from metricscope.learners.metric import Stage, VectorMetric
 from metricscope.learners.preprocessing.features import Features, centre
@@ -73,14 +73,15 @@ class LogisticCost:
         return problem.Z.T @ errors / len(errors) + problem.penalties[:, None] * self.point
 
 
-def tangent_features(X: np.ndarray) -> Features:
-    """The tangent vectors on all their principal axes: a rotation, which the fit cannot notice."""
-    stage = TangentVectors(powm(riemannian_mean(X), -0.5))
+def tangent_features(X: np.ndarray, mean: np.ndarray, most_axes: int | None = None) -> Features:
+    """The tangent vectors at `mean` on their principal axes, a rotation that no fit can notice."""
+    stage = TangentVectors(powm(mean, -0.5))
     centred = centre(stage(X))
-    return Features((stage, *centred.stages), centred.X).principal(min(centred.X.shape))
+    count = min(*centred.X.shape, most_axes or len(X))
+    return Features((stage, *centred.stages), centred.X).principal(count)
 
 
-class TangentLogistic(SPDBaseline):
+class TangentLogistic(SPDClassifier):
     """Logistic regression on SPD matrices, in the tangent space at their Riemannian mean G.
 
     The features of a matrix X are the upper triangle of
@@ -89,8 +90,8 @@ class TangentLogistic(SPDBaseline):
 
     as in pyRiemann's TangentSpace followed by scikit-learn's LogisticRegression. It needs labels.
 
-    This is a classifier, so compare it by accuracy. Its distance is the Euclidean one between two
-    items' vectors of class scores.
+    This is a classifier, so compare it by accuracy. Its scores say little about other classes, so
+    its distance is the plain one unless `distance` is "scores".
 
     References
     ----------
@@ -106,8 +107,6 @@ class TangentLogistic(SPDBaseline):
     True
     """
 
-    needs = "labels"
-
     regularization: float = setting(
         1.0,
         "Regularization",
@@ -121,28 +120,34 @@ class TangentLogistic(SPDBaseline):
     max_iter: int = step_limit(100, slider=400)
 
     def learn_on(self, training: Training) -> Iterator[Step]:
-        features = training.cached("tangent features", lambda: tangent_features(training.X))
-        classes, targets = np.unique(training.labels, return_inverse=True)
-        # With two classes the usual model has one coefficient vector, which is twice ours.
-        penalty = self.regularization * (2 if len(classes) == 2 else 1) / len(targets)
-        # Each axis is rescaled to about unit curvature, which saves steps and changes no result.
-        units = (features.X.var(axis=0) / len(classes) + penalty) ** -0.5
-        Z = np.column_stack([features.X * units, np.ones(len(targets))])
-        problem = LogisticProblem(Z, targets, np.append(penalty * units**2, 0))
-        # The start names the nearest class mean μ: it scores (½‖μ‖² − μᵀx) over the variance.
-        means = np.column_stack(
-            [features.X[targets == k].mean(axis=0) for k in range(len(classes))]
+        X = training.X
+        features = training.cached(
+            "tangent features", lambda: tangent_features(X, riemannian_mean(X))
         )
-        start = (
-            np.vstack([-means / units[:, None], (means**2).sum(axis=0) / 2]) / features.spread**2
+        return logistic_steps(features, training.labels, self.regularization, self.max_iter)
+
+
+def logistic_steps(
+    features: Features, labels: np.ndarray, regularization: float, max_iter: int
+) -> Iterator[Step]:
+    """Fit a logistic regression to uncorrelated features. Each step's metric is its scores."""
+    classes, targets = np.unique(labels, return_inverse=True)
+    # With two classes the usual model has one coefficient vector, which is twice ours.
+    penalty = regularization * (2 if len(classes) == 2 else 1) / len(targets)
+    # Each axis is rescaled to about unit curvature, which saves steps and changes no result.
+    units = (features.X.var(axis=0) / len(classes) + penalty) ** -0.5
+    Z = np.column_stack([features.X * units, np.ones(len(targets))])
+    problem = LogisticProblem(Z, targets, np.append(penalty * units**2, 0))
+    # The start names the nearest class mean μ: it scores (½‖μ‖² − μᵀx) over the variance.
+    means = np.column_stack([features.X[targets == k].mean(axis=0) for k in range(len(classes))])
+    start = np.vstack([-means / units[:, None], (means**2).sum(axis=0) / 2]) / features.spread**2
+    classifier = LowestScore(classes)
+    for iterate in minimize(problem, start, "l-bfgs", max_iter):
+        B = iterate.evaluation.point
+        metric = ClassScores(
+            units[:, None] * B[:-1],
+            intercepts=B[-1],
+            stages=features.stages,
+            classifier=classifier,
         )
-        classifier = LowestScore(classes)
-        for iterate in minimize(problem, start, "l-bfgs", self.max_iter):
-            B = iterate.evaluation.point
-            metric = ClassScores(
-                units[:, None] * B[:-1],
-                intercepts=B[-1],
-                stages=features.stages,
-                classifier=classifier,
-            )
-            yield Step.of(iterate, metric, terms=iterate.evaluation.terms)
+        yield Step.of(iterate, metric, terms=iterate.evaluation.terms)

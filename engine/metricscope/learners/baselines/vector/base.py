@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from metricscope.errors import InputError
+from metricscope.learners.baselines.blending import blend_with_identity
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.step import Step
@@ -55,6 +56,12 @@ class Space:
         if L.shape[1] <= self.p:
             return np.pad(L, ((0, 0), (0, self.p - L.shape[1])))
         return L @ np.linalg.eigh(L.T @ self.covariance @ L)[1][:, ::-1][:, : self.p]
+
+    def blended(self, L: np.ndarray, plain_weight: float) -> np.ndarray:
+        """A factor of LLᵀ mixed with the identity, which gets `plain_weight` of the variance."""
+        if not plain_weight or not L.any():
+            return L
+        return blend_with_identity(L, self.covariance, plain_weight)
 
     def metric(self, L: np.ndarray) -> VectorMetric:
         """The distance ‖Lᵀδ‖ on X, as a metric on the items themselves."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from metricscope.learners.baselines.vector.base import Baseline, ratio_steps
 from metricscope.learners.baselines.vector.pair_covariances import pair_covariances, ridge_setting
+from metricscope.learners.common_settings import plain_weight_setting
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 
@@ -18,6 +19,7 @@ class KISSME(Baseline):
         M = (S + μI)⁻¹ − (D + μI)⁻¹
 
     with any negative eigenvalues set to 0. This closed form learns from labels or from pairs alone.
+    Unless `plain_weight` is 0, a multiple of the identity is added to M, to suit new classes.
     The cost shown is the similar pairs' mean squared distance over the dissimilar pairs'.
 
     References
@@ -37,6 +39,7 @@ class KISSME(Baseline):
     pairs_per_dimension = 4
 
     regularization: float = ridge_setting(0.1, 1.0, 0.001, 10.0)
+    plain_weight: float = plain_weight_setting()
 
     def learn(self, training: Training) -> Iterator[Step]:
         space = self.space(training)
@@ -45,6 +48,7 @@ class KISSME(Baseline):
         M = np.linalg.inv(similar + ridge) - np.linalg.inv(dissimilar + ridge)
         values, vectors = np.linalg.eigh(M)
         L = (vectors * np.sqrt(values.clip(min=0)))[:, ::-1]
+        L = space.blended(L, self.plain_weight)
         pair_cost = None if space.cosine else _distance_ratio
         return ratio_steps(space, L, similar, dissimilar, pair_cost=pair_cost)
 

@@ -11,7 +11,12 @@ from metricscope.geometry.matrices import symmetric_part
 from metricscope.geometry.principal import leading_axes
 from metricscope.learners.baselines.vector.base import Baseline, BaselinePolicy, ratio_steps
 from metricscope.learners.baselines.vector.neighbourhoods import class_members
-from metricscope.learners.common_settings import bandwidth_setting, kernel_choice, landmarks_setting
+from metricscope.learners.common_settings import (
+    bandwidth_setting,
+    kernel_choice,
+    landmarks_setting,
+    plain_weight_setting,
+)
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.preprocessing.kernel_features import (
     check_kernel,
@@ -58,7 +63,8 @@ class LFDA(Baseline):
 
     for the local between-class and within-class scatters. So a class may keep several clusters.
     A `kernel` makes it kLFDA. It needs labels. The cost shown is the within-class scatter over the
-    between-class one.
+    between-class one. Unless `plain_weight` is 0, a part of the plain distance is kept for the sake
+    of new classes.
 
     References
     ----------
@@ -87,6 +93,7 @@ class LFDA(Baseline):
     shrinkage: float = setting(
         0.01, "Shrinkage", "How far the within-class scatter is moved towards a sphere.",
         limits=(0.0, 1.0), slider=(1e-4, 1.0), log=True, trials=(0.01, 0.1, 0.5))
+    plain_weight: float = plain_weight_setting()
     embedding: str = setting(
         "weighted", "Axes",
         "Whether each axis is stretched by how well it separates the classes (weighted), or not.",
@@ -133,7 +140,7 @@ class LFDA(Baseline):
         values, vectors = leading_axes(between, shrunk, space.p)
         values = np.where(values > 1e-9 * values[0], values, 0)
         L = vectors * (np.sqrt(values) if self.embedding == "weighted" else values > 0)
-        return ratio_steps(space, L, within, between)
+        return ratio_steps(space, space.blended(L, self.plain_weight), within, between)
 
 
 def local_scatters(X: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
