@@ -2,7 +2,7 @@
 
 They belong to the samples: no learner's defaults depend on them. They were chosen on validation
 items of seeds from 100 up. Whitening and denoising are off, because they would do much of the work
-before step 0.
+before step 0. DRML opens with a pair loss, whose slower progress is easier to follow.
 """
 
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 
 def _drml(p: int, **settings: Any) -> dict[str, Any]:
     live = {"n_pairs": 5000, "whitening": 0.0, "regularization": 0.1, "max_iter": 100}
-    return {"n_components": p, **live, **settings}
+    return {"n_components": p, "loss": "threshold", **live, **settings}
 
 
 def _kdrml(p: int, **settings: Any) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from metricscope.learners.drml.cost import DRMLEvaluation, DRMLProblem
 from metricscope.learners.drml.geometries import GEOMETRIES
 from metricscope.learners.drml.policy import DRMLPolicy
 from metricscope.learners.drml.ranking.steps import ranking_steps
-from metricscope.learners.drml.settings import USUAL_DIMENSION, DRMLSettings
+from metricscope.learners.drml.settings import SAMPLE_SIZE, USUAL_DIMENSION, DRMLSettings
 from metricscope.learners.losses import LOSSES, Loss, PairLoss
 from metricscope.learners.metric import Metric, VectorMetric
 from metricscope.learners.plain import without_learning
@@ -35,24 +35,25 @@ from metricscope.optimize.descent import minimize
 from metricscope.optimize.iterate import Iterate, StopReason
 from metricscope.settings import is_auto
 
-#: With the softmax loss, scaling, kernels and whitening are fitted on at most so many items.
-_SAMPLE = 12_000
-
 
 class DRML(DRMLSettings):
     """Learn a subspace W and a metric M within it together. A `kernel` makes it kDRML.
 
-    The distance (Eq. 5) and the cost on training pairs (Eq. 9) are
+    The distance (Eq. 5) is
 
         d²(x, x̃) = (x − x̃)ᵀ W M Wᵀ (x − x̃)
+
+    where W is n×p with orthonormal columns, and M is symmetric positive definite. It learns from
+    labels or from pairs alone. Settings on "auto" are chosen on a validation part of the training
+    data.
+
+    By default it starts from within-class whitening and PCA. It then minimises, in minibatches, a
+    softmax loss that ranks each item's matches ahead of other items.
+
+    `DRML.published` is the paper's method. It minimises a cost on pairs (Eq. 9) by Riemannian
+    conjugate gradient, where the sign is + for a similar pair:
+
         cost = Σ log(1 + exp(±β·d²)) + λ·Burg(M, M₀)
-
-    where W is n×p with orthonormal columns, M is symmetric positive definite, and the sign is +
-    for a similar pair. The cost is minimised by Riemannian conjugate gradient.
-
-    It learns from labels or from pairs alone. Settings on "auto" are chosen on a validation part
-    of the training data, and they may change the loss and the start. `DRML.published` fixes them
-    as the paper has them.
 
     References
     ----------
@@ -76,8 +77,8 @@ class DRML(DRMLSettings):
             return
         if self.whitening and not isinstance(self.init, str):
             raise InputError("A given init cannot be combined with whitening. Set whitening=0.")
-        if self.loss == "softmax":
-            sample = training.sample(max(_SAMPLE, self.n_landmarks))
+        if self.ranks:
+            sample = training.sample(max(SAMPLE_SIZE, self.n_landmarks))
             yield from ranking_steps(self, training, sample, *self._features_and_dimension(sample))
             return
         problem, features = self.problem(training)
@@ -119,10 +120,11 @@ class DRML(DRMLSettings):
         return problem, features
 
     def features(self, training: Training, dtype: Any = np.float64) -> Features:
-        ranks = self.loss == "softmax"
         if self.kernel is None:
             plain = self.scoring == "euclidean" and self.scaling_for(training) == "none"
-            may_borrow = plain and not ranks and dtype == np.float32 and training.kind == "vectors"
+            may_borrow = (
+                plain and not self.ranks and dtype == np.float32 and training.kind == "vectors"
+            )
             own = training.cached("borrowed", lambda: borrowed(training.X)) if may_borrow else None
             return own or super().features(training, dtype)
         most = max(setup.WHITENED_DIMENSION, self.given_dimension or 0)
@@ -134,11 +136,14 @@ class DRML(DRMLSettings):
             degree=self.degree,
             scaling=self.scaling_for(training),
             dtype=dtype,
-            most=most if ranks and isinstance(self.init, str) else None,
+            most=most if self.ranks and isinstance(self.init, str) else None,
         )
 
     def plain_metric(self, training: Training) -> Metric:
         p = self.given_dimension
+        if p is None and self.nested:  # the principal axes are in order, and the features are not
+            p = min(USUAL_DIMENSION, feature_dimension(training), len(training.X) - 1)
+            return replace(self, n_components=p).plain_metric(training)
         if self.kernel == "precomputed" or (p or 0) > feature_dimension(training):
             # The features themselves have no distance of this dimension; the kernel's is used.
             kernel = kernels_to_try(training)[0] if is_auto(self.kernel) else self.kernel

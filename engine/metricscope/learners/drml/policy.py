@@ -1,43 +1,74 @@
 """How DRML is tuned and shown."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from metricscope.evaluation.protocols import inner_protocol
+from metricscope.learners.drml.plans import (
+    MANY_CLASSES,
+    PAIR_START,
+    SoftmaxPlan,
+    pair_plan,
+    usual_regularization,
+)
+from metricscope.learners.drml.settings import SAMPLE_SIZE
 from metricscope.learners.preprocessing.kernel_features import kernel_setting, kernels_to_try
 from metricscope.learners.training import Training
-from metricscope.learners.tuning.search import Plan, greedy
+from metricscope.learners.tuning.search import Plan
 from metricscope.learners.vector import VectorPolicy
 from metricscope.settings import Setting
 
 if TYPE_CHECKING:
     from metricscope.learners.drml.estimator import DRML
 
+#: With pairs alone, a pair loss is a candidate too, on at most so many items and feature values.
+_ITEMS_FOR_PAIR_LOSS, _ENTRIES_FOR_PAIR_LOSS = 5_000, 2_000_000
+
 
 class DRMLPolicy(VectorPolicy):
     """Hides the settings that have no effect, and tries the changes that matter most first."""
 
     learner: "DRML"
+    most_to_search = SAMPLE_SIZE
 
     def plan(self, training: Training) -> Plan:
-        declared = self.settings_for(training)
-        if not isinstance(self.learner.init, str):
+        learner, declared = self.learner, self.settings_for(training)
+        if not isinstance(learner.init, str):
             declared.pop("whitening")
-        # So few dimensions are meant for a picture, which cosine scoring would make a circle.
-        if (self.learner.given_dimension or math.inf) <= 3:
+        if self._is_picture:
             declared.pop("scoring")
-        # Each inner list is one question: its changes are tried in turn until one is better.
-        questions: list[list[dict[str, Any]]] = [
-            [{"scoring": "cosine"}],
-            [{"bandwidth": 2.0}, {"bandwidth": 0.5}],
-            [{"sampling": "neighbours"}, {"sampling": "random"}],
-            [{"whitening": 0.9}, {"whitening": 0.0}],
-            [{"loss": "logistic", "beta": 1.0}, {"loss": "margin"}],
-            [{"kernel": name} for name in declared["kernel"].trials[1:]],
-            [{"beta": 10.0}, {"regularization": 0.03}],
-            [{"init": "discriminant"}],
-            [{"beta": 30.0}],
-        ]
-        return greedy(self.fallback(training), questions, declared)
+        if not learner.ranks:
+            return pair_plan(self.fallback(training), declared)
+        p = learner.given_dimension or learner.largest_dimension(training)
+        plan = SoftmaxPlan(self.fallback(training), declared, p, learner.maximize != "balanced")
+        if n_classes := _known_classes(training):
+            return plan.for_many_classes() if n_classes >= MANY_CLASSES else plan.for_few_classes()
+        X, has_pairs = training.X, training.supervision.pairs is not None
+        small = len(X) <= _ITEMS_FOR_PAIR_LOSS and X.size <= _ENTRIES_FOR_PAIR_LOSS
+        return plan.for_new_classes(has_pairs and small and not (learner.nested or learner.kernel))
+
+    def stops_early(self, settings: Mapping[str, Any]) -> bool:
+        return settings.get("loss", self.learner.loss) != "softmax"  # there λ does that job
+
+    def guards_new_classes(self, training: Training) -> bool:
+        return _known_classes(training) >= MANY_CLASSES and not self._is_picture
+
+    def milder(self, settings: Mapping[str, Any]) -> dict[str, Any] | None:
+        if "regularization" in settings and settings.get("max_iter") != 0:
+            stronger = 4 * settings["regularization"]
+            if stronger <= 20:
+                return {**settings, "regularization": stronger}
+        if settings.get("whitening", 0) > 0.3:
+            return {**settings, "whitening": 0.3}
+        return None
+
+    @property
+    def _is_picture(self) -> bool:
+        """Whether p is so small that it is meant for a plot, which a cosine would make a circle."""
+        return (self.learner.given_dimension or math.inf) <= 3
 
     def free_settings(self) -> tuple[str, ...]:
         return tuple(n for n in super().free_settings() if n != "bandwidth" or self.learner.kernel)
@@ -45,17 +76,26 @@ class DRMLPolicy(VectorPolicy):
     def settings_for(self, training: Training) -> dict[str, Setting]:
         declared, kernel = super().settings_for(training), self.learner.kernel
         declared["kernel"] = kernel_setting(declared["kernel"], training)
+        ranks = self.learner.ranks
         unused = {
             "bandwidth": kernel in (None, "linear", "chi2", "projection", "log-euclidean"),
             "degree": kernel != "polynomial",
             "n_landmarks": kernel is None,
-            "sampling": training.supervision.pairs is not None,
+            "sampling": training.supervision.pairs is not None and not ranks,
             "scaling": training.kind != "vectors",
+            "nested": not ranks,
+            **dict.fromkeys(("geometry", "optimizer", "normalize", "tolerance"), ranks),
         }
         return {name: entry for name, entry in declared.items() if not unused.get(name)}
 
     def fallback(self, training: Training) -> dict[str, Any]:
         fixed: dict[str, Any] = {"kernel": kernels_to_try(training)[0]}
+        if not self.learner.ranks:
+            fixed |= PAIR_START
+        elif n_classes := _known_classes(training):
+            fixed["regularization"] = usual_regularization(n_classes)
+        if self._is_picture or training.X[0].size <= 3:
+            fixed["scoring"] = "euclidean"
         if not isinstance(self.learner.init, str):  # a given W is in the features' own coordinates
             fixed["whitening"] = 0.0
         return {name: fixed.get(name, value) for name, value in super().fallback(training).items()}
@@ -63,5 +103,13 @@ class DRMLPolicy(VectorPolicy):
     def live_settings(self, training: Training) -> dict[str, Any]:
         if len(training.X) < 5000:
             return {}
-        p = min(32, self.learner.largest_dimension(training))
-        return {"n_components": p, "n_pairs": 40_000}
+        light = {"n_components": min(32, self.learner.largest_dimension(training))}
+        return light if self.learner.ranks else light | {"n_pairs": 40_000}
+
+
+def _known_classes(training: Training) -> int:
+    """How many classes there are, if the task is about new items of them; otherwise 0."""
+    supervision = training.supervision
+    if supervision.labels is None or inner_protocol(supervision, training.protocol) != "stratified":
+        return 0
+    return int(np.count_nonzero(np.bincount(supervision.labels)))

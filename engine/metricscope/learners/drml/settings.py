@@ -22,11 +22,13 @@ from metricscope.learners.preprocessing.kernel_features import check_kernel, ker
 from metricscope.learners.training import Training
 from metricscope.learners.vector import VectorLearner
 from metricscope.optimize.descent import OPTIMIZERS
-from metricscope.settings import AUTO, setting
+from metricscope.settings import AUTO, is_auto, setting
 from metricscope.support.memory import require_memory
 
 #: p where none is given, if the data have that many dimensions.
 USUAL_DIMENSION = 100
+#: The search uses at most so many items. So do softmax's scaling, kernel and whitening.
+SAMPLE_SIZE = 12_000
 
 
 class DRMLSettings(VectorLearner):
@@ -39,17 +41,17 @@ class DRMLSettings(VectorLearner):
     beta: Any = setting(
         AUTO, "Sharpness",
         "How sharply the loss tells near from far. Larger values dwell on the worst-placed pairs.",
-        symbol="β", limits=(1e-300, 1e300), slider=(0.1, 100.0), log=True, trials=(3.0, 1.0, 10.0))
+        symbol="β", limits=(1e-300, 1e300), slider=(0.1, 100.0), log=True, trials=(14.0, 5.0, 30.0))
     regularization: Any = setting(
         AUTO, "Regularization",
         "How firmly the metric is held near its start. With a pair loss, this is the Burg term.",
-        symbol="λ", limits=(0.0, 1e12), slider=(1e-4, 100.0), log=True, trials=(1.0, 0.03))
+        symbol="λ", limits=(0.0, 1e12), slider=(1e-4, 100.0), log=True, trials=(1.0, 20.0, 0.1))
     loss: Any = setting(
         AUTO, "Loss",
         "Softmax ranks each item's matches ahead of other items. The rest charge each pair: the "
         "paper's is logistic, threshold adds a learned boundary between similar and dissimilar, "
         "and margin is a squared hinge about such a boundary.",
-        choices=("softmax", *LOSSES), trials=("threshold", "logistic", "margin"), objects=True)
+        choices=("softmax", *LOSSES), trials=("softmax", "threshold"), objects=True)
     kernel: str | None = kernel_choice()
     init: Any = setting(
         AUTO, "Start",
@@ -72,11 +74,11 @@ class DRMLSettings(VectorLearner):
     scoring: str = setting(
         AUTO, "Scoring",
         "Whether embeddings are compared by position (euclidean) or by direction alone (cosine).",
-        choices=("euclidean", "cosine"), trials=("euclidean", "cosine"), advanced=True)
+        choices=("euclidean", "cosine"), trials=("cosine", "euclidean"), advanced=True)
     whitening: Any = setting(
         AUTO, "Whitening",
         "How strongly to shrink, before learning, the directions in which similar items differ.",
-        limits=(0.0, 0.999), trials=(0.5, 0.9, 0.0), advanced=True)
+        limits=(0.0, 0.999), trials=(0.8, 0.5, 0.95), advanced=True)
     nested: bool = setting(
         False, "Nested",
         "Whether to order the axes so that the first few are a good embedding too, however many "
@@ -120,6 +122,15 @@ class DRMLSettings(VectorLearner):
         shaped = [np.shape(m)[1] for m in (self.init, self.prior) if np.ndim(m) == 2]
         return shaped[0] if shaped else None
 
+    @property
+    def ranks(self) -> bool:
+        """Whether the loss is softmax. On "auto" it is, unless a pair loss's setting is given."""
+        if not is_auto(self.loss) or self.nested:
+            return self.loss in ("softmax", AUTO)
+        return (self.geometry, self.optimizer, self.normalize, np.ndim(self.prior)) == (
+            "quotient", "conjugate gradient", True, 0
+        )  # fmt: skip
+
     def largest_dimension(self, training: Training) -> int:
         return kernel_dimension(training, self.kernel, self.n_landmarks)
 
@@ -128,7 +139,7 @@ class DRMLSettings(VectorLearner):
         super().check(training)
         if not isinstance(self.loss, str | Loss):
             raise InputError(f"loss cannot be {self.loss!r}. Use a loss's name, or a Loss.")
-        if self.nested and self.loss not in ("softmax", AUTO):
+        if self.nested and not self.ranks:
             raise InputError('nested=True needs the softmax loss. Use loss="softmax".')
         p = self.given_dimension or 1
         setup.prior_point(self.prior, p)
@@ -136,7 +147,7 @@ class DRMLSettings(VectorLearner):
             setup.checked_matrix(self.init, "init", (training.X.shape[1], p))
         if np.ndim(self.prior) and "factor" in self.geometry:
             raise InputError("LLᵀ has no M to give a prior matrix for. Use the product geometry.")
-        rows = 0 if self.loss in ("softmax", AUTO) else len(training.X)  # softmax takes batches
+        rows = 0 if self.ranks else len(training.X)  # softmax takes batches
         require_memory(
             80 * p * (rows + training.X.shape[1] + 3 * p) + 150 * (self.n_pairs or 0),
             f"DRML with p={p:,}",

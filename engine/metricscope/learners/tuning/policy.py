@@ -1,5 +1,6 @@
 """What the search and the dashboard need to know about a method, apart from how it learns."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from metricscope.learners.training import Training
@@ -15,6 +16,8 @@ class Policy:
 
     #: With fewer training items, validation scores are mostly noise, and `fallback` is used.
     fewest_to_validate: ClassVar[int] = 30
+    #: With more training items, the search works on a sample of so many.
+    most_to_search: ClassVar[int | None] = None
 
     def __init__(self, learner: Any) -> None:
         self.learner = learner
@@ -36,6 +39,18 @@ class Policy:
     def plan(self, training: Training) -> Plan:
         """Propose values for the settings on "auto". Each proposal is sent back its Trial."""
         return one_at_a_time(self.fallback(training), self.settings_for(training))
+
+    def stops_early(self, settings: Mapping[str, Any]) -> bool:
+        """Whether validation chooses this candidate's "auto" `max_iter`, and not the plan."""
+        return True
+
+    def guards_new_classes(self, training: Training) -> bool:
+        """Whether the winner must also hold up on classes that it was not fitted to."""
+        return False
+
+    def milder(self, settings: Mapping[str, Any]) -> dict[str, Any] | None:
+        """A candidate to try in place of one that harms new classes, if there is any."""
+        return None
 
     def live_settings(self, training: Training) -> dict[str, Any]:
         """Settings that keep the steps quick enough to watch, where these data are large."""

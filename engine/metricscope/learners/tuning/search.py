@@ -9,6 +9,7 @@ import numpy as np
 from metricscope.errors import InputError
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.new_classes import NewClassValidator
 from metricscope.learners.tuning.validation import Validator, Verdict
 from metricscope.settings import Setting, is_auto
 
@@ -17,9 +18,10 @@ SCORES = ("balanced", "auc", "rank1", "mrr", "map", "map_at_r", "ndcg", "recall"
 #: The search may do the work of this many fits on its 70% of the training data. With its
 #: scoring, that stays within ten plain fits.
 BUDGET = 9.0
-_LEAST_CHARGE = 0.5
+_LEAST_CHARGE, _CLOSED_FORM_CHARGE = 0.5, 0.25
 _PATIENCE = 2
 _HARMS_OTHERS = "below the plain distance on another group"
+_HARMS_NEW_CLASSES = "below the plain distance on new classes"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Trial:
     def is_plain(self) -> bool:
         """Whether this is the plain distance."""
         return not self.settings.get("learning", True)
+
+    def turned_down(self, reason: str) -> "Trial":
+        """This trial with its scores, but marked as harmful."""
+        return Trial(self.settings, self.verdict and replace(self.verdict, harmful=True), reason)
 
 
 #: Yields values for the "auto" settings, and is sent each one's Trial.
@@ -116,6 +122,8 @@ def one_at_a_time(start: dict[str, Any], declared: Mapping[str, Setting]) -> Pla
 def run_search(learner: Any, training: Training) -> Iterator[Search]:
     """Try what the learner's plan proposes, within the budget. Yields after every step."""
     state = Search(learner.policy.fallback(training))
+    if state.fallback and learner.policy.most_to_search:
+        training = training.sample(learner.policy.most_to_search)
     validator = Validator.of(learner, training) if state.fallback else None
     if validator is None:
         yield replace(state, progress=1.0, done=True)
@@ -135,7 +143,8 @@ def run_search(learner: Any, training: Training) -> Iterator[Search]:
     proposal = next(plan)
     while state.progress * BUDGET <= BUDGET - 1 - len(others) + 1e-9:
         trial, work = yield from _try(learner, validator, replace(state, current=proposal))
-        state = replace(state, progress=state.progress + max(work, _LEAST_CHARGE) / BUDGET)
+        least = _CLOSED_FORM_CHARGE if proposal.get("max_iter") == 0 else _LEAST_CHARGE
+        state = replace(state, progress=state.progress + max(work, least) / BUDGET)
         trial, state = yield from _confirm(learner, others, state, trial, work)
         state = replace(state, trials=(*state.trials, trial))
         yield state
@@ -143,6 +152,8 @@ def run_search(learner: Any, training: Training) -> Iterator[Search]:
             proposal = plan.send(trial)
         except StopIteration:
             break
+    if learner.maximize == "balanced" and learner.policy.guards_new_classes(training):
+        state = yield from _guard_new_classes(learner, training, validator, state)
     trials = tuple(replace(trial, step=None) for trial in state.trials)
     yield replace(state, trials=trials, progress=1.0, done=True)
 
@@ -158,8 +169,27 @@ def _confirm(
         again, _ = yield from _try(settled, validator, replace(state, current=trial.settings), work)
         state = replace(state, progress=state.progress + work / BUDGET)
         if again.verdict and again.verdict.harmful:
-            return Trial(trial.settings, replace(trial.verdict, harmful=True), _HARMS_OTHERS), state
+            return trial.turned_down(_HARMS_OTHERS), state
     return trial, state
+
+
+def _guard_new_classes(
+    learner: Any, training: Training, validator: Validator, state: Search
+) -> Generator[Search, None, Search]:
+    """Refit the leader without some classes, and turn it down if it harms those; then the next."""
+    guard = NewClassValidator.of(learner, training)
+    while guard and (leader := state.best).verdict and not leader.is_plain:
+        settled = replace(learner, **leader.settings)
+        again, _ = yield from _try(settled, guard, replace(state, current=leader.settings), 0.0)
+        if not (again.verdict and again.verdict.harmful):
+            break
+        trials = [t.turned_down(_HARMS_NEW_CLASSES) if t is leader else t for t in state.trials]
+        state, milder = replace(state, trials=tuple(trials)), learner.policy.milder(leader.settings)
+        if milder and all(milder != trial.settings for trial in trials):
+            trial, _ = yield from _try(learner, validator, replace(state, current=milder), 0.0)
+            state = replace(state, trials=(*trials, trial))
+        yield state
+    return state
 
 
 def _try(
@@ -168,10 +198,13 @@ def _try(
     """Fit one candidate. Returns its Trial, and its work, of which a whole fit has `charge`."""
     settings = dict(state.current)
     stops_early = is_auto(getattr(learner, "max_iter", None))
+    stops_early = stops_early and learner.policy.stops_early(settings)
     if stops_early:
         settings["max_iter"] = max(
             learner.policy.settings_for(validator.training)["max_iter"].trials
         )
+    if settings.get("max_iter") == 0:
+        charge *= _CLOSED_FORM_CHARGE
     candidate = replace(learner, **settings)
     limit = max(getattr(candidate, "max_iter", 1), 1)
     best, checkpoint, misses, work, kept = Trial(settings), 1, 0, 0.0, None

@@ -131,7 +131,7 @@ def test_data_too_large_to_copy_give_the_same_model_from_a_memory_map(monkeypatc
     data = ms.load("digits")
     np.save(tmp_path / "X.npy", data.X.astype(np.float16))
     X = np.load(tmp_path / "X.npy", mmap_mode="r")
-    monkeypatch.setattr("metricscope.learners.drml.estimator._SAMPLE", 300)
+    monkeypatch.setattr("metricscope.learners.drml.estimator.SAMPLE_SIZE", 300)
     model = softmax(8, n_landmarks=2, max_iter=3)
     expected = model.fit(X, data.y).transform(X)
     monkeypatch.setattr("metricscope.learners.drml.ranking.space._MOST_KEPT", 0)
