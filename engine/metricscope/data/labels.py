@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from metricscope.data.targets import as_numbers, band_names, bands, unlabelled_mark
 from metricscope.errors import InputError
 
 
@@ -34,6 +35,14 @@ def encode_labels(values: Any, n_items: int, what: str) -> tuple[np.ndarray, np.
     return distinct, codes
 
 
+def class_names(y: Any, known: dict[str, Any]) -> np.ndarray:
+    """What the label codes of `make_supervision` stand for: classes, or a number's bands."""
+    if "values" in known:
+        return band_names(known["values"], known["labels"])
+    distinct = encode_labels(y, len(known["labels"]), "label")[0]
+    return distinct[~unlabelled_mark(distinct)]
+
+
 def make_supervision(
     n_items: int,
     y: Any,
@@ -44,11 +53,12 @@ def make_supervision(
     same: Any,
     folds: Any,
     is_query: Any = None,
+    target: str = "classes",
 ) -> dict[str, Any]:
-    """The checked fields of a Supervision, for what is not None."""
+    """The checked fields of a Supervision, for what is not None. `target` says what y holds."""
     known = {
         f"{what}s": encode_labels(values, n_items, what)[1]
-        for what, values in (("label", y), ("group", groups), ("camera", cameras))
+        for what, values in (("group", groups), ("camera", cameras))
         if values is not None
     }
     if "cameras" in known and not known["cameras"].any():
@@ -57,8 +67,23 @@ def make_supervision(
         known["is_test"] = np.asarray(is_test, dtype=bool)
     if is_query is not None:
         known["is_query"] = np.asarray(is_query, dtype=bool)
-    if y is not None and (cameras is not None or is_query is not None):
-        known |= _nobodies(encode_labels(y, n_items, "label")[0], known)
+    if y is not None and target == "numbers":
+        known["values"] = as_numbers(y, n_items)
+        known["labels"] = bands(known["values"])
+    elif y is not None:
+        distinct, codes = encode_labels(y, n_items, "label")
+        if distinct.dtype.kind == "f" and len(distinct) == n_items > 2 and (distinct % 1).any():
+            raise InputError(
+                f"The labels are continuous, such as {distinct[0]:g}, and no two are alike. "
+                "Set target to 'numbers', or choose another label."
+            )
+        mark = unlabelled_mark(distinct)
+        # Unlabelled items get the last code, so that the classes count from 0.
+        known["labels"] = np.where(mark, len(mark) - 1, np.cumsum(~mark) - 1)[codes]
+        if mark.any():
+            known["is_junk"] = mark[codes]
+        if cameras is not None or is_query is not None:
+            known |= _distractors(distinct, codes, known)
     if pairs is not None or same is not None:
         known["pairs"], known["same"] = _check_pairs(pairs, same, n_items)
         if folds is not None:
@@ -66,26 +91,20 @@ def make_supervision(
     return known
 
 
-def _nobodies(ids: np.ndarray, known: dict[str, Any]) -> dict[str, np.ndarray]:
-    """Flags for the junk and distractors of re-identification data, which have the ids −1 and 0.
+def _distractors(ids: np.ndarray, codes: np.ndarray, known: dict[str, Any]) -> dict[str, Any]:
+    """Flags for the distractors of re-identification data, which have the id 0.
 
     Many data sets count people from 0. So 0 is a person if it is marked for training or as a
-    query, or if there is no junk and it is not twice as frequent as any other id.
+    query, or if there is no junk (the id −1) and it is not twice as frequent as any other id.
     """
-    codes, names = known["labels"], np.char.strip(ids.astype(str)).tolist()
-    is_junk, is_zero = (
-        np.array([bool(re.fullmatch(pattern, name)) for name in names])[codes]
-        for pattern in (r"-0*1(\.0)?", r"0+(\.0)?")
-    )
-    sizes = np.bincount(codes[~is_junk & ~is_zero], minlength=1)
-    if np.count_nonzero(sizes) < 4:  # classes such as −1, 0 and 1
+    names = np.char.strip(ids.astype(str)).tolist()
+    is_zero = np.array([bool(re.fullmatch(r"0+(\.0)?", name)) for name in names])[codes]
+    sizes = np.bincount(codes[~known.get("is_junk", np.False_) & ~is_zero], minlength=1)
+    if np.count_nonzero(sizes) < 4 or not is_zero.any():  # classes such as 0, 1 and 2
         return {}
     is_person = ~known.get("is_test", np.True_) | known.get("is_query", np.False_)
-    stands_out = is_junk.any() or is_zero.sum() > 2 * sizes.max()
-    flags = {"is_junk": is_junk}
-    if stands_out and not (is_zero & is_person).any():
-        flags["is_distractor"] = is_zero
-    return {name: flag for name, flag in flags.items() if flag.any()}
+    stands_out = "is_junk" in known or is_zero.sum() > 2 * sizes.max()
+    return {"is_distractor": is_zero} if stands_out and not (is_zero & is_person).any() else {}
 
 
 def _check_pairs(pairs: Any, same: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:

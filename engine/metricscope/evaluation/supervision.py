@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _PER_ITEM = (
-    *("labels", "groups", "cameras", "is_test"),
+    *("labels", "values", "item_weights", "groups", "cameras", "is_test"),
     *("is_query", "is_junk", "is_distractor", "copies"),
 )
 
@@ -29,11 +29,20 @@ class Supervision:
     folds: np.ndarray | None = None
     #: Given marks: these held-out items are the queries, and the other ones the gallery.
     is_query: np.ndarray | None = None
-    #: Items that show nobody. Junk is ignored, and distractors only stand in the gallery.
+    #: Junk, which includes unlabelled items, is ignored, and distractors only stand in the gallery.
     is_junk: np.ndarray | None = None
     is_distractor: np.ndarray | None = None
     #: A code that an item shares with its exact and near copies; see `copies.with_copies`.
     copies: np.ndarray | None = None
+    #: A numeric target. `labels` then hold its bands, which are ranges of the values.
+    values: np.ndarray | None = None
+    #: How much each item counts in learning, where that differs among them. All are above 0.
+    item_weights: np.ndarray | None = None
+
+    @property
+    def shapes_pairs(self) -> bool:
+        """Whether more than the labels decides the pairs, so that `Training.pairs` must be used."""
+        return any(part is not None for part in (self.pairs, self.values, self.item_weights))
 
     @property
     def identified(self) -> np.ndarray:

@@ -196,6 +196,8 @@ def _content(model: Model) -> dict[str, Any]:
         "intake": model.input_format,
         "metric": learner.metric_,
         "classes": learner.classes_,
+        "target": learner.target_,
+        "threshold": getattr(learner, "threshold_", None),
         "reference": reference,
         "gallery": gallery,
     }
@@ -261,7 +263,10 @@ def _model(archive: Archive) -> Model:
     # Only the metric decides distances, so a setting that has since been retired is let go.
     learner = estimator(**{k: v for k, v in part("parameters", dict).items() if k in declared})
     input_format, stop = part("intake", InputFormat), part("stop_reason")
+    older = "classes" if part("classes") is not None else None
     learner.__dict__.update(
+        target_=part("target", str | None) if "target" in archive.document else older,
+        _threshold=part("threshold", float | None) if "threshold" in archive.document else None,
         metric_=part("metric", Metric),
         classes_=part("classes", np.ndarray | None),
         reference_=part("reference", tuple | None),

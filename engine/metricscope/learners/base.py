@@ -1,23 +1,25 @@
 """What every learner is: a scikit-learn estimator whose fit can be watched step by step."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, field
+from functools import wraps
+from inspect import signature, unwrap
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from metricscope.data.table_features import Imputer
-from metricscope.errors import InputError
 from metricscope.learners.docstrings import document_learner
 from metricscope.learners.fitting import Fit
 from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_items, check_training
 from metricscope.learners.metric import Metric
 from metricscope.learners.plain import plain_metric
+from metricscope.learners.prediction.predictor import Predictor
+from metricscope.learners.progress import run_with_progress
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.policy import Policy
@@ -29,7 +31,7 @@ from metricscope.settings import setting
 @document_learner
 @dataclass_transform(eq_default=False)
 @dataclass(eq=False, repr=False)
-class Learner(BaseEstimator):
+class Learner(Predictor):
     """The base class of all methods: a scikit-learn estimator that learns a distance.
 
     A user calls `fit`, or `steps` to watch the same fit, or `search` to watch only the choice of
@@ -42,6 +44,7 @@ class Learner(BaseEstimator):
     - `kinds`: the items that it takes, of "vectors", "spd" and "subspaces".
     - `needs`: the least that it learns from: "nothing", "pairs" (labels will do) or "labels".
     - `abilities`: of "distance", "transform" and "predict". Scores of the others show as n/a.
+    - `weighs`: whether it heeds `sample_weight`, as any does that learns only from `pairs()`.
     - `policy_class`: a subclass of `Policy`, if the usual way to tune and show it will not do.
 
     Examples
@@ -58,7 +61,10 @@ class Learner(BaseEstimator):
     kinds: ClassVar[tuple[str, ...]] = ("vectors",)
     needs: ClassVar[str] = "pairs"
     abilities: ClassVar[tuple[str, ...]] = ("distance", "predict")
+    weighs: ClassVar[bool] = False
     policy_class: ClassVar[type[Policy]] = Policy
+    # With metadata routing on, these reach `fit` without being asked for.
+    __metadata_request__fit: ClassVar = {"groups": True, "cameras": True}
 
     _: KW_ONLY
     maximize: str = setting(
@@ -70,6 +76,8 @@ class Learner(BaseEstimator):
         advanced=True,
     )
     random_state: Any = 0
+    target: str = "auto"
+    verbose: Any = "auto"
 
     if TYPE_CHECKING:  # the fitted attributes, which `Fit` sets
         metric_: Metric = field(init=False)
@@ -79,11 +87,14 @@ class Learner(BaseEstimator):
         settings_: dict[str, Any] = field(init=False)
         search_: Search | None = field(init=False)
         classes_: Any = field(init=False)
+        target_: str | None = field(init=False)
         imputer_: Imputer | None = field(init=False)
-        #: The training items' embeddings and label codes, which `predict` compares with.
+        #: The training items' embeddings and label codes or values, which `predict` compares with.
         reference_: tuple[np.ndarray, np.ndarray] | None = field(init=False)
 
     def __init_subclass__(cls, **options: Any) -> None:
+        if "fit" not in vars(cls) and unwrap(cls.fit) is Learner.fit:
+            cls.fit = Learner.fit if cls.weighs else _UNWEIGHTED_FIT  # type: ignore[method-assign]
         super().__init_subclass__(**options)
         written = cls.__doc__  # dataclass would put the signature in place of a missing one
         dataclass(eq=False, repr=False)(cls)
@@ -146,6 +157,7 @@ class Learner(BaseEstimator):
         cameras: ArrayLike | None = None,
         folds: ArrayLike | None = None,
         protocol: str = "auto",
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Choose the settings that are left on "auto", then learn the distance from all the data.
 
@@ -153,9 +165,11 @@ class Learner(BaseEstimator):
         ----------
         X : array-like of shape (N, n), (N, n, n) or (N, n, k)
             The training items: vectors, SPD matrices, or orthonormal bases of subspaces. The text
-            columns of a DataFrame are encoded as categories, and its blanks are imputed.
+            columns of a DataFrame are encoded as categories, and its blanks are imputed. It may
+            also hold pairs of items, as (m, 2, n) or (m, 2, n, n).
         y : array-like of shape (N,), optional
-            The class of each item.
+            The class of each item, with −1 for an unlabelled one; or a number to predict, see
+            `target`. For pairs of items, it is 1 where they are similar and −1 where not.
         pairs : array-like of shape (m, 2), optional
             Pairs of row numbers in `X`, to learn from in place of labels or beside them.
         same : array-like of shape (m,), optional
@@ -169,14 +183,16 @@ class Learner(BaseEstimator):
         protocol : str, default="auto"
             How the search holds out its validation data: "stratified", "identities", "grouped",
             "folds" or "pairs". With "auto", that follows from what is given.
+        sample_weight : array-like of shape (N,), optional
+            How much each item, or each pair in `X`, counts in learning. An item of weight 0 is left
+            out. A method that cannot weigh items refuses any other differences in weight.
 
         Returns
         -------
         self
             The fitted learner.
         """
-        for _ in self._fit_of(X, y, pairs, same, groups, cameras, folds, protocol).steps():
-            pass
+        run_with_progress(self._fit_of(locals()), self.verbose)
         return self
 
     def steps(
@@ -190,6 +206,7 @@ class Learner(BaseEstimator):
         cameras: ArrayLike | None = None,
         folds: ArrayLike | None = None,
         protocol: str = "auto",
+        sample_weight: ArrayLike | None = None,
     ) -> Generator[Step, None, None]:
         """Fit as `fit` does, but one step at a time.
 
@@ -198,7 +215,7 @@ class Learner(BaseEstimator):
 
         Parameters
         ----------
-        X, y, pairs, same, groups, cameras, folds, protocol
+        X, y, pairs, same, groups, cameras, folds, protocol, sample_weight
             The training data, as for `fit`.
 
         Returns
@@ -206,7 +223,7 @@ class Learner(BaseEstimator):
         generator of Step
             Step 0 first. The last step has a `stop` reason.
         """
-        return self._fit_of(X, y, pairs, same, groups, cameras, folds, protocol).steps()
+        return self._fit_of(locals()).steps()
 
     def search(
         self,
@@ -219,12 +236,13 @@ class Learner(BaseEstimator):
         cameras: ArrayLike | None = None,
         folds: ArrayLike | None = None,
         protocol: str = "auto",
+        sample_weight: ArrayLike | None = None,
     ) -> Iterator[Search]:
         """Search for the settings that are left on "auto", without changing the learner.
 
         Parameters
         ----------
-        X, y, pairs, same, groups, cameras, folds, protocol
+        X, y, pairs, same, groups, cameras, folds, protocol, sample_weight
             The training data, as for `fit`.
 
         Returns
@@ -233,7 +251,7 @@ class Learner(BaseEstimator):
             The state after each optimiser step. `set_params(**state.best.settings)` adopts the
             best settings so far.
         """
-        return self._fit_of(X, y, pairs, same, groups, cameras, folds, protocol).search_states()
+        return self._fit_of(locals()).search_states()
 
     def encode(self, X: ArrayLike) -> np.ndarray:
         """Embed items, doing all the work that a distance needs only once for each item.
@@ -273,59 +291,16 @@ class Learner(BaseEstimator):
             embeddings, embeddings if gallery is None else self.encode(gallery)
         )
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Give each item the nearest training item's class, unless the method has its own rule.
-
-        Parameters
-        ----------
-        X : array-like
-            Items of the shape that the learner was fitted on.
-
-        Returns
-        -------
-        ndarray of shape (len(X),)
-            The predicted labels.
-        """
-        embeddings = self.encode(X)
-        if self.metric_.classifier is not None:
-            return self.classes_[self.metric_.classifier.predict(embeddings)]
-        if self.reference_ is None:
-            raise InputError(
-                "predict needs a finished fit with labels. Fit with y, or use pairwise_distances."
-            )
-        known, labels = self.reference_
-        return self.classes_[labels[self.metric_.nearest(embeddings, known, 1)[1][:, 0]]]
-
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """Measure the accuracy of `predict`.
-
-        Parameters
-        ----------
-        X : array-like
-            Items of the shape that the learner was fitted on.
-        y : array-like of shape (len(X),)
-            Their true labels.
-
-        Returns
-        -------
-        float
-            The fraction of the items that are given the right label.
-        """
-        predicted, y = self.predict(X), np.ravel(y)
-        if len(y) != len(predicted):
-            raise InputError(
-                f"There are {len(predicted)} items but {len(y)} labels. Give one each."
-            )
-        return float(np.mean(predicted == y))
-
     @property
     def policy(self) -> Policy:
         """How the search and the dashboard treat this learner, with its present settings."""
         return self.policy_class(self)
 
-    def _fit_of(self, X: Any, y: Any, *supervision: Any) -> Fit:
+    def _fit_of(self, arguments: dict[str, Any]) -> Fit:
+        """The Fit for the `locals()` of `fit`, `steps` or `search`."""
         probe = copy(self)  # checking notes the columns, and refused data must leave no trace
-        training, classes = check_training(probe, X, y, *supervision)
+        given = {name: value for name, value in arguments.items() if name != "self"}
+        training, classes = check_training(probe, **given)
         columns = {name: value for name, value in vars(probe).items() if name in COLUMN_ATTRIBUTES}
         return Fit(self, training, classes, columns)
 
@@ -338,3 +313,19 @@ class Learner(BaseEstimator):
         tags.input_tags.two_d_array = "vectors" in self.kinds
         tags.input_tags.three_d_array = "vectors" not in self.kinds
         return tags
+
+
+def _without_weights(fit: Callable[..., Any]) -> Any:
+    """`fit` with no sample_weight in its signature, by which scikit-learn tells who can weigh."""
+
+    @wraps(fit)
+    def unweighted(*arguments: Any, **keywords: Any) -> Any:
+        return fit(*arguments, **keywords)
+
+    whole = signature(fit)
+    rest = [entry for name, entry in whole.parameters.items() if name != "sample_weight"]
+    vars(unweighted)["__signature__"] = whole.replace(parameters=rest)
+    return unweighted
+
+
+_UNWEIGHTED_FIT = _without_weights(Learner.fit)

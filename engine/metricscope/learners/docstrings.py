@@ -9,9 +9,15 @@ from metricscope.settings import AUTO, Setting, settings_of
 
 _Class = TypeVar("_Class", bound=type)
 
-_RANDOM_STATE = """\
+_COMMON = """\
 random_state : int, RandomState, Generator or None, default=0
-    The seed of every random choice, such as the pairs and the validation split."""
+    The seed of every random choice, such as the pairs and the validation split.
+target : "auto", "classes" or "numbers", default="auto"
+    What y holds. With "auto", fractions are numbers to predict, and so are whole numbers that
+    behave like prices or years. Only "numbers" makes scikit-learn split as for a regressor.
+verbose : "auto" or bool, default="auto"
+    Whether `fit` shows a progress bar. With "auto" it does after two seconds, in a terminal or a
+    notebook."""
 
 _ATTRIBUTES = """\
 metric_ : Metric
@@ -27,7 +33,12 @@ settings_ : dict
 search_ : Search or None
     The candidates that were tried, and a `summary`. It is None if no setting was "auto".
 classes_ : ndarray or None
-    The distinct labels. It is None if the learner was fitted without labels.
+    The distinct labels, or the two flags of the pairs. It is None for a numeric target.
+target_ : "classes", "numbers", "pairs" or None
+    What it learned from, and so what `predict` gives.
+threshold_ : float
+    After a fit on pairs, the largest distance of a similar pair. It is set on pairs that a second
+    fit did not see, when it is first wanted.
 n_features_in_ : int
     The length of a training vector, or the number of rows of a training matrix.
 imputer_ : Imputer or None
@@ -48,7 +59,7 @@ def document_learner(cls: _Class) -> _Class:
     written = cleandoc(cls.__doc__ or f"{cls.__name__}, a method that learns a distance.")
     parameters = [_parameter(name, declared) for name, declared in settings_of(cls).items()]
     sections = {
-        "Parameters": "\n".join([*parameters, _RANDOM_STATE]),
+        "Parameters": "\n".join([*parameters, _COMMON]),
         "Attributes": _ATTRIBUTES + (_COMPONENTS if hasattr(cls, "components_") else ""),
     }
     added = [

@@ -14,6 +14,7 @@ import numpy as np
 from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_needs
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.calibration import Calibration
 from metricscope.learners.tuning.search import Search, run_search
 from metricscope.settings import check_settings, settings_of
 
@@ -40,7 +41,13 @@ class Fit:
         check_needs(learner, training)
         learner.check(training)
         self.learner, self.training = learner, training
-        self._classes, self._columns = classes, columns or {}
+        supervision, self._columns = training.supervision, columns or {}
+        self._target = None if supervision.pairs is None else "pairs"
+        if supervision.labels is not None:
+            self._target = "classes" if supervision.values is None else "numbers"
+        are_flags = classes is not None and classes.tolist() in ([-1, 1], [0, 1])
+        has_classes = self._target == "classes" or (self._target == "pairs" and are_flags)
+        self._classes = classes if has_classes else None
         #: The search's latest state, or None if no search has begun.
         self.search: Search | None = None
 
@@ -89,12 +96,15 @@ class Fit:
             # An abandoned generator may be closed after a later fit, which it must leave alone.
             if for_predict and best is not None and learner.metric_ is best.metric:
                 self._embed_training_items(learner)
+                if learner.stop_reason_ is not None:
+                    self._await_threshold(learner)
 
     def model_at(self, step: Step) -> "Learner":
         """A fitted copy of the learner, as of one of the steps that `steps` has yielded."""
         model = copy(self.learner)
         self._store(model, self.learner.settings_, step, step)
         self._embed_training_items(model)
+        self._await_threshold(model)
         return model
 
     def adopt(self, step: Step) -> None:
@@ -109,12 +119,23 @@ class Fit:
         model.metric_, model.cost_, model.reference_ = best.metric, best.cost, None
         model.n_iter_, model.stop_reason_ = max(last.iteration, 1), last.stop
         model.search_, model.settings_, model.classes_ = self.search, settings, self._classes
+        model.target_, model._threshold = self._target, None
         model.item_shape_, model.imputer_ = X.shape[1:], self.training.imputer
         for name in COLUMN_ATTRIBUTES:
             vars(model).pop(name, None)
         vars(model).update({"n_features_in_": X.shape[1], **self._columns})
 
     def _embed_training_items(self, model: "Learner") -> None:
-        labels = self.training.supervision.labels
-        if labels is not None and model.metric_.classifier is None:
-            model.reference_ = model.metric_.encode(self.training.X), labels
+        supervision, X, metric = self.training.supervision, self.training.X, model.metric_
+        if supervision.values is not None:
+            model.reference_ = metric.encode(X), supervision.values
+        elif supervision.labels is not None and metric.classifier is None:
+            known = supervision.identified
+            X = X if len(known) == len(X) else X[known]
+            model.reference_ = metric.encode(X), supervision.labels[known]
+
+    def _await_threshold(self, model: "Learner") -> None:
+        """After a fit on pairs, keep what it takes to set the threshold when it is first wanted."""
+        if self.training.supervision.pairs is not None:
+            own = replace(self.training, X=self.training.given.copy())  # the user's may change
+            model._threshold = Calibration(copy(model), own)

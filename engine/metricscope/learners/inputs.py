@@ -1,19 +1,28 @@
 """Checks on what users pass to a learner."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import column_or_1d, validate_data
 
-from metricscope.data.labels import encode_labels, make_supervision
+from metricscope.data.derived_pairs import in_proportion
+from metricscope.data.labels import class_names, encode_labels, make_supervision
 from metricscope.data.table_features import TableFeatures, feature_names
+from metricscope.data.targets import target_of
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import choose_protocol
 from metricscope.evaluation.supervision import Supervision
 from metricscope.geometry.spd_checks import as_spd
+from metricscope.learners.prediction.pair_input import (
+    holds_pairs,
+    items_and_pairs,
+    pair_flags,
+    shape_of,
+)
 from metricscope.learners.training import Training
 
 _KIND_WORDS = {
@@ -22,6 +31,8 @@ _KIND_WORDS = {
     "subspaces": "subspaces of shape (N, n, k)",
 }
 _LARGEST = 1e100
+#: Weighted pairs are repeated in proportion, this many times each on average.
+_REPEATS = 4
 #: What checking the training items notes on a learner about their columns.
 COLUMN_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "categories_", "encoded_names_")
 
@@ -116,21 +127,110 @@ def check_training(
     learner: Any,
     X: Any,
     y: Any,
-    pairs: Any = None,
-    same: Any = None,
-    groups: Any = None,
-    cameras: Any = None,
-    folds: Any = None,
+    *,
+    sample_weight: Any = None,
     protocol: str = "auto",
+    **given: Any,
 ) -> tuple[Training, np.ndarray | None]:
-    """The checked training data, and the labels that its label codes stand for."""
+    """The checked training data, and the labels that its label codes stand for.
+
+    `given` are further arguments of `make_supervision`. Unlabelled items are left out, unless
+    pairs are learned from, and so are items of weight 0. Without labels, the classes are the two
+    flags that the pairs were given.
+    """
+    given = dict.fromkeys(("groups", "cameras", "is_test", "pairs", "same", "folds")) | given
+    if holds_pairs(X, learner.kinds):
+        X, given = _from_pairs(learner, X, y, sample_weight, given)
+        y = sample_weight = None
     X = check_items(learner, X, fitting=True)
-    known = make_supervision(len(X), y, groups, cameras, None, pairs, same, folds)
-    supervision = Supervision(len(X), **known)
+    if len(shape := shape_of(y)) == 2 and shape[1] == 1 and hasattr(y, "shape"):
+        y = column_or_1d(y, warn=True)
+    are_people = given["cameras"] is not None and learner.target == "auto"
+    target = "classes" if are_people else target_of(y, X, learner.target)
+    known = make_supervision(len(X), y, target=target, **given)
+    supervision, kept = Supervision(len(X), **known), np.arange(len(X))
+    if "pairs" not in known or learner.needs == "labels":
+        kept = supervision.identified
+    if sample_weight is not None:
+        weights = check_weights(sample_weight, len(X))
+        kept = kept[weights[kept] > 0]
+        left = kept if supervision.labels is None else np.unique(supervision.labels[kept])
+        if len(left) < 2 and not weights.all():
+            raise InputError(
+                "sample_weight is zero for all but one class or item. Give others a weight too."
+            )
+        if np.ptp(weights[kept]):
+            _check_weighs(learner)
+            supervision = replace(supervision, item_weights=weights / weights.max())
+    classes = class_names(y, known) if "labels" in known else None
+    positions = kept if len(kept) < len(X) else None
+    if positions is not None:
+        X, supervision = X[kept], supervision.take(kept)
+        all_labelled = len(supervision.identified) == len(X)
+        if classes is not None and supervision.labels is not None and all_labelled:
+            present, codes = np.unique(supervision.labels, return_inverse=True)
+            classes, supervision = classes[present], replace(supervision, labels=codes)
+    if classes is None and given["same"] is not None:
+        classes = np.unique(given["same"])
     if supervision.labels is not None or supervision.pairs is not None:
         protocol = choose_protocol(supervision, protocol)
-    classes = None if y is None else encode_labels(y, len(X), "label")[0]
-    return Training(X, kind_of(X), supervision, protocol, _seed(learner.random_state)), classes
+    seed = _seed(learner.random_state)
+    return Training(X, kind_of(X), supervision, protocol, seed, positions), classes
+
+
+def _from_pairs(
+    learner: Any, X: Any, y: Any, sample_weight: Any, given: dict[str, Any]
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """Items and supervision from pairs of items, their flags, and perhaps their weights."""
+    name = type(learner).__name__
+    if learner.needs == "labels":
+        raise InputError(
+            f"X holds pairs, but {name} learns from labels. Give items and their classes, or use "
+            "a method that learns from pairs, such as DRML or ITML."
+        )
+    if extra := [k for k, v in given.items() if v is not None and k not in ("groups", "folds")]:
+        raise InputError(f"X holds pairs of items, which y flags. Leave out {extra[0]}.")
+    items, pairs = items_and_pairs(X)
+    pair_flags(y, len(pairs))
+    rows = np.arange(len(pairs))
+    if sample_weight is not None:
+        weights = check_weights(sample_weight, len(pairs))
+        rows = np.flatnonzero(weights)
+        if np.ptp(weights[rows]):
+            _check_weighs(learner)
+            rows = in_proportion(weights, _REPEATS * len(rows), np.random.default_rng(0))
+    # The groups of pairs are what the search holds out together, which is what folds are.
+    folds = given["groups"] if given["folds"] is None else given["folds"]
+    folds = None if folds is None else encode_labels(folds, len(pairs), "fold")[1][rows]
+    used, ends = np.unique(pairs[rows].ravel(), return_inverse=True)
+    known = {"pairs": ends.reshape(-1, 2), "same": np.ravel(y)[rows], "folds": folds}
+    return items[used], given | known | {"groups": None}
+
+
+def check_weights(sample_weight: Any, count: int) -> np.ndarray:
+    """`sample_weight` as `count` finite numbers of 0 or more, which are not all 0."""
+    try:
+        weights = np.asarray(sample_weight, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError("sample_weight is not all numbers. Give one for each item.") from error
+    if weights.shape not in ((), (count,)):
+        raise InputError(
+            f"There are {count:,} items, but sample_weight has shape {weights.shape}. "
+            "Give one weight for each item."
+        )
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("sample_weight holds a negative, infinite or missing value. Correct it.")
+    if not weights.any():
+        raise InputError("Every weight in sample_weight is zero. Give some a larger one.")
+    return np.broadcast_to(weights, count)
+
+
+def _check_weighs(learner: Any) -> None:
+    if not learner.weighs:
+        raise InputError(
+            f"{type(learner).__name__} cannot weigh its items. Leave out sample_weight, or use a "
+            "method that can, such as DRML, ITML or LDA."
+        )
 
 
 def _seed(state: Any) -> int:
@@ -197,6 +297,12 @@ def _check_supervision(name: str, needs: str, supervision: Supervision) -> None:
         if supervision.same.all() or not supervision.same.any():
             missing = "dissimilar" if supervision.same.any() else "similar"
             raise InputError(f"There are no {missing} pairs. Give some pairs of each kind.")
+    elif supervision.values is not None:
+        if len(supervision.values) < 4 or not np.ptp(supervision.values):
+            raise InputError(
+                f"The target needs four or more items, with values that differ "
+                f"(n_samples={len(supervision.values)}). Give more items."
+            )
     elif supervision.labels is not None:
         sizes = np.bincount(supervision.labels)
         if len(sizes) < 2:
@@ -207,5 +313,6 @@ def _check_supervision(name: str, needs: str, supervision: Supervision) -> None:
         if sizes.max() < 2:
             raise InputError(
                 "Every item has a label of its own, so there are no similar pairs. "
-                "Check that y holds classes, not ids or measurements."
+                "Check that y does not hold ids. If it is a number to predict, set target to "
+                "'numbers'."
             )

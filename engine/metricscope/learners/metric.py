@@ -38,6 +38,11 @@ class Classifier(Record):
         """The label code of each item, from the result of `Metric.scorer.encode`."""
         raise NotImplementedError
 
+    def scores(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(label codes, each item's log-probabilities of them, up to a constant for each item)."""
+        codes, places = np.unique(self.predict(embeddings), return_inverse=True)
+        return codes, np.where(places[:, None] == np.arange(len(codes)), 0.0, -np.inf)
+
 
 class Metric(Record):
     """A distance, in three parts: items → `prepare` → `embed` → embeddings → `between` or `paired`.

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from metricscope.data.pairs import Pairs, sample_pairs, thin_pairs
+from metricscope.data.derived_pairs import value_pairs, weighted_pairs
+from metricscope.data.pairs import Pairs, sample_pairs, thin_pairs, usual_pair_count
 from metricscope.data.table_features import Imputer, TableFeatures
 from metricscope.errors import InputError
 from metricscope.evaluation.supervision import Supervision
@@ -13,6 +14,8 @@ from metricscope.support.memo import Memo
 
 #: A sample takes so many items of each class before it takes more of any.
 _OF_ONE_CLASS = 10
+#: Weighted pairs are drawn from this many times as many unweighted ones.
+_POOL = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +70,24 @@ class Training:
         return np.random.default_rng(self.seed)
 
     def pairs(self, n_pairs: int | None = None) -> Pairs:
-        """At most `n_pairs` of the given pairs, or else pairs drawn from the labels."""
+        """At most `n_pairs` of the given pairs, or else pairs drawn from the labels or values.
+
+        Where items have weights, a pair comes as often as the product of its two weights asks.
+        """
+        weights = self.supervision.item_weights
+        if weights is None:
+            return self._unweighted_pairs(n_pairs)
+        count = n_pairs or usual_pair_count(len(weights))
+        pool = self._unweighted_pairs(_POOL * count)
+        count = n_pairs or min(count, _POOL * len(pool.same))
+        return weighted_pairs(pool, weights[pool.items].prod(axis=1), count, self.rng())
+
+    def _unweighted_pairs(self, n_pairs: int | None) -> Pairs:
         supervision = self.supervision
         if supervision.pairs is not None and supervision.same is not None:
             return thin_pairs(Pairs(supervision.pairs, supervision.same), n_pairs, self.rng())
+        if supervision.values is not None:
+            return value_pairs(supervision.values, n_pairs, self.rng())
         return sample_pairs(self.labels, n_pairs, self.rng(), cameras=supervision.cameras)
 
     def part(self, items: np.ndarray, pair_rows: np.ndarray | None, protocol: str) -> "Training":

@@ -151,6 +151,30 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
             raise AttributeError("A kernel model has no components_. Use transform.")
         return affine[0].T
 
+    def get_mahalanobis_matrix(self) -> np.ndarray:
+        """Give the matrix M for which the squared distance is (x − x̃)ᵀM(x − x̃).
+
+        Returns
+        -------
+        ndarray of shape (n, n)
+            M, in the units of the features as they were given.
+
+        Raises
+        ------
+        InputError
+            If the distance has no such matrix, as with a kernel or cosine scoring.
+        """
+        check_is_fitted(self, "metric_")
+        if not hasattr(self, "components_"):
+            raise InputError("A kernel model has no Mahalanobis matrix. Use get_metric.")
+        if getattr(self.metric_, "cosine", False):
+            raise InputError(
+                "This model compares directions (cosine scoring), which no Mahalanobis matrix "
+                "does. Fit with scoring='euclidean', or use get_metric."
+            )
+        L = self.components_
+        return L.T @ L
+
     @property
     def _n_features_out(self) -> int:
         assert isinstance(self.metric_, VectorMetric)

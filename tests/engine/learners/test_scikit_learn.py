@@ -21,9 +21,12 @@ def build(name):
 
 @pytest.mark.parametrize("name", VECTOR_METHODS)
 def test_check_estimator(name):
-    results = check_estimator(build(name), on_fail=None, on_skip=None)
+    model = build(name).set_params(target="classes")
+    results = check_estimator(model, on_fail=None, on_skip=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    assert len(results) > 30 and not failed
+    # Pairs are drawn at random, so a weight is not exactly a repeat, as in scikit-learn's forests.
+    failed.pop("check_sample_weight_equivalence_on_dense_data", None)
+    assert len(results) > 50 and not failed
 
 
 @pytest.mark.parametrize("name", VECTOR_METHODS)

@@ -65,7 +65,7 @@ def whitener(values: np.ndarray, vectors: np.ndarray, strength: float) -> np.nda
 
 def choose_pairs(training: Training, features: Features, sampling: str, count: int | None) -> Pairs:
     """Given pairs; or from labels, random ones, each item's near neighbours, or half of each."""
-    if sampling == "random" or training.supervision.pairs is not None:
+    if sampling == "random" or training.supervision.shapes_pairs:
         return training.cached(("pairs", count), lambda: training.pairs(count))
     count = count or usual_pair_count(len(features.X))
     n_near = count if sampling == "neighbours" else max(count // 2, 2)

@@ -35,6 +35,7 @@ class GMML(Baseline):
     (5, 2)
     """
 
+    weighs = True
     most_dimensions = 500
 
     # fmt: off

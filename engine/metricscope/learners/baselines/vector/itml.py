@@ -97,6 +97,8 @@ class ITML(Baseline):
     (5, 2)
     """
 
+    weighs = True
+
     # fmt: off
     regularization: float = regularization_setting(0.1, 1.0, 0.01)
     percentile: float = setting(

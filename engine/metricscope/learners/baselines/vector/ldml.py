@@ -79,6 +79,8 @@ class LDML(Baseline):
     (5, 2)
     """
 
+    weighs = True
+
     regularization: float = regularization_setting(0.2, 2.0, 0.02, 20.0)
     n_pairs: int | None = pair_count_setting()
     max_iter: int = step_limit(50, slider=500)

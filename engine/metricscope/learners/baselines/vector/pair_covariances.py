@@ -28,10 +28,10 @@ def ridge_setting(*trials: float) -> Any:
 def pair_covariances(training: Training, space: Space) -> tuple[np.ndarray, np.ndarray]:
     """The mean of δδᵀ over the similar pairs, and over the dissimilar ones.
 
-    These are the given pairs, or pairs drawn across cameras, or else all pairs that labels imply.
+    These are all the pairs that labels imply, unless more than the labels decides the pairs.
     """
     X, supervision = space.X, training.supervision
-    if supervision.pairs is not None or supervision.cameras is not None:
+    if supervision.shapes_pairs or supervision.cameras is not None:
         items, same = training.pairs()
         return _covariance(X, items[same]), _covariance(X, items[~same])
     # Over all pairs of k items, Σδδᵀ = k·Σxxᵀ − (Σx)(Σx)ᵀ, so no pair is ever listed.

@@ -1,0 +1,145 @@
+"""What y holds: classes, of which −1 may mark the unlabelled items, or a number to predict."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from metricscope.errors import InputError
+
+TARGETS = ("classes", "numbers")
+#: So few whole numbers, or so few repeating fractions, are the names of classes.
+_FEW_CODES, _FEW_FRACTIONS = 10, 6
+_MOST_BANDS, _FEWEST_IN_BAND = 10, 10
+#: The order of the values is judged on about so many items and features at most.
+_MOST_ITEMS, _MOST_FEATURES = 5_000, 512
+_YEARS = (1700, 2100)
+
+
+def is_minus_one(labels: np.ndarray) -> np.ndarray:
+    """Flags for the labels that are −1, as a number or as text."""
+    if labels.dtype.kind in "biuf":
+        return labels == -1
+    return np.array([bool(re.fullmatch(r"\s*-0*1(\.0)?\s*", str(v))) for v in labels], dtype=bool)
+
+
+def unlabelled_mark(distinct: np.ndarray) -> np.ndarray:
+    """Flags, among the distinct labels, the −1 that means "unlabelled".
+
+    It does beside two or more classes, unless one of them is negative too. So ±1 are two classes.
+    """
+    is_mark = is_minus_one(distinct)
+    if is_mark.any() and len(distinct) > 2:
+        negative = np.char.startswith(distinct[~is_mark].astype(str), "-")
+        return is_mark & ~negative.any()
+    return np.zeros(len(distinct), bool)
+
+
+def target_of(y: Any, X: Any = None, asked: str | None = "auto") -> str:
+    """Whether y holds "classes" or "numbers". The features X help to tell, for whole numbers."""
+    if asked in TARGETS:
+        return asked
+    if asked not in ("auto", None):
+        raise InputError(f"target cannot be {asked!r}. Use 'auto', 'classes' or 'numbers'.")
+    try:
+        values = np.asarray(y)
+        values = np.array(values.tolist()) if values.dtype == object else values
+    except ValueError:  # lists of labels
+        return "classes"
+    if values.dtype.kind not in "iuf" or values.shape[1:] not in ((), (1,)):
+        return "classes"
+    values = values.ravel()
+    distinct, sizes = np.unique(values, return_counts=True)
+    if not np.isfinite(distinct).all():
+        return "classes"  # whose check names the gap
+    if (distinct != distinct.round()).any():
+        are_names = len(distinct) <= min(_FEW_FRACTIONS, len(values) / 2)
+        return "classes" if are_names else "numbers"
+    known = ~unlabelled_mark(distinct)
+    if known.sum() <= _FEW_CODES:
+        return "classes"
+    distinct, sizes = distinct[known].astype(float), sizes[known]
+    counts_up = distinct[0] in (0, 1) and len(distinct) >= 0.8 * distinct[-1]
+    is_balanced = sizes.max() - sizes.min() <= 1
+    if counts_up and is_balanced:
+        return "classes"
+    are_years = _YEARS[0] <= distinct[0] and distinct[-1] <= _YEARS[1]
+    likely = are_years or not (counts_up or (is_balanced and sizes.min() > 1))
+    ordered = _follows_order(X, values) if np.shape(X)[:1] == values.shape else None
+    return "numbers" if (likely if ordered is None else ordered) else "classes"
+
+
+def _follows_order(X: np.ndarray, values: np.ndarray) -> bool | None:
+    """Whether items of nearby values are about as alike as items of one value. None if unclear.
+
+    That holds for prices and years, and not for people or products that are given numbers.
+    """
+    rng = np.random.default_rng(0)
+    ranks = np.unique(values, return_inverse=True)[1]
+    items = rng.permutation(len(values))
+    items = items[np.argsort(ranks[items], kind="stable")]
+    if len(items) > _MOST_ITEMS:  # neighbours in this order stay together
+        starts = np.linspace(0, len(items) - 2, _MOST_ITEMS // 2).astype(int)
+        items = items[np.unique([starts, starts + 1])]
+    Z = np.asarray(X[items]).reshape(len(items), -1)
+    Z = np.nan_to_num(Z[:, :: -(-Z.shape[1] // _MOST_FEATURES)].astype(float))
+    Z = (Z - Z.mean(axis=0)) / np.where(Z.std(axis=0) > 0, Z.std(axis=0), 1)
+    ranks = ranks[items]
+
+    def likeness(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+        """The mean inner product of some pairs, and its standard error."""
+        if len(first) < _FEW_CODES:
+            return 0.0, np.inf
+        products = np.vecdot(Z[first], Z[second])
+        return float(products.mean()), float(products.std() / len(first) ** 0.5)
+
+    twins = np.flatnonzero(ranks[1:] == ranks[:-1])
+    same, same_error = likeness(twins, twins + 1)
+    # A twentieth of the values further on, since classes are often numbered by family.
+    further = np.searchsorted(ranks, ranks + max(ranks[-1] // 20, 1))
+    further = np.maximum(further, np.arange(len(ranks)) + np.bincount(ranks)[ranks])
+    inside = np.flatnonzero(further < len(ranks))
+    near, near_error = likeness(inside, further[inside])
+    if near > 4 * near_error and near > 0.7 * same:
+        return True
+    return False if 0.4 * same - near > 2 * np.hypot(0.4 * same_error, near_error) else None
+
+
+def as_numbers(y: Any, n_items: int) -> np.ndarray:
+    """A numeric target as one finite float for each item."""
+    try:
+        values = np.asarray(y, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            "The target is not all numbers. Correct it, or set target to 'classes'."
+        ) from error
+    if values.shape not in ((n_items,), (n_items, 1)):
+        raise InputError(
+            f"There are {n_items:,} items, but y has shape {values.shape}. "
+            "Give one number for each item."
+        )
+    if not (finite := np.isfinite(values.ravel())).all():
+        raise InputError(
+            f"The target of item {int(finite.argmin())} is missing (NaN) or infinite. "
+            "Fill in or remove such items."
+        )
+    return values.flatten()
+
+
+def bands(values: np.ndarray) -> np.ndarray:
+    """A code for each value: which of up to ten ranges it is in, each with about as many items.
+
+    Splits are stratified by these, maps are coloured by them, and methods that can only learn from
+    classes take them as such.
+    """
+    count = int(np.clip(len(values) // _FEWEST_IN_BAND, 2, _MOST_BANDS))
+    _, places, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    middles = (np.cumsum(sizes) - sizes / 2) / len(values)
+    return np.unique((count * middles).astype(int), return_inverse=True)[1][places]
+
+
+def band_names(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Each band's range as text, such as "9 to 14"."""
+    members = (values[codes == code] for code in range(codes.max() + 1))
+    ends = (dict.fromkeys([f"{own.min():.5g}", f"{own.max():.5g}"]) for own in members)
+    return np.array([" to ".join(both) for both in ends])
