@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from metricscope_app.cli import INTERRUPTED
@@ -17,8 +18,8 @@ from metricscope_app.cli.outputs import MODEL, check_outputs
 from metricscope_app.cli.terminal import say, text_table, waiting
 
 if TYPE_CHECKING:
+    from metricscope.experiment.scores import Scores
     from metricscope.experiment.spec import Spec
-    from metricscope.experiment.tables import Scores
     from metricscope_app.cli.fitting import Fitting
 
 
@@ -105,7 +106,6 @@ def _results(spec: "Spec", fitting: "Fitting", out: str | None) -> dict[str, Any
 
 
 def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
-    from metricscope.evaluation.report import SCORE_TITLES
     from metricscope.learners.preprocessing.features import scales_features
 
     study, search, scores = fitting.study, fitting.search, fitting.scores
@@ -119,12 +119,9 @@ def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
             lines.append("Settings: " + ", ".join(f"{k}={_short(v)}" for k, v in chosen))
         lines.append(search.summary)
     if scores:
-        rows = [(SCORE_TITLES[name], *values) for name, *values in scores.rows()]
-        lines += ["", scores.caption, text_table(["", title, "Plain distance"], rows), ""]
         main = "auc", "accuracy" if "accuracy" in scores.learned.scores else "rank1"
-        worse = [SCORE_TITLES[n] for n, own, plain in scores.rows() if n in main and own < plain]
-        if worse:
-            lines.append(f"On these items the plain distance wins in {' and '.join(worse)}.")
+        lines += ["", scores.caption, _table(title, scores, scores.learned.scores), ""]
+        lines += _losses("these items", scores, main)
     if fitting.new_classes and fitting.new_classes is not scores:
         lines += _new_class_lines(title, fitting.new_classes)
     if fitting.interrupted:
@@ -140,21 +137,40 @@ def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
 
 
 def _new_class_lines(title: str, scores: "Scores") -> list[str]:
-    from metricscope.evaluation.report import SCORE_TITLES
-
-    task = scores.learned.task
-    shown = [row for row in scores.rows() if row[0] in ("auc", "rank1", "map_at_r")]
-    rows = [(SCORE_TITLES[name], *values) for name, *values in shown]
-    lines = [
+    task, names = scores.learned.task, ("auc", "rank1", "map_at_r")
+    return [
         f"New classes: the same settings, fitted without some classes and scored on "
         f"{len(task.queries):,} items of {len(set(task.labels[task.queries])):,} of those."
         + " Rank-1 is against one item of each."
         * (task.shots is not None),
-        text_table(["", title, "Plain distance"], rows),
+        _table(title, scores, names),
         "",
+        *_losses("new classes", scores, names),
     ]
-    if worse := [name for name, own, plain in rows if own < plain]:
-        lines.append(f"On new classes the plain distance wins in {' and '.join(worse)}.")
+
+
+def _table(title: str, scores: "Scores", names: Collection[str]) -> str:
+    from metricscope.evaluation.report import SCORE_TITLES
+
+    references = scores.references
+    rows = [
+        (SCORE_TITLES[name], value, *(plain.scores[name] for plain in references.values()))
+        for name, value in scores.learned.scores.items()
+        if name in names
+    ]
+    return text_table(["", title, *references], rows)
+
+
+def _losses(where: str, scores: "Scores", names: Collection[str]) -> list[str]:
+    """A sentence for each plain distance that is ahead in any of the named scores."""
+    from metricscope.evaluation.report import SCORE_TITLES
+
+    lines, learned = [], scores.learned.scores
+    for title, plain in scores.references.items():
+        worse = [SCORE_TITLES[n] for n in learned if n in names and learned[n] < plain.scores[n]]
+        winner = title if scores.pca and plain is scores.plain else "the plain distance"
+        if worse:
+            lines.append(f"On {where} {winner} wins in {' and '.join(worse)}.")
     return lines
 
 

@@ -6,6 +6,7 @@ from _thread import interrupt_main
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import cache
 from threading import Timer
 from typing import Any
 
@@ -15,8 +16,8 @@ from tqdm import tqdm
 from metricscope.errors import InputError
 from metricscope.experiment.new_classes import NewClasses, holds_out_classes, needs_new_classes
 from metricscope.experiment.scorer import Scorer, most_distances
+from metricscope.experiment.scores import PlainMetrics, Scores
 from metricscope.experiment.study import Study
-from metricscope.experiment.tables import Scores
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
@@ -138,14 +139,16 @@ class Fitting:
         except InputError as error:
             say(f"No scores: {error}")
             return
-        plain_metric = learner.plain_metric(fitted_on)
+        plain, score = PlainMetrics.of(learner, fitted_on), cache(scorer.test)
         with waiting("Scoring"):
-            learned, plain = scorer.test(learner.metric_), scorer.test(plain_metric)
-        self.scores = Scores("test", learned, plain)
+            self.scores = plain.beside("test", score(learner.metric_), score)
         calibration = Calibration(learner, fitted_on)
         if self._goes_on(calibration.steps(), "Calibrating the threshold"):
-            plain = plain.at_threshold(unlearned_threshold(plain_metric, fitted_on))
-            self.scores = Scores("test", learned.at_threshold(calibration.threshold), plain)
+            self.scores = plain.beside(
+                "test",
+                score(learner.metric_).at_threshold(calibration.threshold),
+                lambda metric: score(metric).at_threshold(unlearned_threshold(metric, fitted_on)),
+            )
 
     def _score_new_classes(self) -> None:
         if self.scores and holds_out_classes(self.study):

@@ -11,10 +11,10 @@ import numpy as np
 
 from metricscope import __version__
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
-from metricscope.experiment.live.frame import Frame, Neighbours
+from metricscope.experiment.live.frame import Frame
+from metricscope.experiment.live.neighbours import Neighbours
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.script import python_script
-from metricscope.experiment.tables import Scores
 from metricscope.learners.step import Step
 from metricscope_app.exports.plots import PLOTS, frame_image, plots_of
 from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
@@ -64,9 +64,7 @@ def html_report(
     True
     """
     frame, study = run.frame(run.step_or_kept(step)), run.study
-    scores = [Scores("validation", frame.report, frame.plain)]
-    if test:
-        scores.append(Scores("test", *run.score_on_test(frame.step)))
+    scores = [frame.scores, run.test_scores(frame.step)] if test else [frame.scores]
     gallery, sheet = _gallery(run, frame)
     return _template().render(
         method=run.spec.title,
@@ -77,10 +75,11 @@ def html_report(
         step=frame.step,
         seed=run.spec.seed,
         all_scores=scores,
-        headlines=[row for row in scores[-1].rows() if row[0] in _HEADLINES],
+        headlines=[name for name in scores[-1].learned.scores if name in _HEADLINES],
         plots=[(PLOTS[n][0], _svg_uri(frame_image(run, frame, n))) for n in plots_of(frame)],
         gallery=gallery,
         sheet=sheet,
+        single_shot=run.task.shots is not None,
         counts={which: len(frame.rows(which)) for which in ("all", "fixed", "broken")},
         settings=[
             (declared, _in_words(run.learner.settings_[name]))

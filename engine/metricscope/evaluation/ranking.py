@@ -176,6 +176,25 @@ def smallest(distances: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return np.take_along_axis(found, order, axis=1), np.take_along_axis(columns, order, axis=1)
 
 
+def leading(
+    distances: np.ndarray,
+    match: np.ndarray,
+    first_ranks: np.ndarray,
+    k: int,
+    nearest: tuple[np.ndarray, np.ndarray] | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`smallest`, with a match first only where its rank is 1, and so never by a tie.
+
+    `nearest` is the result of `smallest`, if that is at hand.
+    """
+    found, columns = nearest or smallest(distances, k)
+    tied = match[np.arange(len(match)), columns[:, 0]] & (first_ranks > 1)
+    if tied.any():
+        columns = columns.copy()
+        columns[tied] = np.lexsort((match[tied], distances[tied]))[:, : columns.shape[1]]
+    return found, columns
+
+
 def vote(neighbour_labels: np.ndarray) -> np.ndarray:
     """The commonest label in each row of (queries, k); among equals, the nearest one."""
     support = (neighbour_labels[:, :, None] == neighbour_labels[:, None, :]).sum(axis=2)

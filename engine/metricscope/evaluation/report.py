@@ -11,6 +11,7 @@ from metricscope.evaluation.ranking import (
     cmc_curve,
     confusion_matrix,
     first_match_ranks,
+    leading,
     rank_matches,
     smallest,
     vote,
@@ -72,6 +73,8 @@ class Report:
     neighbour_distances: np.ndarray
     #: Each query's predicted label code, where the task is closed and neighbours were asked for.
     predicted: np.ndarray | None
+    #: On request, the distances and items that lead each of `shot_ranks`: (queries, repeats, k).
+    listing: tuple[np.ndarray, ...] | None = None
 
     @property
     def n_unmatched(self) -> int:
@@ -115,15 +118,17 @@ def evaluate(
     predicted: np.ndarray | None = None,
     n_neighbours: int = K,
     first_ranks_only: bool = False,
+    listed: bool = False,
 ) -> Report:
     """Score a metric, a block of queries at a time.
 
     `predicted` is the method's own label code for each query; without it, the nearest
     neighbour's is used. `first_ranks_only` leaves out the scores of NEEDS_SORTING. Verification
-    accuracy needs a threshold, and is added by `Report.at_threshold`.
+    accuracy needs a threshold, and is added by `Report.at_threshold`. `listed` asks for
+    `Report.listing`.
     """
     offered = task.labels[task.gallery]
-    rankings, shots, nearest, cells = [], [], [], []
+    rankings, shots, nearest, cells, listings = [], [], [], [], []
     width = max(len(offered), 0 if task.shots is None else task.shots.size)
     for rows in blocks(len(task.queries), 2**23 // width):
         queries = task.queries[rows]
@@ -139,10 +144,16 @@ def evaluate(
         else:
             rankings.append(rank_matches(D, match, K))
         if task.shots is not None:
-            shots.append(first_match_ranks(D[:, task.shots], match[:, task.shots]))
+            drawn = D[:, task.shots], match[:, task.shots]
+            shots.append(first_match_ranks(*drawn))
         nearest.append(
             smallest(D, n_neighbours) if n_neighbours else (D[:, :0].copy(), match[:, :0])
         )
+        if listed and task.shots is not None:
+            listings.append(_shot_listing(task.gallery[task.shots], *drawn, shots[-1], n_neighbours))
+        elif listed:
+            found, columns = leading(D, match, rankings[-1].first_rank, n_neighbours, nearest[-1])
+            listings.append((found[:, None], task.gallery[columns][:, None]))
 
     ranking = Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
     shot_ranks = np.concatenate(shots) if shots else ranking.first_rank[:, None]
@@ -169,7 +180,18 @@ def evaluate(
         neighbours,
         neighbour_distances,
         predicted,
+        tuple(map(np.concatenate, zip(*listings, strict=True))) or None,
     )
+
+
+def _shot_listing(
+    galleries: np.ndarray, D: np.ndarray, match: np.ndarray, ranks: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The k nearest in each drawn gallery, from arrays of shape (queries, repeats, identities)."""
+    rows = -1, galleries.shape[1]
+    nearest = leading(D.reshape(rows), match.reshape(rows), ranks.ravel(), k)
+    found, columns = (array.reshape(*ranks.shape, -1) for array in nearest)
+    return found, np.take_along_axis(galleries[None], columns, axis=2)
 
 
 def _in_order(scores: dict[str, float]) -> dict[str, float]:

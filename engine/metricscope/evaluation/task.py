@@ -12,6 +12,7 @@ from metricscope.evaluation.supervision import Supervision
 from metricscope.geometry.ranges import draw_from_ranges
 
 _SINGLE_SHOT_REPEATS = 20
+_FEWEST_QUERIES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Task:
     shots: np.ndarray | None = None
     #: Where the queries are also the gallery, a code that an item shares with its copies.
     copies: np.ndarray | None = None
+    #: The queries that were left out to save time, where their items are still in `items`.
+    skipped: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     #: What the split found of copies.
     copy_count: CopyCount = field(default_factory=CopyCount)
 
@@ -84,13 +87,40 @@ def sides_of(supervision: Supervision, split: Split) -> Sides:
 
 
 def make_task(
-    supervision: Supervision, split: Split, seed: int, max_distances: int | None = None
+    supervision: Supervision,
+    split: Split,
+    seed: int,
+    max_distances: int | None = None,
+    whole_gallery: bool = False,
 ) -> Task:
-    """The task of a split: on everything, or on a seeded subset of about `max_distances`."""
-    rng = np.random.default_rng(seed)
-    limit = max_distances or np.iinfo(np.int64).max
-    if split.held_out_pairs is not None:
-        return _pair_task(supervision, split, split.held_out_pairs, limit, rng)
+    """The task of a split: on everything, or on a seeded subset of about `max_distances`.
+
+    With `whole_gallery`, a subset has fewer queries and pairs but the whole task's items, gallery
+    and single shots, so its scores estimate the whole task's. Without it the gallery shrinks too.
+    That affords more queries, but makes ranks look better, so it serves only to compare metrics.
+    """
+    rng, everything = np.random.default_rng(seed), np.iinfo(np.int64).max
+    limit = max_distances or everything
+    item_limit, n_pairs = everything if whole_gallery else limit, max(limit // 25, 1_500)
+    if split.held_out_pairs is None:
+        task = _label_task(supervision, split, item_limit, rng)
+    else:
+        task = _pair_task(supervision, split, split.held_out_pairs, item_limit, rng)
+    if whole_gallery:
+        task = _with_fewer_queries(task, limit, rng)
+    if split.held_out_pairs is None:
+        return _with_cells(task, min(n_pairs, 500_000), rng)
+    if len(task.same) <= n_pairs:
+        return task
+    kept = _some(np.arange(len(task.same)), n_pairs, rng)
+    _check_both_kinds(task.same[kept])
+    return replace(task, pairs=task.pairs[kept], same=task.same[kept], subset=True)
+
+
+def _label_task(
+    supervision: Supervision, split: Split, limit: int, rng: np.random.Generator
+) -> Task:
+    """The queries and gallery under a protocol with labels, still without pairs."""
     assert supervision.labels is not None
     sides = sides_of(supervision, split)
     subset = len(sides.queries) * len(sides.gallery) > limit
@@ -110,10 +140,24 @@ def make_task(
         copies=part.copies if shared else None,
         copy_count=split.copies,
     )
-    task = _with_cells(task, min(max(limit // 25, 1_500), 500_000), rng)
     if shared and task.cameras is None and len(queries) == len(gallery):
         return replace(task, shots=_single_shots(task, rng))
     return task
+
+
+def _with_fewer_queries(task: Task, limit: int, rng: np.random.Generator) -> Task:
+    """As many queries as `limit` distances afford, each class in proportion; but never very few."""
+    count = max(limit // len(task.gallery), int(limit**0.5) // 5, _FEWEST_QUERIES)
+    if count >= len(task.queries):
+        return task
+    queries = rng.permutation(task.queries)
+    if not task.closed:  # a query with no match would count in no ranking score
+        offered = np.bincount(task.labels[task.gallery], minlength=task.labels.max() + 1)
+        matched = offered[task.labels[queries]] > np.isin(queries, task.gallery)
+        queries = queries[matched] if matched.any() else queries
+    queries = queries[np.argsort(task.labels[queries], kind="stable")]
+    kept = np.unique(queries[((np.arange(count) + 0.5) * len(queries) / count).astype(np.intp)])
+    return replace(task, queries=kept, skipped=np.setdiff1d(task.queries, kept), subset=True)
 
 
 def _subset(

@@ -11,8 +11,8 @@ from metricscope.evaluation.protocols import split
 from metricscope.evaluation.task import sides_of
 from metricscope.experiment.batch.prepared import study_of
 from metricscope.experiment.scorer import Scorer, most_distances
+from metricscope.experiment.scores import PlainMetrics, Scores
 from metricscope.experiment.study import Study
-from metricscope.experiment.tables import Scores
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
 
@@ -87,5 +87,5 @@ class NewClasses:
     def scores(self) -> Scores:
         """The scores beside the plain distance's, once the steps of `fit` have been taken."""
         learner, training = self.fit.learner, self.fit.training
-        metrics = learner.metric_, learner.plain_metric(training)
-        return Scores("further", *map(self._scorer.test, metrics))
+        score = self._scorer.test
+        return PlainMetrics.of(learner, training).beside("further", score(learner.metric_), score)

@@ -1,6 +1,9 @@
 """Scoring one metric after another on the same held-out items."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from metricscope.evaluation.protocols import Split
 from metricscope.evaluation.report import K, Report
@@ -31,21 +34,36 @@ class Scored:
 
 
 class Scorer:
-    """Scores on a split's held-out part: all of it, or a fixed subset of about `max_distances`."""
+    """Scores on a split's held-out part: all of it, or a fixed subset, as `make_task` draws it."""
 
     def __init__(
-        self, study: Study, parts: Split, fitted_on: Training, max_distances: int | None = None
+        self,
+        study: Study,
+        parts: Split,
+        fitted_on: Training,
+        max_distances: int | None = None,
+        whole_gallery: bool = True,
     ) -> None:
-        self.task = make_task(study.supervision, parts, study.seed, max_distances)
+        self.task = make_task(study.supervision, parts, study.seed, max_distances, whole_gallery)
         self._measure = Measurer(fitted_on.imputed(study.features[self.task.items]))
 
-    def __call__(self, metric: Metric, n_neighbours: int = K) -> Scored:
+    def __call__(self, metric: Metric, n_neighbours: int = K, listed: bool = False) -> Scored:
         """Score on validation items, whose own pairs set the threshold."""
         distances = self._measure(metric)
-        report = score_task(self.task, distances, n_neighbours=n_neighbours)
+        report = score_task(self.task, distances, n_neighbours=n_neighbours, listed=listed)
         if (accuracy := cross_validated_accuracy(self.task, report.pair_distances)) is not None:
             report = report.with_scores(verification=accuracy)
         return Scored(report, report.roc.best_threshold, distances)
+
+    def pair_distances(self, metric: Metric) -> np.ndarray:
+        """The distances of the task's pairs alone. Only their items are embedded."""
+        items, places = self._paired
+        return self._measure(metric, items).paired(*places.T)
+
+    @cached_property
+    def _paired(self) -> tuple[np.ndarray, np.ndarray]:
+        items, places = np.unique(self.task.pairs, return_inverse=True)
+        return items, places.reshape(-1, 2)
 
     def test(self, metric: Metric) -> Report:
         """Score on test items. They set no threshold, so `Report.at_threshold` must add one."""

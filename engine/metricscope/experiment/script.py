@@ -23,8 +23,9 @@ run = ms.Run({run})
 frame = run.frame(run.reach({iteration}))
 
 for name, value in frame.report.scores.items():  # on validation items
-    plain = frame.plain.scores[name]
-    print(f"{{name:<13}}{{value:.4f}}  (plain distance {{plain:.4f}})")
+    print(f"{{name:<13}}{{value:.4f}}")
+    for title, plain in frame.scores.references.items():
+        print(f"{{'':<13}}{{plain.scores[name]:.4f}}  {{title}}")
 
 # Keep it with ms.save(model, "model.msmodel").
 model = ms.Model.from_run(run, frame.step)

@@ -1,63 +1,22 @@
 """Scores, embeddings and neighbours as tables."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
-
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope.evaluation.protocols import PROTOCOLS
-from metricscope.evaluation.report import SCORE_TITLES, Report
+from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.experiment.csv_text import csv_bytes
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.gallery import Gallery, Matches
+from metricscope.experiment.scores import Scores
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.step import Step
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """A metric's scores beside the plain distance's, on the "validation" or the "test" part."""
-
-    part: str
-    learned: Report
-    plain: Report
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """How many queries, gallery items and pairs the scores rest on."""
-        task = self.learned.task
-        return {"queries": len(task.queries), "gallery": len(task.gallery), "pairs": len(task.same)}
-
-    @property
-    def caption(self) -> str:
-        """What was scored, in a sentence."""
-        task, counts = self.learned.task, self.counts
-        return (
-            f"{self.part.capitalize()} split{' (a random subset)' if task.subset else ''}, "
-            f"{PROTOCOLS[task.protocol].lower()}: {counts['queries']:,} queries against "
-            f"{counts['gallery']:,} items, and {counts['pairs']:,} pairs. {task.copy_count}"
-        ).rstrip()
-
-    def rows(self) -> list[tuple[str, float, float]]:
-        """(a name of SCORE_TITLES, the learned score, the plain one) for each score."""
-        plain = self.plain.scores
-        return [(name, value, plain[name]) for name, value in self.learned.scores.items()]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The scores and their counts, ready for JSON."""
-        task = self.learned.task
-        about = {"split": self.part, "protocol": task.protocol, "subset": bool(task.subset)}
-        about |= self.counts | {"copies": asdict(task.copy_count)}
-        return about | {"learned": self.learned.scores, "plain": self.plain.scores}
 
 
 def scores_of(run: Run, step: Step | None = None, *, test: bool = False) -> list[Scores]:
     """A step's validation scores as the dashboard shows them, then if asked its test scores."""
     frame = run.frame(run.step_or_kept(step))
-    scores = [Scores("validation", frame.report, frame.plain)]
-    return [*scores, Scores("test", *run.score_on_test(frame.step))] if test else scores
+    return [frame.scores, run.test_scores(frame.step)] if test else [frame.scores]
 
 
 def scores_csv(run: Run, step: Step | None = None, *, test: bool = False) -> bytes:
@@ -75,7 +34,8 @@ def scores_csv(run: Run, step: Step | None = None, *, test: bool = False) -> byt
     Returns
     -------
     bytes
-        A CSV file with a row for each score.
+        A CSV file with a row for each score. Where `pca` has a number, `plain` comes after PCA to
+        that many dimensions. `full plain` never does.
 
     Examples
     --------
@@ -84,14 +44,14 @@ def scores_csv(run: Run, step: Step | None = None, *, test: bool = False) -> byt
     >>> b"AUC" in scores_csv(ms.Run(ms.Spec("rods", "kissme")))
     True
     """
-    return csv_bytes(
-        ["score", "learned", "plain", "split", "protocol", "queries", "gallery", "pairs"],
-        (
-            [SCORE_TITLES[name], *values, s.part, s.learned.task.protocol, *s.counts.values()]
-            for s in scores_of(run, step, test=test)
-            for name, *values in s.rows()
-        ),
-    )
+    header = ["score", "learned", "plain", "split", "protocol", "queries", "gallery", "pairs"]
+    rows = []
+    for scores in scores_of(run, step, test=test):
+        about = [scores.part, scores.learned.task.protocol, *scores.counts.values()]
+        full = (scores.full_plain or scores.plain).scores
+        for name, *values in scores.rows():
+            rows.append([SCORE_TITLES[name], *values, *about, scores.pca or "", full[name]])
+    return csv_bytes([*header, "pca", "full plain"], rows)
 
 
 def embeddings_csv(run: Run, step: Step | None = None) -> bytes:
@@ -138,7 +98,7 @@ def vectors_csv(model: Model, items: Gallery, **columns: np.ndarray) -> bytes:
 
 
 def neighbours_csv(run: Run, step: Step | None = None) -> bytes:
-    """Export the validation queries' nearest gallery items, as the dashboard shows them.
+    """Export the validation queries' nearest items in the whole gallery.
 
     Parameters
     ----------
@@ -162,5 +122,6 @@ def neighbours_csv(run: Run, step: Step | None = None) -> bytes:
     frame, data, items = run.frame(run.step_or_kept(step)), run.study.dataset, run.task.items
     ids = items if data.ids is None else data.ids[items]
     shown = Gallery(frame.live.distances.embeddings, ids, None if data.y is None else data.y[items])
-    after = frame.after
-    return Matches(shown.take(after.queries), shown, after.items, after.distances).to_csv()
+    report = frame.report
+    asked = shown.take(report.task.queries)
+    return Matches(asked, shown, report.neighbours, report.neighbour_distances).to_csv()

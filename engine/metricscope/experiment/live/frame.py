@@ -1,14 +1,14 @@
 """A Step evaluated for display. Views read Frames, and compute nothing."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from metricscope.evaluation.ranking import smallest
 from metricscope.evaluation.report import Report
+from metricscope.experiment.live.neighbours import Neighbours
 from metricscope.experiment.live.projection import Map
 from metricscope.experiment.scorer import Scored
+from metricscope.experiment.scores import Scores
 from metricscope.learners.explanation import Breakdown, Directions, Explainer
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.step import Step
@@ -18,44 +18,6 @@ N_DIRECTIONS = 5
 FILTERS = ("all", "fixed", "broken", "still wrong")
 _BINS = 30
 _ROC_POINTS = 120
-
-
-@dataclass(frozen=True, eq=False)
-class Neighbours:
-    """Queries with their nearest gallery items. All are positions in the live task's `items`."""
-
-    queries: np.ndarray
-    #: The queries' label codes.
-    labels: np.ndarray
-    #: Each (queries, N_NEIGHBOURS) or narrower. An infinite distance marks an empty place.
-    items: np.ndarray
-    distances: np.ndarray
-    right: np.ndarray
-
-    @classmethod
-    def of(cls, scored: Scored, focus: int | None) -> "Neighbours":
-        """The neighbours of the task's queries; first, those of the item `focus`, if given."""
-        report, task = scored.report, scored.report.task
-        queries, items, distances = task.queries, report.neighbours, report.neighbour_distances
-        if focus is not None:
-            row = scored.distances.matrix(np.array([focus]), task.gallery)
-            row[0, task.barred(np.array(focus), task.gallery)] = np.inf
-            nearest, columns = smallest(row, items.shape[1])
-            others = queries != focus
-            queries = np.append(focus, queries[others])
-            items = np.vstack([task.gallery[columns], items[others]])
-            distances = np.vstack([nearest, distances[others]])
-        labels = task.labels[queries]
-        return cls(queries, labels, items, distances, task.labels[items] == labels[:, None])
-
-    @cached_property
-    def order(self) -> np.ndarray:
-        """The rows: first those wrong at rank 1, a class at a time, the nearest misses leading."""
-        right, misses = self.right[:, 0], (~self.right).sum(axis=1)
-        kinds = 2 * self.labels + right
-        rows = np.lexsort((misses, kinds))
-        turns = np.arange(len(rows)) - np.searchsorted(kinds[rows], kinds[rows])
-        return rows[np.lexsort((misses[rows], turns, right[rows]))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +103,8 @@ class Frame:
     """One step on the validation items, beside the plain distance on the same items."""
 
     step: Step
-    #: Scores and curves: on the live subset, or for the last step on everything.
-    report: Report
-    plain: Report
+    #: Scores, curves and neighbours are all of the live queries, or for the last step of all.
+    scores: Scores
     threshold: float
     histograms: Histograms
     #: `roc_outline` of `report` and of `plain`.
@@ -155,7 +116,7 @@ class Frame:
     validation_costs: np.ndarray
     before: Neighbours
     after: Neighbours
-    #: The item that was asked for as the first query.
+    #: The item that was asked for as the first query. No score or count includes its row.
     focus: int | None
     map: Map
     #: The (query, neighbour) whose distance is in parts, if the metric has either kind.
@@ -164,15 +125,26 @@ class Frame:
     explanation: Explanation | None
     #: How much the metric stretches each of its axes, largest first; None unless it has vectors.
     stretches: np.ndarray | None
-    #: The live task's distances, for looking into a pair.
+    #: The step's distances, for looking into a pair.
     live: Scored
+
+    @property
+    def report(self) -> Report:
+        """The step's scores and curves."""
+        return self.scores.learned
+
+    @property
+    def plain(self) -> Report:
+        """Those of the plain distance, which comes after PCA if `scores.pca` says so."""
+        return self.scores.plain
 
     def rows(self, which: str = "all") -> np.ndarray:
         """Rows of `before` and `after` that pass one of FILTERS, by their nearest neighbour.
 
-        They come in the order of `Neighbours.order`, which is the same at every step.
+        Fixed less broken, over all, is the gain in rank-1. They come in the order of
+        `Neighbours.order` under the plain distance, which does not change as the run plays.
         """
-        was, now = self.before.right[:, 0], self.after.right[:, 0]
+        was, now = self.before.found, self.after.found
         chosen = {"fixed": ~was & now, "broken": was & ~now, "still wrong": ~was & ~now}
         order = self.before.order
         return order if which == "all" else order[chosen[which][order]]

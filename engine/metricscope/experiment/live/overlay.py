@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from metricscope.evaluation.report import Report
-from metricscope.experiment.live.frame import Frame, Neighbours, roc_outline
+from metricscope.experiment.live.frame import Frame, roc_outline
+from metricscope.experiment.live.neighbours import Neighbours
 from metricscope.experiment.scorer import Scored
 
 
@@ -14,22 +15,25 @@ from metricscope.experiment.scorer import Scored
 class Overlay:
     """It can be set beside any Frame of the run that made it, on the same items."""
 
-    #: On the live items; and on all the validation items, which the last step is scored on.
+    #: On the live queries; and on all of them, which the last step is scored on.
     live: Scored
-    full: Report
+    full: Scored
 
     def report(self, frame: Frame) -> Report:
-        """The report on the items of the frame's."""
-        return self.live.report if frame.report.task is self.live.report.task else self.full
+        """The report on the frame's queries."""
+        return self._scored(frame).report
 
     def roc(self, frame: Frame) -> np.ndarray:
         """The outline of that report's ROC."""
-        return self._outlines[self.report(frame)]
+        return self._outlines[self._scored(frame)]
 
     def neighbours(self, frame: Frame) -> Neighbours:
         """The neighbours of the frame's queries, row for row."""
-        return Neighbours.of(self.live, frame.focus)
+        return Neighbours.of(self._scored(frame), frame.focus)
+
+    def _scored(self, frame: Frame) -> Scored:
+        return self.live if frame.report.task is self.live.report.task else self.full
 
     @cached_property
-    def _outlines(self) -> dict[Report, np.ndarray]:
-        return {report: roc_outline(report) for report in (self.live.report, self.full)}
+    def _outlines(self) -> dict[Scored, np.ndarray]:
+        return {scored: roc_outline(scored.report) for scored in (self.live, self.full)}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,18 +13,19 @@ from metricscope.experiment.live.frame import (
     Explanation,
     Frame,
     Histograms,
-    Neighbours,
     roc_outline,
 )
 from metricscope.experiment.live.history import History
+from metricscope.experiment.live.neighbours import Neighbours
 from metricscope.experiment.live.overlay import Overlay
 from metricscope.experiment.live.projection import Map
 from metricscope.experiment.scorer import Scored, Scorer
+from metricscope.experiment.scores import PlainMetrics, Scores
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
-from metricscope.learners.metric import Measurer, Metric, VectorMetric
+from metricscope.learners.metric import Metric, VectorMetric
 from metricscope.learners.step import Step
 from metricscope.support.lazy import lazy
 
@@ -58,6 +60,9 @@ class Run:
     True
     """
 
+    #: Whether a live subset keeps the whole gallery, as the switch to all queries at the end needs.
+    _whole_gallery: ClassVar[bool] = True
+
     def __init__(
         self,
         spec: Spec,
@@ -75,17 +80,18 @@ class Run:
         self.advance()
         affordable = self.learner.policy.affordable_distances(training)
         budget = int(min(effort * affordable, max_distances))
-        #: Scores a metric on the live task: as many validation items as each step can afford.
+        #: Scores a metric on the live task: as many validation queries as each step can afford.
         self.scorer = self._scorer(budget)
         self.task = self.scorer.task
-        self._plain_metric = self.learner.plain_metric(training)
+        self._plain = PlainMetrics.of(self.learner, training)
         #: The positions in `task.items` of the map's points.
         self.map_items = np.sort(
-            np.random.default_rng(0).permutation(self.task.queries)[
+            np.random.default_rng(0).permutation(np.append(self.task.queries, self.task.skipped))[
                 : min(_MOST_MAP_POINTS, max(int(budget**0.5), 40))
             ]
         )
         self._map: Map | None = None
+        self._plain_scores: dict[tuple[object, ...], Scored] = {}
         self._validation_costs: dict[int, float] = {}
 
     @property
@@ -115,7 +121,7 @@ class Run:
         while self.history.last.iteration < iteration and not self.finished:
             passed = self.history.last
             if passed.pair_cost and passed.iteration not in self._validation_costs:
-                self._validate(passed, self._measure(passed.metric).paired(*self.task.pairs.T))
+                self._validate(passed, self.scorer.pair_distances(passed.metric))
             self.advance()
         return self.history.at(iteration)
 
@@ -132,7 +138,7 @@ class Run:
         step : Step, optional
             By default, the newest step.
         focus : int, optional
-            An item to make the first query.
+            An item to make the first query. It is left out of the scores and counts.
         pair : (int, int), optional
             The two items whose distance is split into contributions. By default, they are the first
             query and its nearest neighbour.
@@ -143,20 +149,27 @@ class Run:
             The step's `report`, the `plain` distance's, and the curves, neighbours and map.
         """
         step = step or self.history.last
-        scored = live = self.scorer(step.metric, N_NEIGHBOURS)
-        plain = self._plain
-        if step.stop:  # even a live task of all the items may have only some of their pairs
-            scored, plain = self._last_in_full, self._plain_in_full
-        self._map = Map.of(live.distances, self.map_items, self.task.labels, self._map)
-        self._validate(step, live.report.pair_distances)
-        before, after = Neighbours.of(self._plain, focus), Neighbours.of(live, focus)
+        # Even a live task with all the queries may have only some of their pairs.
+        scorer = self._in_full if step.stop else self.scorer
+        scored = self._last_in_full if step.stop else _listed(scorer, step.metric)
+        plain = self._scored_plain(scorer, self._plain.own)
+        self._map = Map.of(scored.distances, self.map_items, self.task.labels, self._map)
+        if step.pair_cost and step.iteration not in self._validation_costs:
+            self._validate(
+                step,
+                scored.distances.paired(*self.task.pairs.T)
+                if step.stop
+                else scored.report.pair_distances,
+            )
+        before, after = Neighbours.of(plain, focus), Neighbours.of(scored, focus)
         first = before.order[0] if focus is None else 0
         pair = pair or (int(after.queries[first]), int(after.items[first, 0]))
         costs = self.history.costs
         return Frame(
             step=step,
-            report=scored.report,
-            plain=plain.report,
+            scores=self._plain.beside(
+                "validation", scored.report, lambda m: self._scored_plain(scorer, m).report
+            ),
             threshold=scored.threshold,
             histograms=Histograms.of(scored.report),
             roc=roc_outline(scored.report),
@@ -170,15 +183,15 @@ class Run:
             focus=focus,
             map=self._map,
             pair=pair,
-            contributions=Contributions.of(live, pair),
-            explanation=Explanation.of(live, pair, self.study.X),
+            contributions=Contributions.of(scored, pair),
+            explanation=Explanation.of(scored, pair, self.study.X),
             stretches=step.metric.stretches() if isinstance(step.metric, VectorMetric) else None,
-            live=live,
+            live=scored,
         )
 
     def overlay(self, metric: Metric) -> Overlay:
         """A metric from another run of the same Study, scored as this run's are. Thread-safe."""
-        return Overlay(self.scorer(metric, N_NEIGHBOURS), self._scorer(None)(metric).report)
+        return Overlay(_listed(self.scorer, metric), _listed(self._in_full, metric))
 
     def step_or_kept(self, step: Step | None) -> Step:
         """The step that a model or an export is of: that given, or the one that the run keeps."""
@@ -212,46 +225,47 @@ class Run:
         learned, plain : Report
             The scores of the step and of the plain distance.
         """
-        step = self.step_or_kept(step)
-        study = self.study
-        test, fitted = study.test, study.validation
+        scores = self.test_scores(step)
+        return scores.learned, scores.plain
+
+    def test_scores(self, step: Step | None = None) -> Scores:
+        """`score_on_test`, with the full plain distance too where the other comes after PCA."""
+        study, metric = self.study, self.step_or_kept(step).metric
+        test, fitted, validating = study.test, study.validation, self._in_full
         parts = replace(test, train=fitted.train, train_pairs=fitted.train_pairs)
         scorer = Scorer(study, parts, study.training)
-        learned, plain = self._scorer(None)(step.metric), self._plain_in_full
-        return (
-            scorer.test(step.metric).at_threshold(learned.threshold),
-            scorer.test(self._plain_metric).at_threshold(plain.threshold),
+        return self._plain.beside(
+            "test",
+            scorer.test(metric).at_threshold(validating(metric).threshold),
+            lambda m: scorer.test(m).at_threshold(self._scored_plain(validating, m).threshold),
         )
 
     def _scorer(self, max_distances: int | None) -> Scorer:
-        training = self.study.training
-        return training.cached(
-            ("scorer", max_distances),
-            lambda: Scorer(self.study, self.study.validation, training, max_distances),
+        study, options = self.study, (max_distances, self._whole_gallery)
+        return study.training.cached(
+            ("scorer", *options), lambda: Scorer(study, study.validation, study.training, *options)
         )
 
     def _validate(self, step: Step, pair_distances: np.ndarray) -> None:
         if step.pair_cost:
             self._validation_costs[step.iteration] = step.pair_cost(pair_distances, self.task.same)
 
-    @property
-    def _measure(self) -> Measurer:
-        return self.study.training.cached(
-            ("measurer", self.task), lambda: Measurer(self.study.X[self.task.items])
-        )
+    def _scored_plain(self, scorer: Scorer, metric: Metric) -> Scored:
+        """Other runs share it through the study's cache. This run keeps it if that is trimmed."""
+        key = ("plain", scorer.task, metric)
+        if key not in self._plain_scores:
+            cached = self.study.training.cached
+            self._plain_scores[key] = cached(key, lambda: _listed(scorer, metric))
+        return self._plain_scores[key]
 
     @lazy
-    def _plain(self) -> Scored:
-        key = ("plain", self.scorer, self._plain_metric)
-        return self.study.training.cached(
-            key, lambda: self.scorer(self._plain_metric, N_NEIGHBOURS)
-        )
+    def _in_full(self) -> Scorer:
+        return self._scorer(None)
 
     @lazy
     def _last_in_full(self) -> Scored:
-        return self._scorer(None)(self.history.last.metric)
+        return _listed(self._in_full, self.history.last.metric)
 
-    @lazy
-    def _plain_in_full(self) -> Scored:
-        key = ("plain in full", self._plain_metric)
-        return self.study.training.cached(key, lambda: self._scorer(None)(self._plain_metric))
+
+def _listed(scorer: Scorer, metric: Metric) -> Scored:
+    return scorer(metric, N_NEIGHBOURS, listed=True)
