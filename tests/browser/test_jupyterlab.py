@@ -80,19 +80,18 @@ def test_a_reloaded_output_shows_the_kernels_run_and_says_when_the_kernel_is_gon
             tab.play()
 
 
-# Pictures of noise, whose thumbnails are too large to save.
-_NOISE = """
-import numpy as np
-random = np.random.default_rng(0)
-pictures = random.integers(256, size=(3000, 64, 64, 3), dtype=np.uint8)
-ms.explore(random.normal(size=(3000, 4)), np.arange(3000) % 3, images=pictures).view("gallery")
+# An output that counts as too large to save.
+_LARGE = """
+from metricscope_app.notebook import loader
+loader._MOST_SAVED_BYTES = 0
+ms.explore("rods").view("gallery")
 """
 
 
 def test_later_cells_are_small_and_do_without_the_first(tab, tmp_path):
     page = tab.page
     first = "import metricscope as ms\nms.explore('digits').view('distances')"
-    with notebook(tab, [first, "ms.explore('clothes')", _NOISE], tmp_path) as lab:
+    with notebook(tab, [first, "ms.explore('clothes')", _LARGE], tmp_path) as lab:
         lab.command("notebook:run-all-cells")
         sizes = [len(json.dumps(cell)) for cell in lab.save().cells]
         assert sizes[0] > 1e6 > max(sizes[1:])
@@ -107,9 +106,9 @@ def test_later_cells_are_small_and_do_without_the_first(tab, tmp_path):
                 tab.button("Step").click()
             tab.wait_for_step(step + 1)
 
-        noise = page.locator(".jp-Cell").nth(2)
-        noise.scroll_into_view_if_needed()
-        expect(noise.locator(".query .picture").first).to_be_visible()
+        large = page.locator(".jp-Cell").nth(2)
+        large.scroll_into_view_if_needed()
+        expect(large.locator(".query .picture").first).to_be_visible()
 
         lab.restart_kernel()
         lab.reload()

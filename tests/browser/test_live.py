@@ -32,8 +32,8 @@ def test_play_pause_step_scrub_and_click(screen):
     item = neighbour.get_attribute("data-item")
     neighbour.click()
     expect(page.locator(".focus .query .picture")).to_have_attribute("data-item", item)
-    with screen.changing("map focus"):
-        page.locator(".card", has=page.get_by_role("heading", name="Map")).click()
+    page.get_by_role("img", name="Map").click()
+    expect(page.locator(".focus .query .picture")).not_to_have_attribute("data-item", item)
 
     screen.button("Score on test").click()
     expect(page.locator(".test")).to_contain_text("Test, step 0")

@@ -6,6 +6,9 @@ from metricscope.experiment.live.frame import Frame
 from metricscope_app.components.widget import box, widget
 from metricscope_app.state.store import Store
 
+#: (text, colour, "line" or "dashed" or "area") for each entry.
+Legend = tuple[tuple[str, str, str], ...]
+
 
 class View:
     """`panel` is what to put in a layout. A subclass calls `follow` once it has built that."""
@@ -59,8 +62,7 @@ class Card(View):
     title: ClassVar[str]
     #: How to read it, in a sentence or two.
     help: ClassVar[str]
-    #: (text, colour, "line" or "dashed" or "area") for each entry of the legend.
-    legend: ClassVar[tuple[tuple[str, str, str], ...]] = ()
+    legend: ClassVar[Legend] = ()
     #: Its classes in components/layout.css.
     shape: ClassVar[str] = ""
     #: Whether every Frame has something for it, so that it holds its place before the first.
@@ -90,9 +92,13 @@ class Card(View):
         """Show a frame."""
         raise NotImplementedError
 
+    def current_legend(self) -> Legend:
+        """The legend, where it depends on the run."""
+        return self.legend
+
     def describe(self, note: str) -> None:
         """Put a few words beside the title."""
-        self._heading.show([self.title, note, self.help, self.legend])
+        self._heading.show([self.title, note, self.help, self.current_legend()])
 
     def on_visible(self, on_screen: bool) -> None:
         if self._on_screen != on_screen:

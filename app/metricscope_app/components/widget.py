@@ -2,9 +2,11 @@
 
 A widget's script, NAME.js, defines `mount(root, send)`, which returns the function that shows
 its content. Content travels as one JSON string and is set as text, so it is never markup.
+A line `// uses OTHER.js` brings in a script that several widgets share.
 """
 
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -50,7 +52,8 @@ class Widget(DirectContent, JSComponent):
 
 @cache
 def _scripted(name: str) -> type[Widget]:
-    script = web_file("widget.js") + web_file(f"{name}.js")
+    shared = re.findall(r"^// uses (\S+)$", web_file(f"{name}.js"), re.MULTILINE)
+    script = "".join(map(web_file, ["widget.js", *shared, f"{name}.js"]))
     style = web_file("widget.css") + web_file(f"{name}.css")
     members = {"_esm": script, "_stylesheets": [style], "__module__": __name__}
     scripted: Any = type(f"Metricscope{name.title()}", (Widget,), members)

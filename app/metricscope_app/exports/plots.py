@@ -107,7 +107,14 @@ def _learned_and_plain(
     score: str,
     score_title: str,
 ) -> None:
-    lines = ("Plain", frame.plain, GREY, "--"), ("Learned", frame.report, BLUE, "-")
+    references = frame.scores.references.items()
+    lines = [
+        *(
+            (title, plain, GREY, "--" if plain is frame.plain else ":")
+            for title, plain in references
+        ),
+        ("Learned", frame.report, BLUE, "-"),
+    ]
     for name, report, colour, dashes in lines:
         value = f", {score_title} {report.scores[score]:.3f}" if score in report.scores else ""
         axes.plot(*curve(report), dashes, color=colour, label=name + value)

@@ -1,10 +1,10 @@
-"""Small pictures of items, as one sheet that is sent once. Frames then send only positions."""
+"""Small pictures of items, one at a time or as a sheet."""
 
 import base64
 import io
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from metricscope.experiment.study import Study
 
 _SIDE = 64
 _MOST_MEMBERS = 24
+_MOST_KEPT = 5_000
 _PAPER, _INK = (240, 243, 247), (30, 96, 160)
 #: From −1 through 0 to 1.
 _HEAT = np.array([(213, 94, 0), _PAPER, (0, 80, 150)])
@@ -36,29 +37,52 @@ class Sheet:
         """The sheet of some pictures. Each is fitted into its cell whole."""
         columns = math.ceil(math.sqrt(len(cells)))
         rows = math.ceil(len(cells) / columns)
-        side = max(32, *(max(cell.size) for cell in cells))
-        file = io.BytesIO()
-        _mosaic(cells, columns, rows, 8 * math.ceil(side / 8)).save(file, "JPEG", quality=85)
-        uri = "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+        uri = _uri(_mosaic(cells, columns, rows, max(map(_side, cells))))
         return cls(uri, columns, rows, len(cells))
 
 
 @dataclass(frozen=True, eq=False)
 class Thumbnails:
-    """A cell and a label for each of a task's items."""
+    """A label and a picture for each position in a task. A picture is drawn when it is wanted."""
 
-    sheet: Sheet
     labels: list[str]
+    _draw: Callable[[int], Image.Image]
+    _uris: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, study: Study, task: Task) -> "Thumbnails":
         """The items' pictures; or for data with none, a drawing of their features."""
-        data = study.dataset
-        drawn = _pictures(data) is None
-        cells = _glyphs(study.X[task.items]) if drawn else covers(data, task.items)
+        data, items = study.dataset, task.items
         names = data.y if data.y is not None else data.ids
-        labels = [f"#{i}" if names is None else str(names[i]) for i in task.items]
-        return cls(Sheet.of(cells), labels)
+        labels = [f"#{i}" if names is None else str(names[i]) for i in items]
+        if _pictures(data) is None:
+            return cls(labels, _glyphs(study.X, items))
+        return cls(labels, lambda position: _cover(_members(data, items[position])))
+
+    def uri(self, position: int) -> str:
+        """One square picture, as a data URI."""
+        if (uri := self._uris.get(position)) is None:
+            if len(self._uris) >= _MOST_KEPT:
+                self._uris.clear()
+            cell = self._draw(position)
+            uri = self._uris[position] = _uri(_mosaic([cell], 1, 1, _side(cell)))
+        return uri
+
+    @property
+    def sheet(self) -> Sheet:
+        """All the pictures, for a task with few items."""
+        return Sheet.of([self._draw(position) for position in range(len(self.labels))])
+
+
+def _side(cell: Image.Image) -> int:
+    """The side of a square that holds a cell, in whole blocks of a JPEG."""
+    return 8 * math.ceil(max(32, *cell.size) / 8)
+
+
+def _uri(picture: Image.Image) -> str:
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=85, optimize=True)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def covers(data: Dataset, items: Iterable[int]) -> list[Image.Image]:
@@ -91,6 +115,8 @@ def _cover(members: Sequence[Any]) -> Image.Image:
 
 def _picture(raw: Any) -> Image.Image:
     pixels = checked_picture(raw, "A gallery picture")
+    stride = max(max(pixels.shape[:2]) // (4 * _SIDE), 1)  # so that a large photo is as quick
+    pixels = pixels[::stride, ::stride]
     if pixels.dtype != np.uint8:  # any other type is shown over its own range
         pixels = pixels.astype(np.float32) - pixels.min()
         pixels = (pixels * (255 / (pixels.max() or 1))).astype(np.uint8)
@@ -107,13 +133,15 @@ def _mosaic(cells: Sequence[Image.Image], columns: int, rows: int, side: int) ->
     return sheet
 
 
-def _glyphs(X: np.ndarray) -> list[Image.Image]:
-    """Heat maps of matrices, and bars or sparklines of vectors."""
+def _glyphs(X: np.ndarray, items: np.ndarray) -> Callable[[int], Image.Image]:
+    """Draws the item at a position: a heat map of a matrix, or bars or a sparkline of a vector."""
     if X.ndim == 3:
-        return [_heat_map(matrix) for matrix in X]
-    X = X[:, np.linspace(0, X.shape[1] - 1, min(X.shape[1], _SIDE // 2)).astype(int)].astype(float)
-    X -= X.min(axis=0)
-    return [_profile(row) for row in X / np.where(X.any(axis=0), X.max(axis=0), 1)]
+        return lambda position: _heat_map(X[items[position]])
+    columns = np.linspace(0, X.shape[1] - 1, min(X.shape[1], _SIDE // 2)).astype(int)
+    values = X[np.ix_(items, columns)].astype(float)
+    values -= values.min(axis=0)
+    values /= np.where(values.any(axis=0), values.max(axis=0), 1)
+    return lambda position: _profile(values[position])
 
 
 def _heat_map(matrix: np.ndarray) -> Image.Image:

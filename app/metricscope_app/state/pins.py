@@ -59,7 +59,7 @@ class Pins(param.Parameterized):
         return [pin for pin in self.pinned if shown.run is not None and pin.suits(shown.origin)]
 
     def scored_on(self, task: Task | None) -> dict[Pin, Overlay]:
-        """The overlays that are ready for a frame's live task."""
+        """The overlays that are ready for a run's live task."""
         return {pin: o for pin, o in self.overlays.items() if o.live.report.task is task}
 
     def add(self) -> None:

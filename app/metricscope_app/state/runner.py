@@ -76,8 +76,8 @@ class Runner:
 
     async def _score_on_test(self, run: SharedRun) -> None:
         store, step = self._store, self._store.step_to_keep
-        work = self._answers.run(run.score_on_test, step)
-        test = step.iteration, *await self.worker.wait(work, "Scoring the test items")
+        work = self._answers.run(run.test_scores, step)
+        test = step.iteration, await self.worker.wait(work, "Scoring the test items")
         await self.worker.publish(lambda: store.update({"testing": False}, {"test": test}))
 
     def _show_run(self, setup: Setup, start: Start) -> None:
@@ -104,4 +104,6 @@ class Runner:
         shown = self._store.shown
         if shown.origin is None or shown.study is not following.study:
             return None
-        return shown.frame if shown.frame and shown.frame.step.iteration > 0 else shown.ghost
+        step = shown.frame and shown.frame.step
+        # A run that was replaced before it took a step does not count, unless that was its last.
+        return shown.frame if step and (step.iteration > 0 or step.stop) else shown.ghost

@@ -18,7 +18,7 @@ class Shown(param.Parameterized):
     frame = param.Parameter(doc="The Frame on show, or None where there is no run.")
     ghost = param.Parameter(doc="The last Frame of the run before, on the same items.")
     search = param.Parameter(doc="The state of Auto-tune, until the next change.")
-    test = param.Parameter(doc="(iteration, its Report, the plain Report) on the test items.")
+    test = param.Parameter(doc="(iteration, its Scores) on the test items.")
     pages = param.List([], doc="The titles of the pages that there are.")
     busy = param.String("", doc="What is taking long, in words.")
     error = param.String("", doc="What went wrong and the remedy, in words.")

@@ -150,7 +150,9 @@ def evaluate(
             smallest(D, n_neighbours) if n_neighbours else (D[:, :0].copy(), match[:, :0])
         )
         if listed and task.shots is not None:
-            listings.append(_shot_listing(task.gallery[task.shots], *drawn, shots[-1], n_neighbours))
+            listings.append(
+                _shot_listing(task.gallery[task.shots], *drawn, shots[-1], n_neighbours)
+            )
         elif listed:
             found, columns = leading(D, match, rankings[-1].first_rank, n_neighbours, nearest[-1])
             listings.append((found[:, None], task.gallery[columns][:, None]))

@@ -1,7 +1,6 @@
 """Scoring one metric after another on the same held-out items."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from metricscope.learners.metric import ItemDistances, Measurer, Metric
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.calibration import cross_validated_accuracy
 from metricscope.learners.tuning.validation import score_task
+from metricscope.support.lazy import lazy
 
 #: Final scores take at most this many times the distances that a live frame can afford.
 _FINAL_EFFORT = 5_000
@@ -45,7 +45,8 @@ class Scorer:
         whole_gallery: bool = True,
     ) -> None:
         self.task = make_task(study.supervision, parts, study.seed, max_distances, whole_gallery)
-        self._measure = Measurer(fitted_on.imputed(study.features[self.task.items]))
+        self._X = fitted_on.imputed(study.features[self.task.items])
+        self._measure = Measurer(self._X)
 
     def __call__(self, metric: Metric, n_neighbours: int = K, listed: bool = False) -> Scored:
         """Score on validation items, whose own pairs set the threshold."""
@@ -57,13 +58,14 @@ class Scorer:
 
     def pair_distances(self, metric: Metric) -> np.ndarray:
         """The distances of the task's pairs alone. Only their items are embedded."""
-        items, places = self._paired
-        return self._measure(metric, items).paired(*places.T)
+        measure, pairs = self._paired
+        return measure(metric).paired(*pairs.T)
 
-    @cached_property
-    def _paired(self) -> tuple[np.ndarray, np.ndarray]:
+    @lazy
+    def _paired(self) -> tuple[Measurer, np.ndarray]:
         items, places = np.unique(self.task.pairs, return_inverse=True)
-        return items, places.reshape(-1, 2)
+        measure = self._measure if len(items) == len(self._X) else Measurer(self._X[items])
+        return measure, places.reshape(-1, 2)
 
     def test(self, metric: Metric) -> Report:
         """Score on test items. They set no threshold, so `Report.at_threshold` must add one."""

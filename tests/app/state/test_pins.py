@@ -34,7 +34,7 @@ async def test_pins_are_named_by_what_differs_and_scored_on_the_live_items():
     np.testing.assert_array_equal(overlay.neighbours(store.shown.frame).items, first.after.items)
     store.look_at(7)
     await runner.worker.idle()
-    query, _, older, same, live = shown(gallery._gallery)["rows"][0]
+    query, (_, older, same, live) = shown(gallery._gallery)["rows"][0]
     assert query == 7 and same == live != older
 
     for step in range(len(LETTERS) - 2):

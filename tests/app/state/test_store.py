@@ -24,7 +24,7 @@ WAITS = {
     "Preparing the data…": (preparation.Studies, "get", other_sample),
     "Starting the run…": (runner, "begin", other_sample),
     "Taking a step…": (Run, "reach", lambda store: store.play()),
-    "Scoring the test items…": (Run, "score_on_test", lambda s: s.asked.param.update(testing=True)),
+    "Scoring the test items…": (Run, "test_scores", lambda s: s.asked.param.update(testing=True)),
     "Auto-tuning…": (Fit, "search_states", lambda store: store.asked.param.update(tuning=True)),
     "Explaining the metric…": (
         Explanation,

@@ -1,13 +1,14 @@
 """Queries and their nearest neighbours, before and after learning."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from metricscope.experiment.live.frame import FILTERS, Frame, Neighbours
+from metricscope.experiment.live.frame import FILTERS, Frame
+from metricscope.experiment.live.neighbours import Neighbours
 from metricscope_app.components.base import Card
+from metricscope_app.components.pictures import PictureFeed
 from metricscope_app.components.scores.pins import PIN_COLOURS
 from metricscope_app.components.widget import box, widget
 from metricscope_app.graphics.thumbnails import set_members
@@ -25,36 +26,50 @@ def _cells(neighbours: Neighbours, row: int) -> list[tuple[int, str, int]]:
     ]
 
 
+def _single_shot_note(frame: Frame) -> str:
+    task = frame.report.task
+    if task.shots is None:
+        return ""
+    return (
+        f"Single-shot: each query is sought in {len(task.shots)} galleries, each with one random "
+        "item of every class. A row is one search."
+    )
+
+
 class Gallery(Card):
-    """Frames send positions in a sheet of thumbnails, which is sent once."""
+    """The searches behind the rank-1 tile, a page at a time."""
 
     title, shape, always = "Nearest neighbours", "large", True
     help = (
         "Each row is a validation item and the items nearest to it, with their labels and "
-        "distances. The filters go by the nearest one. Click a picture to make it the query, or "
-        "a learned distance to see its parts."
+        "distances. The filters go by the nearest one, so fixed less broken is the gain in rank-1. "
+        "Click a picture to look it up, which changes no count, or a learned distance to see its "
+        "parts."
     )
 
     def build(self) -> Any:
         self._filter, self._page = FILTERS[0], 0
         self._sent: tuple[Any, Any] = None, None
-        self._gallery = widget("gallery", self.receive)
+        self._gallery, self._feed = widget("gallery", self.receive), PictureFeed()
         self._members = widget("members")
         self._pins = pins_of(self.store)
         self._pins.param.watch(lambda event: self.update(), "overlays")
         return box("", self._members, self._gallery)
 
     def draw(self, frame: Frame) -> None:
-        self._send_pictures(frame.focus)
+        self._send_members(frame.focus)
         passing = {name: frame.rows(name) for name in FILTERS}
         rows = passing[self._filter]
         pinned = [] if frame.focus is None else [0]
-        rows, size = rows[rows != 0] if pinned else rows, _ROWS - len(pinned)
+        size = _ROWS - len(pinned)
         pages = max(-(-len(rows) // size), 1)
         self._page = min(self._page, pages - 1)
         shown = [*pinned, *rows[self._page * size :][:size]]
-        overlays = self._pins.scored_on(frame.live.report.task)
+        overlays = self._pins.scored_on(self.store.shown.run.task)
         sides = [frame.before, *(o.neighbours(frame) for o in overlays.values()), frame.after]
+        lines = [(int(frame.after.queries[r]), [_cells(side, r) for side in sides]) for r in shown]
+        items = [cell[0] for _, found in lines for cells in found for cell in cells]
+        items += [query for query, _ in lines]
         self._gallery.show(
             {
                 "filters": {name: len(found) for name, found in passing.items()},
@@ -64,24 +79,26 @@ class Gallery(Card):
                 "opened": self._members.visible,
                 "pair": (frame.contributions or frame.explanation) and frame.pair,
                 "pins": [(pin.letter, PIN_COLOURS[pin.letter]) for pin in overlays],
-                "rows": [
-                    (int(frame.after.queries[r]), *(_cells(side, r) for side in sides))
-                    for r in shown
-                ],
+                "before": frame.scores.plain_title,
+                "note": _single_shot_note(frame),
+                "rows": lines,
+                "pictures": self._feed.parcel(self.store.shown.thumbnails, items),
             }
         )
 
-    def _send_pictures(self, focus: int | None) -> None:
-        """Send the sheet, and the members of a query that is a set, when they change."""
+    def _send_members(self, focus: int | None) -> None:
+        """Send the members of a query that is a set, when it changes."""
         store, thumbnails = self.store, self.store.shown.thumbnails
-        if self._sent[0] is not thumbnails:
-            self._gallery.assets = json.dumps(asdict(thumbnails))
         if self._sent != (thumbnails, focus):
             item = None if focus is None else store.shown.run.task.items[focus]
             members = None if item is None else set_members(store.shown.study, item)
             self._members.show(members and asdict(members))
             self._members.visible = members is not None
         self._sent = thumbnails, focus
+
+    def on_missing(self) -> None:
+        self._feed.forget()
+        self.update()
 
     def on_filter(self, name: str) -> None:
         self._filter, self._page = name, 0

@@ -6,6 +6,7 @@ from bokeh.models import NumeralTickFormatter
 from metricscope.evaluation.report import CMC_LENGTH, Report
 from metricscope.experiment.live.frame import Frame
 from metricscope.experiment.live.overlay import Overlay
+from metricscope_app.components.base import Legend
 from metricscope_app.components.plots.chart import Chart, fit
 from metricscope_app.components.scores.pins import PIN_COLOURS
 from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
@@ -13,7 +14,6 @@ from metricscope_app.state.pins import pins_of
 
 _GHOST = {"line_alpha": 0.28}
 _PLAIN = {"line_dash": [4, 3], "line_width": 1.5}
-_AGAINST_PLAIN = (("learned", BLUE, "line"), ("plain", GREY, "dashed"))
 _FAINT = " A faint line is the run before."
 
 
@@ -49,7 +49,12 @@ class Cost(Chart):
 
 
 class _WithPins(Chart):
-    """A chart with a curve for each pinned run, in the colour of its pin."""
+    """A chart with curves for the learned and the plain distance, and for each pinned run."""
+
+    def current_legend(self) -> Legend:
+        frame = self.store.shown.frame
+        plain = "PCA" if frame and frame.scores.pca else "plain"
+        return ("learned", BLUE, "line"), (plain, GREY, "dashed")
 
     def pinned_curve(self, overlay: Overlay, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
         """The x and y of a pinned run, on the frame's items."""
@@ -65,7 +70,8 @@ class _WithPins(Chart):
 
     def draw_pinned(self, frame: Frame) -> list[np.ndarray]:
         """Bring the curves up to date, and return each one's y."""
-        overlays = self._pins.scored_on(frame.live.report.task)
+        self.describe("")
+        overlays = self._pins.scored_on(self.store.shown.run.task)
         if self._drawn != (reports := [overlay.report(frame) for overlay in overlays.values()]):
             self._drawn = reports
             curves = [self.pinned_curve(overlay, frame) for overlay in overlays.values()]
@@ -85,7 +91,6 @@ class ROC(_WithPins):
         "Call a pair the same when it is nearer than a threshold, and try every threshold. Nearer "
         "the top left corner is better. The dot is the best threshold on these pairs." + _FAINT
     )
-    legend = _AGAINST_PLAIN
 
     def compose(self) -> None:
         self._plain = self.line("roc plain", GREY, **_PLAIN)
@@ -117,7 +122,6 @@ class CMC(_WithPins):
 
     title, axes, always = "CMC", ("Rank", "Queries matched"), True
     help = "How often a right item is among the nearest 1, 2, 3… Higher is better." + _FAINT
-    legend = _AGAINST_PLAIN
 
     def compose(self) -> None:
         self._plain = self.line("cmc plain", GREY, **_PLAIN)

@@ -47,7 +47,7 @@ class PinStrip(Scripted):
         pins, frame = self._pins, self.store.shown.frame
         if self._named != (state := (*pins.pinned, self.store.shown.run)):
             self._named, self._names = state, self._name_all()
-        overlays = pins.scored_on(frame.live.report.task) if frame else {}
+        overlays = pins.scored_on(self.store.shown.run.task) if frame else {}
         entries = []
         for pin in pins.pinned:
             if pin in overlays:
@@ -55,6 +55,8 @@ class PinStrip(Scripted):
                 note = " · ".join(
                     f"{SCORE_TITLES[name]} {score_text(name, scores.get(name))}" for name in _SCORES
                 )
+            elif self.store.shown.run is None:
+                note = "No live run to compare with"
             else:
                 note = "Scoring…" if pin in self._names else "Other data or another split"
             name = self._names.get(pin) or f"{pin_name(pin, [])} on {pin.spec.data}"

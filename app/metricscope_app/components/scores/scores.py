@@ -3,8 +3,11 @@
 import json
 from typing import Any
 
-from metricscope.evaluation.report import SCORE_TITLES, Report
+from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.evaluation.task import Task
+from metricscope.experiment.scores import Scores as ScoreSet
 from metricscope_app.components.base import Scripted
+from metricscope_app.number_text import fixed_text
 
 _HEADLINES = {
     "rank1": "How often the nearest item is a right one.",
@@ -24,30 +27,55 @@ def score_text(name: str, value: float | None) -> str:
 
 def gap_text(name: str, gap: float) -> str:
     """A difference of scores as the page prints it: in points, where they are percentages."""
-    return f"{gap:.3f}" if name == "auc" else f"{100 * gap:.1f}"
+    return fixed_text(gap, 3) if name == "auc" else fixed_text(100 * gap, 1)
 
 
-def _tile(name: str, report: Report, plain: Report) -> dict[str, Any]:
-    value, before = report.scores.get(name), plain.scores.get(name)
+def _gain(name: str, value: float | None, before: float | None) -> dict[str, Any]:
     gain = 0.0 if value is None or before is None else round(value, 3) - round(before, 3)
     return {
-        "value": score_text(name, value),
         "plain": score_text(name, before),
         "gain": f"{'▲' if gain > 0 else '▼'} {gap_text(name, abs(gain))}" if gain else "",
         "better": gain > 0,
     }
 
 
-def _row(split: str, names: list[str], report: Report, plain: Report) -> dict[str, Any]:
-    task = report.task
-    count = (
-        f"{len(task.queries):,} items" if task.cells is not None else f"{len(task.same):,} pairs"
-    )
+def _tile(name: str, scores: ScoreSet) -> dict[str, Any]:
+    value = scores.learned.scores.get(name)
     return {
-        "split": split,
-        "count": f"a fixed subset of {count}" if task.subset else f"all {count}",
-        "tiles": [_tile(name, report, plain) for name in names],
+        "value": score_text(name, value),
+        "against": [
+            {"name": "PCA" if scores.pca and plain is scores.plain else "plain"}
+            | _gain(name, value, plain.scores.get(name))
+            for plain in scores.references.values()
+        ],
     }
+
+
+def _count(task: Task) -> str:
+    if task.cells is None:
+        return f"{'a subset of' if task.subset else 'all'} {len(task.same):,} pairs"
+    asked, skipped = len(task.queries), len(task.skipped)
+    return f"{asked:,} of {asked + skipped:,} queries" if skipped else f"all {asked:,} queries"
+
+
+def _row(split: str, names: list[str], scores: ScoreSet) -> dict[str, Any]:
+    tiles = [_tile(name, scores) for name in names]
+    return {"split": split, "count": _count(scores.learned.task), "tiles": tiles}
+
+
+def _title(name: str, task: Task | None) -> str:
+    """Where rank-1 is single-shot and mAP is not, the titles say so."""
+    rules = {"rank1": ", single-shot", "map": ", whole gallery"}
+    return SCORE_TITLES[name] + ("" if task is None or task.shots is None else rules.get(name, ""))
+
+
+def _notes(scores: ScoreSet) -> list[str]:
+    notes = []
+    if scores.pca:
+        notes.append(f"PCA is the plain distance after PCA to {scores.pca}; plain has no PCA.")
+    if scores.learned.task.subset:
+        notes.append("Steps are scored on a subset, for speed, and the last one in full.")
+    return notes
 
 
 class Scores(Scripted):
@@ -61,11 +89,13 @@ class Scores(Scripted):
         names = ["rank1", "map", "auc", "verification"]
         if frame and frame.step.metric.classifier and "accuracy" in frame.report.scores:
             names = ["accuracy", *names[:3]]
-        self.widget.assets = json.dumps([(SCORE_TITLES[name], _HEADLINES[name]) for name in names])
+        task = frame and frame.report.task
+        self.widget.assets = json.dumps([(_title(name, task), _HEADLINES[name]) for name in names])
+        notes = [*_notes(frame.scores), str(self.store.shown.study.test.copies)] if frame else []
         return {
-            "validation": frame and _row("Validation", names, frame.report, frame.plain),
-            "test": test and _row(f"Test, step {test[0]}", names, *test[1:]),
-            "copies": str(self.store.shown.study.test.copies) if frame else "",
+            "validation": frame and _row("Validation", names, frame.scores),
+            "test": test and _row(f"Test, step {test[0]}", names, test[1]),
+            "notes": " ".join(notes).strip(),
             "testing": self.store.asked.testing,
         }
 

@@ -22,6 +22,9 @@ class LessonRun(Run):
     Only the steps on which `measure` is called are scored.
     """
 
+    #: Lessons only compare runs with one another, for which more queries are worth more.
+    _whole_gallery = False
+
     def __init__(self, name: str, title: str, spec: Spec, study: Study) -> None:
         spec = replace(spec, settings=study.opening_settings(spec.method, dict(spec.settings)))
         # A lesson keeps its pictures, and so never goes back to an earlier step.

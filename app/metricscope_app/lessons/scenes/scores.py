@@ -28,7 +28,7 @@ def _judged(sample: str, seed: int) -> tuple[Report, Sheet]:
     study = study_of(sample, seed)
     learner = Spec(sample, next(iter(catalogue.methods(study.kind)))).learner()
     budget = min(learner.policy.affordable_distances(study.training), _MOST_DISTANCES)
-    scorer = Scorer(study, study.validation, study.training, budget)
+    scorer = Scorer(study, study.validation, study.training, budget, whole_gallery=False)
     report = scorer(learner.plain_metric(study.training), _LONGEST_LIST).report
     return report, Thumbnails.of(study, scorer.task).sheet
 

@@ -40,7 +40,7 @@ class Neighbours:
             row[0, task.barred(np.array(focus), task.gallery)] = np.inf
             match = task.labels[[focus], None] == task.labels[task.gallery]
             nearest, columns = leading(row, match, first_match_ranks(row, match), items.shape[1])
-            queries, ranks = np.append(focus, queries), np.append(0, ranks)
+            queries, ranks = np.insert(queries, 0, focus), np.insert(ranks, 0, 0)
             items = np.vstack([task.gallery[columns], items])
             distances = np.vstack([nearest, distances])
         labels = task.labels[queries]

@@ -31,10 +31,6 @@ class Map:
         members = classes[:, None] == labels[items]
         return cls(items, points, classes, members @ points / members.sum(axis=1)[:, None])
 
-    def nearest(self, x: float, y: float) -> int:
-        """The item whose point is nearest to a place."""
-        return int(self.items[np.hypot(*(self.points - (x, y)).T).argmin()])
-
 
 def map_items(distances: ItemDistances, items: np.ndarray, before: np.ndarray | None) -> np.ndarray:
     """Coordinates (len(items), 2) with a root mean square radius of 1, by classical scaling.
