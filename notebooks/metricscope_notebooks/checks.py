@@ -28,6 +28,35 @@ def check(function: Callable[..., Any]) -> None:
     >>> check(auc)  # doctest: +ELLIPSIS
     auc: not yet...
     """
+    fault = _first_fault(function)
+    print(f"{function.__name__}: {fault or 'correct.'}")
+
+
+def unsolved(*functions: Callable[..., Any]) -> list[str]:
+    """Name the answers that `check` would not call correct.
+
+    Parameters
+    ----------
+    *functions : callable
+        The answers.
+
+    Returns
+    -------
+    list of str
+        The names of those that are missing or wrong.
+
+    Examples
+    --------
+    >>> from metricscope_notebooks.checks import unsolved
+    >>> def auc(*inputs):
+    ...     return 0.5
+    >>> unsolved(auc)
+    ['auc']
+    """
+    return [function.__name__ for function in functions if _first_fault(function)]
+
+
+def _first_fault(function: Callable[..., Any]) -> str | None:
     name = getattr(function, "__name__", None)
     if name not in EXERCISES:
         raise InputError(
@@ -35,7 +64,7 @@ def check(function: Callable[..., Any]) -> None:
         )
     rng = np.random.default_rng(0)
     faults = (_fault(function, EXERCISES[name](rng)) for _ in range(_TRIES))
-    print(f"{name}: {next(filter(None, faults), 'correct.')}")
+    return next(filter(None, faults), None)
 
 
 def _fault(function: Callable[..., Any], case: Case) -> str | None:

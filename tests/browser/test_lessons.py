@@ -79,7 +79,7 @@ def test_a_student_walks_every_lesson_and_finds_live_as_it_was(screen):
                 page.emulate_media(reduced_motion="reduce")  # only the first plays at leisure
             expect(page.get_by_text(part.predict)).to_be_visible()
             expect(page.locator(".formula .katex math")).to_have_count(len(part.formula))
-            expect(page.locator(".field:visible")).to_have_count(len(part.controls))
+            expect(page.locator(".field:visible")).to_have_count(0)
             expect(screen.button("Run")).to_be_disabled()
             expect(takeaway).to_be_hidden()
 
@@ -89,6 +89,7 @@ def test_a_student_walks_every_lesson_and_finds_live_as_it_was(screen):
             expect(takeaway).to_be_visible()
             expect(takeaway).to_contain_text(part.takeaway.partition("<<")[0])
             expect(page.get_by_text("As you predicted.")).to_be_visible()
+            expect(page.locator(".field:visible")).to_have_count(len(part.controls))
             expect(page.locator(".katex-error, .stage .error:visible")).to_have_count(0)
             if (name, number) in HANDS_ON:
                 HANDS_ON[name, number](screen)
@@ -97,7 +98,22 @@ def test_a_student_walks_every_lesson_and_finds_live_as_it_was(screen):
     expect(screen.field("data")).to_be_visible()
 
 
-def test_a_lesson_opened_by_its_link_sets_its_stage(server, tab):
-    tab.page.goto(f"{server}?lesson=spd")
-    expect(tab.page.locator(".formula .katex math").first).to_be_visible()
-    expect(tab.page.get_by_text("Preparing…")).to_be_hidden()
+def test_a_link_opens_a_part_whose_controls_and_verdict_agree_with_its_picture(server, tab):
+    page, part = tab.page, lessons()["spd"].parts[1]
+    page.goto(f"{server}?lesson=spd&part=2")
+    expect(page.get_by_text(part.predict)).to_be_visible()
+    expect(page.locator(".formula .katex math").first).to_be_visible()
+    expect(page.get_by_text("Preparing…")).to_be_hidden()
+    expect(page.locator(".field:visible")).to_have_count(0)
+    expect(tab.button("Axis 1 of A")).to_be_disabled()
+
+    page.get_by_text(part.answer, exact=True).click()
+    tab.button("Run").dblclick(delay=150)  # the second click falls on Stop
+    expect(page.get_by_text("As you predicted.")).to_be_visible()
+    expect(tab.field("beta").locator("input.number")).to_have_value("0.1")
+    expect(formula(tab)).to_contain_text("=0.1")
+    tab.type("beta", 1)  # α = β, for which the answer is wrong
+    expect(page.get_by_text("The question was about another setting.")).to_be_visible()
+    expect(page.locator(".option.right")).to_have_count(0)
+    tab.button("Reset").click()
+    expect(page.locator(".option.right")).to_have_text(part.answer)

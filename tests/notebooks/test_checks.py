@@ -6,7 +6,7 @@ from scipy.linalg import eigvalsh, logm, sqrtm
 from scipy.special import expit
 
 from metricscope.errors import InputError
-from metricscope_notebooks.checks import check
+from metricscope_notebooks.checks import check, unsolved
 
 ANSWERS = [
     ("squared_distance", lambda x, y, M: np.sqrt((x - y) @ M @ (x - y)), "square root"),
@@ -38,6 +38,7 @@ def test_the_verdict_names_the_mistake(name, answer, words, capsys):
     answer.__name__ = name
     check(answer)
     assert words in capsys.readouterr().out
+    assert unsolved(answer) == ([] if words == ": correct." else [name])
 
 
 def test_a_result_in_place_of_the_function_gets_a_message():

@@ -15,6 +15,7 @@ CLAIMS = {
 longest = ellipse[np.linalg.norm(ellipse, axis=1).argmax()]
 assert np.linalg.norm(longest) > 2 and abs(longest[1] / longest[0] - np.tan(np.pi / 6)) < 0.05
 assert learned.score(X_test, y_test) > plain.score(X_test, y_test) + 0.02
+assert tuned.score(digits.X[held_out], digits.y[held_out]) > 0.8
 assert auc["DRML"] > auc["PCA"] + 0.03
 assert table.index[-1] == "euclidean" and (table["splits"] == 5).all()
 """,
@@ -60,7 +61,10 @@ assert weights[:3].min() > 10 * weights[3:].max()
 assert table.index[-1] == "euclidean" and (table["splits"] == 5).all()
 assert ms.explore(X, y, method="weights").spec.method == "weights"
 """,
-    "6-exercises": "",
+    "6-exercises": """
+assert missing == ["factor", "rank1", "auc", "gradient"]
+assert scipy.linalg.eigvalsh(2 * np.eye(2), np.eye(2))[0] == 2  # as the last hint has it
+""",
     "6-solutions": "assert M[1, 1] > M[0, 0] > 0 > M[0, 1]  # it stretches across the stripes",
 }
 VERDICTS = {"6-exercises": ["not yet"] * 7, "6-solutions": ["correct"] * 7}

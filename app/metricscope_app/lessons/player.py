@@ -56,20 +56,27 @@ class Player(param.Parameterized):
         scene = part and part.scene
         self.param.update(part=part, scene=scene, outcome=self._outcomes.get(part), **fresh)
         if part:
-            self.show(part.scene)
+            self._ask(part.scene, play=bool(self.outcome and not part.scene.immediate))
         self.worker.wake()
 
     def show(self, scene: Scene) -> None:
-        """Go over to a changed scene: to its start before the first run, and after, to its end."""
-        self._ask(scene, play=self.running or bool(self.outcome and not scene.immediate))
+        """Go over to the end of a changed scene.
+
+        Until the first run has ended, the scene stays the part's own and shows its start, because
+        the question and its answer are about that one.
+        """
+        if self.outcome:
+            self._ask(scene, play=self.running or not scene.immediate)
 
     def run(self) -> None:
         """Play the scene from its start."""
         self._ask(self.scene, play=True)
 
     def stop(self) -> None:
-        """Stay on the shot that is on show."""
+        """Stay on the shot that is on show; or where controls describe the end, go there."""
         self._request, self.running = None, False
+        if self.outcome and self.scene.immediate:
+            self._ask(self.scene, play=False)
         self.worker.wake()
 
     def _ask(self, scene: Scene, play: bool) -> None:
@@ -112,16 +119,9 @@ class Player(param.Parameterized):
                 await self._publish(_showing(scene, film, shot))
             number += 1
         await self._publish(_showing(scene, film, film.shots[-1]))
-
-        # The takeaway speaks of the lesson's own setting, whatever the visitor has changed.
-        if part not in self._outcomes:
-            film, number = film_of(part.scene), 0
-            while await self._shot(film, number):
-                number += 1
-                if not self._still_playing:
-                    return
-            self._outcomes[part] = values_of(part.scene, film.shots[0], film.shots[-1])
-        await self.worker.publish(lambda: self._finish(outcome=self._outcomes[part], running=False))
+        # The takeaway speaks of the first run, whatever the visitor changes afterwards.
+        outcome = self._outcomes.setdefault(part, values_of(scene, film.shots[0], film.shots[-1]))
+        await self.worker.publish(lambda: self._finish(outcome=outcome, running=False))
 
     @property
     def _still_playing(self) -> bool:

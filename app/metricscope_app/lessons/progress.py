@@ -11,6 +11,7 @@ class Progress(param.Parameterized):
     lesson = param.String("", doc="The name of the open lesson, or nothing.")
     part = param.Integer(0, bounds=(0, None), doc="The open part of that lesson.")
     predictions = param.Dict({}, doc="The option's text, by (lesson, part). Replaced, not edited.")
+    settled = param.Parameter(frozenset(), doc="The (lesson, part)s whose prediction has been run.")
 
 
 def progress_of(store: Store) -> Progress:

@@ -29,20 +29,16 @@ class Address(Scripted):
 
     def __init__(self, store: Store, arguments: Mapping[str, list[bytes]]) -> None:
         self.store, self._served = store, store.asked.dataset
-        query = {
-            name: values[-1].decode(errors="replace")
-            for name, values in arguments.items()
-            if not name.startswith(_NOT_OURS)
-        }
+        query = link_query(arguments)
         self._query: str | None = None
         self._problems: list[str] = []
-        lesson = query.pop("lesson", "")
+        lesson, part = query.pop("lesson", ""), query.pop("part", "1")
         if query:
             self._open(query, store.asked.spec, store.asked.dataset)
         if lesson:
-            self._open_lesson(lesson)
+            self._open_lesson(lesson, part)
         super().__init__(store)
-        progress_of(store).param.watch(lambda event: self.update(), "lesson")
+        progress_of(store).param.watch(lambda *events: self.update(), ["lesson", "part"])
 
     def _open(self, query: dict[str, str], opening: Spec, dataset: Dataset | None) -> None:
         """`opening` and `dataset` are what the server was started on."""
@@ -55,12 +51,17 @@ class Address(Scripted):
         else:
             store.asked.param.update(awaited=spec, page="Your data")
 
-    def _open_lesson(self, name: str) -> None:
-        if name in lessons():
-            open_lesson(self.store, name)
-        else:
+    def _open_lesson(self, name: str, part: str) -> None:
+        if name not in lessons():
             known = ", ".join(lessons())
             self._problems.append(f"There is no lesson {name[:30]!r}. Choose from {known}.")
+            return
+        parts = [str(number + 1) for number in range(len(lessons()[name].parts))]
+        if part not in parts:
+            self._problems.append(
+                f"There is no part {part[:30]!r}. Choose from {', '.join(parts)}."
+            )
+        open_lesson(self.store, name, parts.index(part) if part in parts else 0)
 
     def update(self) -> None:
         store, asked, error = self.store, self.store.asked, self.store.shown.error
@@ -75,16 +76,28 @@ class Address(Scripted):
     def content(self) -> Any:
         asked = self.store.asked
         if asked.awaited is None and asked.resolved:
-            lesson = progress_of(self.store).lesson if asked.page == "Lessons" else ""
+            progress = progress_of(self.store)
+            lesson = progress.lesson if asked.page == "Lessons" else ""
             spec, own = asked.spec, asked.dataset is not None
             if own and asked.dataset is self._served:  # the server's paths stay out of the link
                 spec = replace(spec, data=asked.dataset.name, read={})
-            self._query = to_query(spec, asked.setup.changed, own=own, lesson=lesson)
+            self._query = to_query(
+                spec, asked.setup.changed, own=own, lesson=lesson, part=progress.part
+            )
         return {"query": self._query, "problems": self._problems[:3]}
 
     def on_dismiss(self) -> None:
         self._problems = []
         self.update()
+
+
+def link_query(arguments: Mapping[str, list[bytes]]) -> dict[str, str]:
+    """Those of a URL's arguments that say what to open."""
+    return {
+        name: values[-1].decode(errors="replace")
+        for name, values in arguments.items()
+        if not name.startswith(_NOT_OURS)
+    }
 
 
 def open_lesson(store: Store, lesson: str, part: int = 0) -> None:

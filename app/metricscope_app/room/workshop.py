@@ -7,7 +7,8 @@ import panel as pn
 
 from metricscope.data.dataset import Dataset
 from metricscope.experiment.spec import Spec
-from metricscope_app.pages.address import open_lesson
+from metricscope_app.components.widget import widget
+from metricscope_app.pages.address import link_query
 from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.pages.page import apology, make_page
 from metricscope_app.room.admission import Admission, Visitor
@@ -46,13 +47,17 @@ class Workshop:
 
     def _seat(self, store: Store, visit: Visit, visitor: Visitor) -> list[Any]:
         room = self.room
-        if room.lesson and not pn.state.session_args:
-            open_lesson(store, room.lesson)
-        room.enter(store, visitor)
+        room.enter(store, visitor, by_link=bool(link_query(pn.state.session_args)))
         visit.most_away = MOST_PAGES_AWAY
-        visit.on_change.append(room.tell_teachers)
+        visit.on_change.append(room.note_presence)
         pn.state.on_session_destroyed(lambda context: room.leave(store))
-        return [TeacherStrip(store, room).panel] if visitor.teacher else []
+        if visitor.teacher:
+            return [TeacherStrip(store, room).panel]
+        if (name := room.students[visitor].name) == visitor.name:
+            return []
+        tag = widget("name_tag")
+        tag.show(name)
+        return [tag]
 
     def invitation(self) -> str:
         """The QR code, the address and the join code, for a terminal."""

@@ -26,10 +26,17 @@ _FLAG = Setting(False, "", "", choices=(False, True))
 _LONGEST_VALUE = 500
 
 
-def to_query(spec: Spec, settings: Mapping[str, Any], *, own: bool, lesson: str = "") -> str:
-    """The query for a Spec, on a sample or on one's `own` file, with just these `settings`."""
+def to_query(
+    spec: Spec, settings: Mapping[str, Any], *, own: bool, lesson: str = "", part: int = 0
+) -> str:
+    """The query for a Spec, on a sample or on one's `own` file, with just these `settings`.
+
+    A lesson's `part` counts from 0 here, and from 1 in the query.
+    """
     usual = Spec() if own else sample_spec(spec.data)
     entries: dict[str, Any] = {"lesson": lesson} if lesson else {}
+    if lesson and part:
+        entries["part"] = part + 1
     entries["file" if own else "data"] = spec.data
     if own or spec.method != usual.method:
         entries["method"] = spec.method

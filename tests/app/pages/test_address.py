@@ -134,3 +134,10 @@ def test_a_link_opens_its_lesson():
     store, link, _ = opened(f"lesson={name}")
     assert (progress_of(store).lesson, store.asked.page) == (name, "Lessons")
     assert link.startswith(f"lesson={name}")
+
+
+def test_a_link_keeps_the_part_of_a_lesson():
+    store, link, _ = opened("lesson=overfitting&part=3")
+    assert progress_of(store).part == 2 and link.startswith("lesson=overfitting&part=3&")
+    store, _, problems = opened("lesson=overfitting&part=9")
+    assert progress_of(store).part == 0 and "Choose from 1, 2, 3" in str(problems)

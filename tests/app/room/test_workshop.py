@@ -137,6 +137,41 @@ def test_predictions_count_once_each_and_survive_a_reload():
     assert room.has_space_for(second) and not room.has_space_for(first)
 
 
+def page_of(room, visitor, **how):
+    room.enter(store := Store(), visitor, **how)
+    return store, progress_of(store)
+
+
+def test_a_students_pages_share_one_vote_which_stands_once_it_is_run():
+    room, ana, place = Room(Admission(), {}), Visitor("1", "Ana"), ("pca", 0)
+    (_, first), (_, second) = page_of(room, ana), page_of(room, ana)
+    first.predictions = {place: "up"}
+    first.predictions = {place: "down"}
+    second.predictions = second.predictions | {("roc", 0): "level"}
+    assert room.tally(*place) == {"down": 1} and first.predictions == second.predictions
+    first.settled = frozenset([place])
+    _, reloaded = page_of(room, ana)
+    assert place in second.settled and place in reloaded.settled
+    reloaded.predictions = reloaded.predictions | {place: "up"}
+    assert room.tally(*place) == {"down": 1} and reloaded.predictions[place] == "down"
+
+
+def test_latecomers_and_those_who_were_away_go_to_the_part_that_all_were_sent_to():
+    room, here, away = Room(Admission(), {}), Visitor("1", "Ana"), Visitor("2", "ana")
+    page_of(room, here)
+    room.leave(page_of(room, away)[0])
+    room.send_everyone("roc", 1)
+    for visitor, by_link, place in (
+        (away, True, ("roc", 1)),
+        (away, True, ("", 0)),  # a second reload keeps to its own link
+        (here, True, ("", 0)),
+        (Visitor("3", "Ana (2)"), False, ("roc", 1)),
+    ):
+        _, progress = page_of(room, visitor, by_link=by_link)
+        assert (progress.lesson, progress.part) == place
+    assert [name for name, _ in room.roll()] == ["Ana", "ana (2)", "Ana (2) (2)"]
+
+
 def test_the_likeliest_adapter_comes_first(monkeypatch):
     listed = {
         "lo": "127.0.0.1",

@@ -97,7 +97,7 @@ class Paths(_TwoEllipses):
             areas.line(curve, colour, style, name)
             areas.dots([(t, values[name])], colour, 5)
         self.draw_both(shapes)
-        return Shot([shapes, areas], values, _HOW)
+        return Shot([shapes, areas], values, _HOW * (stage == 1))
 
 
 def _place(t: float, height: float) -> tuple[float, float]:
@@ -142,4 +142,4 @@ class Divergence(_TwoEllipses):
         values["half_aim_squared"] = paired_aim(*whitened) ** 2 / 2
         values["four_stein"] = 4 * paired_stein(A, B)
         values["lambda1"], values["lambda2"] = np.exp(logs)
-        return Shot([shapes, prices], values, _HOW)
+        return Shot([shapes, prices], values, _HOW * (stage == 1))

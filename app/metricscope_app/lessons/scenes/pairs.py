@@ -106,7 +106,7 @@ class MarkedPairs(Scene):
         for kind in _STYLES:
             distances = np.linalg.norm(np.subtract(*moved[self._pairs(kind).T]), axis=1)
             values[kind] = distances.mean() if len(distances) else 0.0
-        caption = _HOW
+        caption = _HOW * (stage == 1)
         if self["picked"]:
             caption = f"Now click another point, to mark it and {self['picked']} as {self['mark']}."
         elif missing:

@@ -74,11 +74,11 @@ class Intro(Piece):
 class Prompt(Piece):
     """Predict, then run."""
 
-    script, follows = "prompt", ("running", "outcome")
+    script, follows = "prompt", ("running", "outcome", "scene")
 
     def __init__(self, store: Store, player: Player) -> None:
         super().__init__(store, player)
-        self.progress.param.watch(lambda event: self.update(), "predictions")
+        self.progress.param.watch(lambda *events: self.update(), ["predictions", "settled"])
 
     @property
     def _place(self) -> tuple[str, int]:
@@ -90,18 +90,22 @@ class Prompt(Piece):
             "predict": part.predict,
             "options": part.options,
             "chosen": self.progress.predictions.get(self._place),
+            "settled": self._place in self.progress.settled,
             "answer": part.answer if player.outcome else None,
+            "changed": player.scene != part.scene,
             "running": player.running,
         }
 
     def on_predict(self, option: str) -> None:
-        settled = self.player.running or self.player.outcome
-        if not settled and option in self.player.part.options:
+        if self._place not in self.progress.settled and option in self.player.part.options:
             self.progress.predictions = self.progress.predictions | {self._place: option}
 
     def on_run(self, reduced_motion: bool) -> None:
-        self.player.reduced_motion = reduced_motion
-        self.player.run()
+        if self._place in self.progress.predictions:
+            # From its first moments the run gives the answer away, even if it is then stopped.
+            self.progress.settled = self.progress.settled | {self._place}
+            self.player.reduced_motion = reduced_motion
+            self.player.run()
 
     def on_stop(self) -> None:
         self.player.stop()
@@ -110,7 +114,7 @@ class Prompt(Piece):
 class Stage(Piece):
     """The scene's pictures, with their handles."""
 
-    script, follows = "stage", ("shot", "error")
+    script, follows = "stage", ("shot", "error", "outcome")
     _sheet: Any = None
 
     def content(self) -> Any:
@@ -119,7 +123,13 @@ class Stage(Piece):
             return {"pictures": [], "caption": "" if error else "Preparing…", "error": error}
         if shot.sheet not in (None, self._sheet):
             self._sheet, self.panel.assets = shot.sheet, json.dumps(asdict(shot.sheet))
-        return {"pictures": shot.pictures, "caption": shot.caption, "error": error}
+        locked = not self.player.outcome
+        return {
+            "pictures": shot.pictures,
+            "caption": shot.caption,
+            "error": error,
+            "locked": locked,
+        }
 
     def on_drag(self, key: Any, x: float, y: float) -> None:
         if self._is_handle(key) and math.isfinite(x + y):
@@ -154,16 +164,16 @@ class Formula(Piece):
 
 
 class Controls(Piece):
-    """The part's own controls, and no others."""
+    """The part's own controls. They describe the end of the run, so they appear after it."""
 
     script, follows = "form", ("scene", "outcome")
 
     def content(self) -> Any:
         part, scene = self.player.part, self.player.scene
+        if not self.player.outcome:
+            return None
         fields = [field(name, entry, scene[name]) for name, entry in part.controls.items()]
-        changed = scene != part.scene
-        notes = ["Run to see what this does."] if changed and not self.player.outcome else []
-        return {"fields": fields, "notes": notes, "action": "Reset" if changed else ""}
+        return {"fields": fields, "action": "Reset" if scene != part.scene else ""}
 
     def on_set(self, name: str, value: Any) -> None:
         if declared := self.player.part.controls.get(name):

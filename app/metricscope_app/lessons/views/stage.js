@@ -104,7 +104,7 @@ function makeHandle(svg, send) {
 function makePlot(send) {
   const marks = drawn("g", {}), handles = drawn("g", {}), legend = h("div.legend")
   const svg = drawn("svg", {}, marks, handles), body = h("div.plot", {}, svg)
-  let picture
+  let picture, locked
   const draw = () => {
     if (!picture || !svg.clientWidth) return
     const scale = (svg.scale = scaleOf(picture, svg.clientWidth, svg.clientHeight))
@@ -115,7 +115,7 @@ function makePlot(send) {
     marks.replaceChildren(...(picture.axes ? drawAxes(picture, scale) : []), inside)
     resize(handles, picture.handles.length, () => makeHandle(svg, send)).forEach((knob, i) => {
       const [key, at, name, color, text] = picture.handles[i]
-      Object.assign(knob, {key, place: scale.to(at), ariaLabel: name})
+      Object.assign(knob, {key, place: scale.to(at), ariaLabel: name, ariaDisabled: locked, tabIndex: locked ? -1 : 0})
       knob.setAttribute("transform", `translate(${knob.place})`)
       knob.setAttribute("color", color)
       knob.children[1].setAttribute("r", text ? 10 : 6)
@@ -123,8 +123,8 @@ function makePlot(send) {
     })
   }
   new ResizeObserver(draw).observe(body)
-  const show = (next) => {
-    picture = next
+  const show = (next, _, isLocked) => {
+    ;[picture, locked] = [next, isLocked]
     legend.replaceChildren(...next.legend.map(([name, color, style]) => {
       const sample = drawn("svg", {}, drawn("path", {d: "M0 5h20", color, class: style}))
       return h("small", {}, sample, name)
@@ -161,6 +161,7 @@ function mount(root, send) {
       root.style.setProperty("--sheet", `url(${sheetUrl})`)
     }
     write(caption, now.caption)
+    root.classList.toggle("locked", Boolean(now.locked))
     write(error, now.error)
     error.hidden = !now.error
     const pictures = now.pictures.filter((picture) => sheet || !picture.rows)
@@ -172,7 +173,7 @@ function mount(root, send) {
       }
       figure.style.setProperty("--width", picture.width)
       write(figure.firstChild, picture.title)
-      figure.body.show(picture, sheet)
+      figure.body.show(picture, sheet, now.locked)
     })
   }
 }

@@ -60,17 +60,39 @@ async def test_the_answer_comes_after_the_run_and_the_prediction_then_stands():
 
 
 @on_a_loop
-async def test_the_takeaway_keeps_to_the_lessons_own_setting():
+async def test_nothing_can_be_changed_before_the_run_and_no_verdict_stands_beside_a_change():
     page = await opened("pca")
     await tell(page, "form", "set", "n_components", 2)
+    assert page.player.scene == page.player.part.scene
+    assert content(page, "form") is None and content(page, "stage")["locked"]
     await predict_and_run(page)
+    assert not content(page, "prompt")["changed"] and not content(page, "stage")["locked"]
+    await tell(page, "form", "set", "n_components", 2)
     assert page.player.values["pca.auc"] > 0.9 > 0.6 > page.player.outcome["pca.auc"]
-    assert content(page, "takeaway")["changed"]
+    assert content(page, "takeaway")["changed"] and content(page, "prompt")["changed"]
+
+
+@on_a_loop
+async def test_a_stopped_run_settles_the_prediction_and_a_stopped_replay_matches_its_controls():
+    page = await opened("roc")
+    first, second, _ = page.player.part.options
+    await tell(page, "prompt", "predict", first)
+    page.pieces["prompt"].on_run(False)
+    await tell(page, "prompt", "stop")
+    await tell(page, "prompt", "predict", second)
+    assert content(page, "prompt")["chosen"] == first and content(page, "prompt")["answer"] is None
+    await tell(page, "prompt", "run", True)
+    page.pieces["prompt"].on_run(False)
+    while page.player.values["threshold"] == page.player.scene["threshold"]:
+        await asyncio.sleep(0.01)
+    await tell(page, "prompt", "stop")
+    assert page.player.values["threshold"] == content(page, "form")["fields"][0]["value"]
 
 
 @on_a_loop
 async def test_a_value_outside_a_control_is_refused_in_words():
     page = await opened("pca")
+    await predict_and_run(page)
     await tell(page, "form", "set", "n_components", 99)
     assert "from 1 to 2" in content(page, "stage")["error"]
     await tell(page, "form", "set", "max_iter", 5)
@@ -83,11 +105,10 @@ async def test_stop_and_a_closed_tab_end_the_work(monkeypatch):
     page.player.run()
     await tell(page, "prompt", "stop")
     assert not page.player.running and page.player.outcome is None
-    page.player.reduced_motion = True
+    page.player.reduced_motion, page.player.values = True, {}  # so that step 0 is a change
     page.player.param.watch(
         lambda event: monkeypatch.setattr(Channel, "connected", False), "values"
     )
-    page.player.show(page.player.scene.changed(seed=103))
     page.player.run()
     await page.player.worker.idle()
     assert page.player.values["step"] == 0 and page.player.outcome is None
@@ -124,7 +145,9 @@ async def test_a_lesson_that_a_full_room_refused_works_once_there_is_space(monke
         raise ms.InputError("The room is full.")
 
     first, second = await opened("kernels"), await opened("kernels")
-    scene = first.player.scene.changed(seed=871)  # its data are not open yet
+    for page in first, second:
+        await predict_and_run(page)
+    scene = first.player.scene.changed(seed=871, max_iter=1)  # its data are not open yet
     with monkeypatch.context() as patch:
         patch.setattr(Limits, "admit", refuse)
         first.player.show(scene)
