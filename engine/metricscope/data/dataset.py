@@ -39,13 +39,22 @@ class Dataset:
     is_test : ndarray of shape (N,), optional
         Flags the test items, where the data come with a split.
     is_query : ndarray of shape (N,), optional
-        Flags the queries, where the data mark them. The other held-out items are the gallery.
+        Flags the queries, where the data mark them. The other held-out items are the gallery; or
+        with `relevance`, all the other items are the documents.
     pairs : ndarray of shape (m, 2), optional
         Pairs of item numbers.
     same, folds : ndarray of shape (m,), optional
         Whether each pair is similar, and its fold.
+    relevance : ndarray of shape (m,), optional
+        The grade of each pair, where the pairs are judgements and all others count as dissimilar.
+    pair_weights : ndarray of shape (m,), optional
+        How much each pair counts in learning.
+    label_sets : ndarray of shape (N,), optional
+        A tuple of labels for each item, in place of `y` where items have several.
     ids : ndarray of shape (N,), optional
         A name for each item.
+    texts : ndarray of shape (N,), optional
+        The start of each item's text, which galleries show.
     images : sequence, optional
         What galleries show: a picture, or a sequence of pictures, for each item. They may be loaded
         only when needed.
@@ -102,6 +111,10 @@ class Dataset:
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     scale: PixelScale | None = None
     is_query: np.ndarray | None = None
+    relevance: np.ndarray | None = None
+    pair_weights: np.ndarray | None = None
+    label_sets: np.ndarray | None = None
+    texts: np.ndarray | None = None
 
     @lazy
     def X(self) -> np.ndarray:
@@ -109,6 +122,20 @@ class Dataset:
         if self.descriptor is None:
             return self.items
         return self.descriptor(on_scale(self.items, self.kind, self.scale))
+
+    @property
+    def supervision(self) -> dict[str, Any]:
+        """All that is known of the items, as in `fit(data.X, **data.supervision)`."""
+        names = ["y", "groups", "cameras", "pairs", "same", "folds", "relevance", "pair_weights"]
+        known = {name: getattr(self, name) for name in names}
+        known["y"] = self.label_sets if self.y is None else self.y
+        known["is_query"] = self.is_query if self.is_collection else None
+        return {name: value for name, value in known.items() if value is not None}
+
+    @property
+    def is_collection(self) -> bool:
+        """Whether the items are queries and documents, with judgements between them."""
+        return self.relevance is not None and self.is_query is not None
 
     def described_by(self, descriptor: Descriptor | None) -> "Dataset":
         """Copy this data set, with another descriptor for the same items.
