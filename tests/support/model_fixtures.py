@@ -99,6 +99,7 @@ def candidates():
     table = pd.DataFrame(make_items("vectors")[:, :2], columns=["a", "b"])
     table = table.mask(table > 1).assign(colour=["red", "blue"] * 12)
     yield "categories-and-blanks", ms.Model.of(ms.Euclidean().fit(table, LABELS)), "vectors", True
+    yield "int8", fit_method("kissme", "vectors").cut(2, "int8"), "vectors", True
     square = make_items("vectors") @ make_items("vectors").T
     precomputed = ms.DRML(kernel="precomputed", max_iter=3).fit(square, LABELS)
     yield "drml-precomputed", ms.Model.of(precomputed), square, False

@@ -54,11 +54,21 @@ def _is_matrix(path: Path) -> bool:
             names = {name.removesuffix(".npy") for name in archive.namelist()}
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         return False
-    return names - {"feature_names"} == {"matrix", "offset", "normalize"}
+    return names - {"feature_names", "precision", "scale"} == {"matrix", "offset", "normalize"}
+
+
+def _names_us(path: Path) -> bool:
+    """Whether the file's heading has Metricscope as its producer, as ONNX files and charts do."""
+    with path.open("rb") as file:
+        head = file.read(2048)
+    return head.startswith(b"\x08\x07\x12\x0bmetricscope") or b"Metricscope shrink" in head
 
 
 MODEL = Output("model", _is_model)
 MATRIX = Output("matrix file", _is_matrix)
+ONNX = Output("ONNX file", _names_us)
+CHART = Output("chart", _names_us)
+SIZES = Output("table of sizes", csv_with('"method","dimension","precision","bytes",.*'))
 NEIGHBOURS = Output("table of neighbours", csv_with('"query",.*"neighbour",.*"distance"'))
 EMBEDDINGS = Output("table of embeddings", csv_with(r'"id"(,"label")?(,"z\d+")+'))
 COMPARISON = Output("comparison", csv_with('"method","mean","std",.*'))

@@ -10,8 +10,9 @@ from functools import partial
 from metricscope.experiment import tables
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.model.fitted import Model
+from metricscope.experiment.model.linear import LinearMap
 from metricscope.experiment.model_file import SUFFIX, model_bytes
-from metricscope.learners.metric import VectorMetric
+from metricscope.learners.metric import AffineStage, VectorMetric
 from metricscope.learners.step import Step
 
 
@@ -57,6 +58,28 @@ def _plots(format: str, moment: Moment) -> bytes:
     return file.getvalue()
 
 
+#: (title, description, ending, writer) of each file of a linear model.
+LINEAR_FILES: dict[str, tuple[str, str, str, Callable[[LinearMap], bytes]]] = {
+    "matrix": ("Matrix", "The matrix and offset, for NumPy.", "-matrix.npz", LinearMap.to_npz),
+    "onnx": ("ONNX", "A graph from features to embeddings.", ".onnx", LinearMap.to_onnx),
+    "dense": (
+        "Dense module",
+        "A zip of a folder, to add to a sentence-transformers encoder.",
+        "-dense.zip",
+        LinearMap.to_dense_zip,
+    ),
+}
+
+
+def _linear_file(write: Callable[[LinearMap], bytes], moment: Moment) -> bytes:
+    return write(Model.from_run(moment.run, moment.step).linear_map())
+
+
+def _is_linear(step: Step) -> bool:
+    is_affine = all(isinstance(stage, AffineStage) for stage in step.metric.stages)
+    return isinstance(step.metric, VectorMetric) and is_affine
+
+
 DOWNLOADS = {
     "model": Download(
         "Model",
@@ -72,6 +95,10 @@ DOWNLOADS = {
         "-distance" + SUFFIX,
         lambda moment: model_bytes(Model.from_run(moment.run, moment.step), distance_only=True),
     ),
+    **{
+        key: Download(title, about, ending, partial(_linear_file, write), _is_linear)
+        for key, (title, about, ending, write) in LINEAR_FILES.items()
+    },
     "report": Download(
         "Report",
         "Scores, plots, neighbours and settings, as one web page.",

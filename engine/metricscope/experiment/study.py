@@ -19,6 +19,7 @@ from metricscope.learners.inputs import check_features, kind_of
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.validation import validation_split
 from metricscope.support.lazy import lazy
+from metricscope.support.rows import take_rows
 
 
 class Study:
@@ -97,7 +98,8 @@ class Study:
         """The development part divided again, just as a search on it divides it."""
         items, rows = self.test.train, self.test.train_pairs
         # Copies are sought afresh, so that the test items have no say in this split.
-        supervision = with_copies(self._known_of(self.test), imputed_by_group(self.features[items]))
+        features = imputed_by_group(take_rows(self.features, items))
+        supervision = with_copies(self._known_of(self.test), features)
         inner = validation_split(supervision, self._protocol_within(self.test), self.seed)
         pair_rows = (
             None if rows is None or part is None else rows[part]
@@ -138,7 +140,7 @@ class Study:
         """What a learner gets of a split's training part."""
         items, supervision = parts.train, self._known_of(parts)
         return Training(
-            self.features[items],
+            take_rows(self.features, items),
             self.kind,
             supervision,
             self._protocol_within(parts),

@@ -15,6 +15,8 @@ from metricscope.optimize.iterate import StopReason
 
 #: Features are left as they are if scaling them would multiply 1 − AUC by more than this.
 _CLEARLY_WORSE = 1.5
+#: Of more vectors than this, a random part is enough for their mean, scales and axes.
+_MOST_ITEMS = 50_000
 
 
 def plain_metric(training: Training, scaling: str, p: int | None = None) -> VectorMetric:
@@ -23,7 +25,7 @@ def plain_metric(training: Training, scaling: str, p: int | None = None) -> Vect
 
 
 def _plain_metric(training: Training, scaling: str, p: int | None) -> VectorMetric:
-    X = training.X
+    X = _enough_of(training.X)
     if p is None and training.kind == "vectors":
         weights = unit_weights(X, scaling)
         if weights is None:
@@ -32,7 +34,8 @@ def _plain_metric(training: Training, scaling: str, p: int | None) -> VectorMetr
     if p is None and training.kind == "spd":
         return VectorMetric(stages=log_vectors(training).stages)
     if training.kind == "vectors":
-        features = training.cached(("centred", scaling, np.float64), lambda: centre(X, scaling))
+        key = ("centred" if X is training.X else "centred part", scaling, np.float64)
+        features = training.cached(key, lambda: centre(X, scaling))
     else:
         features = kernel_features(training, KERNELS[training.kind][0])
     if p is None:
@@ -41,10 +44,16 @@ def _plain_metric(training: Training, scaling: str, p: int | None) -> VectorMetr
     return VectorMetric(np.pad(axes, ((0, 0), (0, p - axes.shape[1]))), stages=features.stages)
 
 
+def _enough_of(X: np.ndarray) -> np.ndarray:
+    if len(X) <= _MOST_ITEMS or X.ndim > 2:
+        return X
+    return X[np.sort(np.random.default_rng(0).choice(len(X), _MOST_ITEMS, replace=False))]
+
+
 def needs_scaling(training: Training) -> bool:
     """Whether the features' units differ, unless the wide ones are what tells pairs apart."""
     X, supervision = training.X, training.supervision
-    weights = unit_weights(X, "if needed")
+    weights = unit_weights(_enough_of(X), "if needed")
     if weights is None or (supervision.labels is None and supervision.pairs is None):
         return False
     items, same = training.pairs(int(np.clip(2**22 // X.shape[1], 100, 4000)))

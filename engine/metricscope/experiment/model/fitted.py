@@ -14,6 +14,7 @@ from metricscope.experiment.model.contents import check_separable
 from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
 from metricscope.experiment.model.input_format import InputFormat
 from metricscope.experiment.model.linear import LinearMap
+from metricscope.experiment.model.quantized import first_axes, quantized
 from metricscope.experiment.provenance import portable
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
@@ -283,6 +284,39 @@ class Model:
         check_separable(learner.metric_, labels, self.title)
         learner.reference_ = learner.classes_ = learner.search_ = None
         return replace(self, learner=learner, gallery=None)
+
+    def cut(self, dimension: int | None = None, precision: str = "float32") -> "Model":
+        """Give this model with smaller embeddings, in its gallery and in its exports too.
+
+        The first axes are a good embedding by themselves only where they are ordered, as with
+        `DRML(nested=True)`, PCA and LDA. `shrink` measures what each size loses.
+
+        Parameters
+        ----------
+        dimension : int, optional
+            How many of the first axes to keep. By default, all are kept.
+        precision : str, default="float32"
+            "float32", "int8" or "binary". The range of int8 is fitted to the model's own items.
+
+        Returns
+        -------
+        Model
+            The smaller model.
+        """
+        learner, gallery = copy(self.learner), self.gallery
+        metric = first_axes(learner.metric_, self.input_format.shape, dimension)
+        # A prefix of the embeddings gives the new ones: under cosine, only its direction counts.
+        shorter = replace(metric, L=None).embed
+        own = learner.reference_[0] if learner.reference_ else gallery and gallery.embeddings
+        learner.metric_ = quantized(
+            metric, precision, None if own is None else shorter(own[:, :dimension])
+        )
+        recode = replace(learner.metric_, L=None).embed
+        if learner.reference_:
+            learner.reference_ = recode(learner.reference_[0][:, :dimension]), learner.reference_[1]
+        if gallery:
+            gallery = replace(gallery, embeddings=recode(gallery.embeddings[:, :dimension]))
+        return replace(self, learner=learner, gallery=gallery)
 
     def nearest(self, queries: Any, k: int = 5) -> Matches:
         """Find each query's nearest items in the model's gallery.

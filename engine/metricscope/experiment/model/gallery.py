@@ -12,9 +12,11 @@ from metricscope.data.readers.options import listed
 from metricscope.errors import InputError
 from metricscope.evaluation.ranking import smallest
 from metricscope.experiment.csv_text import csv_bytes
-from metricscope.learners.metric import Metric
+from metricscope.geometry.flat_index import FlatIndex
+from metricscope.learners.metric import Metric, VectorMetric
 from metricscope.records import Record
 from metricscope.support.blocks import blocks
+from metricscope.support.lazy import lazy
 
 _GALLERY_BLOCK = 8192
 
@@ -38,6 +40,11 @@ class Gallery(Record):
 
     def __len__(self) -> int:
         return len(self.embeddings)
+
+    @lazy
+    def index(self) -> FlatIndex:
+        """The embeddings, made ready for Euclidean search when that is first asked for."""
+        return FlatIndex(self.embeddings)
 
     def take(self, positions: np.ndarray) -> "Gallery":
         """Some of the items."""
@@ -100,8 +107,11 @@ class Matches:
 
 
 def search(metric: Metric, queries: Gallery, gallery: Gallery, k: int) -> Matches:
-    """The exact k nearest. Memory does not grow with the gallery, as it goes a block at a time."""
+    """The exact k nearest. The gallery is gone through a block at a time."""
     _check_count(k)
+    if type(metric).between is VectorMetric.between and len(gallery) > _GALLERY_BLOCK:
+        distances, positions = gallery.index.search(queries.embeddings, k)
+        return Matches(queries, gallery, positions, distances)
     distances = np.empty((len(queries), 0))
     positions = np.empty((len(queries), 0), np.intp)
     for block in blocks(len(gallery), _GALLERY_BLOCK):

@@ -22,6 +22,8 @@ from metricscope.learners.tuning.validation import hold_out
 
 #: The second fit takes about so many items at most.
 _MOST_ITEMS = 3_000
+#: They and the held-out items come from a sample of at most so many.
+_MOST_DIVIDED = 50_000
 _TRAINING_PAIRS = 2_000
 
 
@@ -50,7 +52,7 @@ class Calibration:
         learner, training, kept = self._learner, self._training, None
         learned = learner.needs != "nothing" and learner.settings_.get("learning", True)
         budget = learner.policy.affordable_distances(training)
-        if learned and (parts := hold_out(training, budget)):
+        if learned and (parts := hold_out(training.sample(_MOST_DIVIDED), budget)):
             fitting, task = parts[0].sample(_MOST_ITEMS), parts[1]
             second = replace(learner, **learner.settings_)
             try:

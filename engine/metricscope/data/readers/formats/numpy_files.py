@@ -1,5 +1,6 @@
 """.npy and .npz files, read without pickles."""
 
+import io
 import math
 import os
 import zipfile
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from metricscope.data.readers.files import File, check_unpacked, readable_as
 from metricscope.errors import InputError
+from metricscope.support import rows
 
 
 class _Pickled(ValueError):
@@ -32,7 +34,7 @@ def read_numpy(file: File) -> dict[str, Any]:
 def _arrays(stream: IO[bytes], file: File) -> dict[str, Any]:
     is_zip, size = stream.read(2) == b"PK", stream.seek(0, os.SEEK_END)
     if not is_zip:
-        return {file.stem: _read_array(stream, size)}
+        return {file.stem: _read_array(stream, size, may_map=isinstance(stream, io.BufferedReader))}
     archive = zipfile.ZipFile(stream)
     check_unpacked(archive, file.name)
     members = [name for name in archive.namelist() if name.endswith(".npy")]
@@ -63,17 +65,23 @@ def read_member(archive: zipfile.ZipFile, member: str) -> np.ndarray:
     return array
 
 
-def _read_array(stream: IO[bytes], size: int) -> np.ndarray:
-    """The array in `size` bytes of .npy. No memory is taken for more than those can hold."""
+def _read_array(stream: IO[bytes], size: int, may_map: bool = False) -> np.ndarray:
+    """The array in `size` bytes of .npy. No memory is taken for more than those can hold.
+
+    With `may_map`, the stream is a file on disk, and a large matrix is mapped instead of read.
+    """
     stream.seek(0)
     if stream.read(len(npy.MAGIC_PREFIX)) != npy.MAGIC_PREFIX:
         raise _Pickled
     stream.seek(0)
     is_first = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(stream)
+    read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+    shape, by_columns, dtype = read_header(stream)
     if dtype.hasobject:
         raise _Pickled
     if math.prod(shape) * max(dtype.itemsize, 1) > size:
         raise ValueError(f"it declares the shape {shape}, but holds only {size:,} bytes")
+    if may_map and len(shape) == 2 and not by_columns and size >= rows.LEAST_BYTES_ON_DISK:
+        return np.asarray(np.memmap(stream, dtype, "r", stream.tell(), shape))
     stream.seek(0)
     return npy.read_array(stream, allow_pickle=False)
