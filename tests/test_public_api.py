@@ -5,7 +5,9 @@ import inspect
 import re
 import subprocess
 import sys
+from dataclasses import fields
 from pkgutil import resolve_name
+from typing import get_args, get_type_hints
 
 import pandas as pd
 import pytest
@@ -87,6 +89,14 @@ def test_a_method_gives_its_formula_its_source_and_the_attributes_that_it_has(me
     assert "\n\n    " in learner.__doc__.partition("Parameters\n")[0]
     assert "\nReferences\n" in learner.__doc__ or learner is ms.Euclidean
     assert ("components_" in entries(learner, "Attributes")) == ("transform" in learner.abilities)
+
+
+@pytest.mark.parametrize("name", ["load", "preview", "compare", "sweep", "explore"])
+def test_type_checkers_see_every_read_option(name):
+    function = getattr(ms, name)
+    (keywords,) = get_args(get_type_hints(function)["options"])
+    own = {"y"} if name == "explore" else set()
+    assert set(get_type_hints(keywords)) == {field.name for field in fields(ms.ReadOptions)} - own
 
 
 def test_the_attributes_that_are_described_exist():

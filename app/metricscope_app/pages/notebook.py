@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import panel as pn
 
-from metricscope.data.readers.keywords import takes_read_options
+from metricscope.data.readers.keywords import KeywordsWithoutY, takes_read_options
 from metricscope.experiment.spec import Spec
 from metricscope_app.notebook.loader import load_libraries
 from metricscope_app.notebook.output import Output
@@ -31,7 +31,7 @@ def explore(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     published: bool = False,
-    **options: Any,
+    **options: Unpack[KeywordsWithoutY],
 ) -> Dashboard:
     """Open the dashboard in a notebook.
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -22,13 +22,13 @@ from metricscope.data.readers.arrays import as_pictures, dataset_from_array
 from metricscope.data.readers.checks import checked
 from metricscope.data.readers.formats import catalogue as formats
 from metricscope.data.readers.formats import pictures
-from metricscope.data.readers.keywords import takes_read_options
+from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.data.readers.labels import one_each, split_marks
 from metricscope.data.readers.matching import NOT_LABELLED
 from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions, listed
-from metricscope.data.readers.picture_data import with_photos, with_scale
+from metricscope.data.readers.pictures.collection import with_photos, with_scale
+from metricscope.data.readers.pictures.reidentification import with_people_and_cameras
 from metricscope.data.readers.reading import Reading
-from metricscope.data.readers.reidentification import with_people_and_cameras
 from metricscope.data.readers.sources import gather, labelled, only, read_items
 from metricscope.data.readers.tables.leaks import without_leaks
 from metricscope.data.samples import SAMPLES, load_sample
@@ -41,7 +41,7 @@ SUFFIXES = (*formats.DATA, ".zip", *pictures.SUFFIXES)
 
 
 @takes_read_options
-def load(source: Any, **options: Any) -> Dataset:
+def load(source: Any, **options: Unpack[ReadKeywords]) -> Dataset:
     """Read a data set from a sample, files, a folder, or arrays in memory.
 
     Options that are left out are worked out from the data. Where the data can be read in several
@@ -113,7 +113,7 @@ def _counted(count: int, one: str, several: str = "") -> str:
 
 
 @takes_read_options
-def preview(source: Any, **options: Any) -> Preview:
+def preview(source: Any, **options: Unpack[ReadKeywords]) -> Preview:
     """Read as `load` does, and report what was understood, without raising InputError.
 
     Parameters

@@ -12,7 +12,6 @@ import numpy as np
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.files import File, existing, files_in, is_container, shared_folders
-from metricscope.data.readers.folders import read_folders
 from metricscope.data.readers.formats.catalogue import ARRAYS, DATA, read_file, read_table
 from metricscope.data.readers.formats.pictures import SUFFIXES
 from metricscope.data.readers.item_files import from_folders, in_their_folders, read_item_files
@@ -20,9 +19,10 @@ from metricscope.data.readers.labels import one_each
 from metricscope.data.readers.names import PARTS, split_part, suits, tidy, words
 from metricscope.data.readers.options import NONE, listed
 from metricscope.data.readers.parts import join_parts, marks_test
-from metricscope.data.readers.picture_data import with_pages
+from metricscope.data.readers.pictures.collection import with_pages
+from metricscope.data.readers.pictures.folders import read_folders
+from metricscope.data.readers.pictures.reidentification import without_extras
 from metricscope.data.readers.reading import Reading
-from metricscope.data.readers.reidentification import without_extras
 from metricscope.errors import InputError
 
 _PAPERWORK = {"readme", "license", "licence", "copying", "citation", "notes", "requirements"}

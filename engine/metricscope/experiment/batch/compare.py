@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
-from metricscope.data.readers.keywords import takes_read_options
+from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
@@ -192,7 +192,7 @@ def compare(
     test_share: float | None = None,
     recentre: bool | None = None,
     descriptor_settings: Mapping[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """Fit several methods on the same splits, score each fit once on the test part, and rank them.
 

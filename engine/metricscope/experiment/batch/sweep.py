@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from metricscope.data.readers.keywords import takes_read_options
+from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.errors import InputError
 from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.experiment.batch.compare import RECENTRED, headline_score
@@ -166,7 +166,7 @@ def sweep(
     test_share: float | None = None,
     recentre: bool | None = None,
     descriptor_settings: Mapping[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """Fit a method at every point of a grid of settings, and score it on the validation items.
 
