@@ -21,7 +21,7 @@ from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
-from metricscope.learners.tuning.calibration import Calibration, unlearned_threshold
+from metricscope.learners.tuning.calibration import Calibration, plain_threshold
 from metricscope.learners.tuning.search import Search
 from metricscope.support.ticking import ticking
 from metricscope_app.cli.terminal import say, waiting
@@ -147,7 +147,7 @@ class Fitting:
             self.scores = plain.beside(
                 "test",
                 score(learner.metric_).at_threshold(calibration.threshold),
-                lambda metric: score(metric).at_threshold(unlearned_threshold(metric, fitted_on)),
+                lambda metric: score(metric).at_threshold(plain_threshold(metric, fitted_on)),
             )
 
     def _score_new_classes(self) -> None:

@@ -11,7 +11,10 @@ Legend = tuple[tuple[str, str, str], ...]
 
 
 class View:
-    """`panel` is what to put in a layout. A subclass calls `follow` once it has built that."""
+    """A part of the page that redraws itself when the store changes.
+
+    `panel` is what to put in a layout. A subclass calls `follow` once it has built that.
+    """
 
     #: The fields of `store.asked` and `store.shown` whose changes call `update`.
     follows: ClassVar[tuple[str, ...]] = ("frame",)

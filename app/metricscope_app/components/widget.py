@@ -33,7 +33,10 @@ def web_file(name: str) -> str:
 
 
 class Widget(DirectContent, JSComponent):
-    """`content` may change every frame; `assets` is for what is large and changes seldom."""
+    """A script in the page, and the JSON that it is sent.
+
+    `content` may change with every frame. `assets` is for what is large and seldom changes.
+    """
 
     content = param.String("null")
     assets = param.String("null")

@@ -51,7 +51,7 @@ class Picture(dict[str, Any]):
 def tiles(
     title: str, rows: Sequence[Sequence[tuple[int, str]]], room: int, width: float
 ) -> dict[str, Any]:
-    """Rows of thumbnails, each (cell of the shot's sheet, style), with `room` for so many rows.
+    """Rows of thumbnails, each (cell of the keyframe's sheet, style), with `room` for so many rows.
 
     A style is "", query, right, wrong or faint.
     """

@@ -6,8 +6,8 @@ from typing import Any
 
 import param
 
-from metricscope_app.lessons.film import Film, film_of
-from metricscope_app.lessons.scenes.base import Scene, Shot
+from metricscope_app.lessons.animation import Animation, animation_of
+from metricscope_app.lessons.scenes.base import Keyframe, Scene
 from metricscope_app.lessons.schema import Part
 from metricscope_app.lessons.values import values_of
 from metricscope_app.runtime.cores import Allowance
@@ -21,19 +21,19 @@ _SECONDS_A_FRAME = 0.07
 class _Request:
     part: Part
     scene: Scene
-    #: Whether to play the film, or else to show one shot of it.
+    #: Whether to play the animation, or else to show one keyframe of it.
     play: bool
-    #: Whether that one shot is the last, as it is once the visitor has seen the answer.
+    #: Whether that one keyframe is the last, as it is once the visitor has seen the answer.
     revealed: bool
 
 
 class Player(param.Parameterized):
-    """Views read this and call its methods, through `store.act`."""
+    """Plays the open scene. Views read this, and call its methods through `store.act`."""
 
     part = param.Parameter(doc="The open Part, or None.")
     scene = param.Parameter(doc="Its scene, with the visitor's changes.")
-    shot = param.Parameter(doc="The Shot on show, or None before the first.")
-    values = param.Dict({}, doc="The values of that shot.")
+    keyframe = param.Parameter(doc="The Keyframe on show, or None before the first.")
+    values = param.Dict({}, doc="The values of that keyframe.")
     running = param.Boolean(False)
     outcome = param.Parameter(doc="The values that the part's own scene ends with, once run.")
     error = param.String("")
@@ -52,7 +52,7 @@ class Player(param.Parameterized):
     def open(self, part: Part | None) -> None:
         """Show the start of a part, or nothing."""
         self._request = None
-        fresh: dict[str, Any] = {"shot": None, "values": {}, "running": False, "error": ""}
+        fresh: dict[str, Any] = {"keyframe": None, "values": {}, "running": False, "error": ""}
         scene = part and part.scene
         self.param.update(part=part, scene=scene, outcome=self._outcomes.get(part), **fresh)
         if part:
@@ -73,7 +73,7 @@ class Player(param.Parameterized):
         self._ask(self.scene, play=True)
 
     def stop(self) -> None:
-        """Stay on the shot that is on show; or where controls describe the end, go there."""
+        """Stay on the keyframe that is on show; or where controls describe the end, go there."""
         self._request, self.running = None, False
         if self.outcome and self.scene.immediate:
             self._ask(self.scene, play=False)
@@ -91,46 +91,52 @@ class Player(param.Parameterized):
             return None
         if request.play:
             return Job("The lesson", self._play, request)
-        # Single shots of one part count as one job, so a newer request does not drop an older.
+        # Single keyframes of one part count as one job, so a newer request does not drop an older.
         # While a drag goes on, a picture that is a moment old is better than none.
-        return Job("The lesson", self._show_one_shot, request.part)
+        return Job("The lesson", self._show_one_keyframe, request.part)
 
-    async def _show_one_shot(self, part: Part) -> None:
+    async def _show_one_keyframe(self, part: Part) -> None:
         self._serving = request = self._request
         assert request is not None
         scene = request.scene
-        film = Film(lambda: map(scene.at, (0.0, 1.0))) if scene.immediate else film_of(scene)
+        animation = (
+            Animation(lambda: map(scene.at, (0.0, 1.0))) if scene.immediate else animation_of(scene)
+        )
         for number in range(1 + request.revealed):
-            await self._shot(film, number)
-        changes = _showing(scene, film, film.shots[request.revealed])
+            await self._keyframe(animation, number)
+        changes = _showing(scene, animation, animation.keyframes[request.revealed])
         await self.worker.publish(lambda: self._finish(**changes))
 
     async def _play(self, request: _Request) -> None:
         """If the connection is lost, this ends early, and starts again when it is back."""
         self._serving, scene, part = request, request.scene, request.part
-        film, number, shown_at = film_of(scene), 0, 0.0
-        while shot := await self._shot(film, number):
+        animation, number, shown_at = animation_of(scene), 0, 0.0
+        while keyframe := await self._keyframe(animation, number):
             if number and not self.reduced_motion:
                 await self.worker.rest(shown_at + scene.seconds_before(number) - monotonic())
             if not self._still_playing:
                 return
             if monotonic() >= shown_at + _SECONDS_A_FRAME:
                 shown_at = monotonic()
-                await self._publish(_showing(scene, film, shot))
+                await self._publish(_showing(scene, animation, keyframe))
             number += 1
-        await self._publish(_showing(scene, film, film.shots[-1]))
+        await self._publish(_showing(scene, animation, animation.keyframes[-1]))
         # The takeaway speaks of the first run, whatever the visitor changes afterwards.
-        outcome = self._outcomes.setdefault(part, values_of(scene, film.shots[0], film.shots[-1]))
+        outcome = self._outcomes.setdefault(
+            part, values_of(scene, animation.keyframes[0], animation.keyframes[-1])
+        )
         await self.worker.publish(lambda: self._finish(outcome=outcome, running=False))
 
     @property
     def _still_playing(self) -> bool:
         return self.worker.wanted and self._channel.connected
 
-    async def _shot(self, film: Film, number: int) -> Shot | None:
-        if number < len(film.shots):
-            return film.shots[number]
-        return await self.worker.wait(self._allowance.run(film.shot, number, uses=film))
+    async def _keyframe(self, animation: Animation, number: int) -> Keyframe | None:
+        if number < len(animation.keyframes):
+            return animation.keyframes[number]
+        return await self.worker.wait(
+            self._allowance.run(animation.keyframe, number, uses=animation)
+        )
 
     async def _publish(self, changes: dict[str, Any]) -> None:
         await self.worker.publish(lambda: self.param.update(**changes))
@@ -145,5 +151,5 @@ class Player(param.Parameterized):
             self._finish(error=message, running=False)
 
 
-def _showing(scene: Scene, film: Film, shot: Shot) -> dict[str, Any]:
-    return {"shot": shot, "values": values_of(scene, film.shots[0], shot)}
+def _showing(scene: Scene, animation: Animation, keyframe: Keyframe) -> dict[str, Any]:
+    return {"keyframe": keyframe, "values": values_of(scene, animation.keyframes[0], keyframe)}

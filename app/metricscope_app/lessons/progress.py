@@ -6,7 +6,7 @@ from metricscope_app.state.store import Store
 
 
 class Progress(param.Parameterized):
-    """Set these through `store.act`, and the Lessons page follows."""
+    """One visitor's place and answers. Set them through `store.act`, and the page follows."""
 
     lesson = param.String("", doc="The name of the open lesson, or nothing.")
     part = param.Integer(0, bounds=(0, None), doc="The open part of that lesson.")

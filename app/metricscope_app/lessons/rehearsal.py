@@ -1,4 +1,4 @@
-"""Running a lesson without a screen, to see whether it tells the truth."""
+"""Running a lesson without a screen, to check the claims that it makes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,7 @@ def proofread(lesson: Lesson) -> None:
     """Raise InputError if a part cannot start, or names a value that its scene lacks."""
     for number, part in enumerate(lesson.parts, 1):
         with within(f"{lesson.name}: part {number}"):
-            first = next(part.scene.shots())
+            first = next(part.scene.keyframes())
             values = values_of(part.scene, first, first)
             for text in *part.formula, part.takeaway:
                 fill(text, values)
@@ -39,5 +39,5 @@ def false_claims(lesson: Lesson, other_seeds: Sequence[int]) -> Iterator[str]:
 
 
 def _failures(scene: Scene, checks: Sequence[Check]) -> list[str]:
-    values = values_of(scene, next(scene.shots()), scene.last())
+    values = values_of(scene, next(scene.keyframes()), scene.last())
     return [failure for check in checks if (failure := check.failure(values))]

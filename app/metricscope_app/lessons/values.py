@@ -9,7 +9,7 @@ import numpy as np
 
 from metricscope.errors import InputError
 from metricscope_app.graphics.palette import BLUE
-from metricscope_app.lessons.scenes.base import Scene, Shot
+from metricscope_app.lessons.scenes.base import Keyframe, Scene
 from metricscope_app.number_text import percent_text
 
 _NAME, _NUMBER = r"[a-z][\w.]*", r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
@@ -22,10 +22,12 @@ _OPERATORS = {
 }  # fmt: skip
 
 
-def values_of(scene: Scene, first: Shot, shot: Shot) -> dict[str, float]:
-    """The scene's numeric settings, a shot's values, and those of the first shot as start.NAME."""
+def values_of(scene: Scene, first: Keyframe, keyframe: Keyframe) -> dict[str, float]:
+    """The scene's numeric settings and a keyframe's values, with the first's as start.NAME."""
     start = {f"start.{name}": value for name, value in first.values.items()}
-    return {name: float(value) for name, value in (scene.numbers() | shot.values | start).items()}
+    return {
+        name: float(value) for name, value in (scene.numbers() | keyframe.values | start).items()
+    }
 
 
 def look_up(name: str, values: Mapping[str, float]) -> float:

@@ -18,7 +18,10 @@ from metricscope_app.transport.channel import Channel
 
 
 class KernelSync:
-    """`panel` goes just before the layout that it guards, and `anchor` anywhere beside it."""
+    """Answers a redrawn output with all that has changed since it was saved.
+
+    Put `panel` just before the layout that it looks after, and `anchor` anywhere beside it.
+    """
 
     def __init__(self, channel: Channel) -> None:
         self.panel = widget("sync", lambda asked: channel.submit(partial(self._answer, *asked)))

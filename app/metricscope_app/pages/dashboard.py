@@ -24,7 +24,7 @@ from metricscope_app.state.store import Store
 
 
 class Dashboard:
-    """Every layout is built anew when asked for, and all of them follow the same run."""
+    """One visitor's dashboard. Each layout is built when asked for, and all show the same run."""
 
     def __init__(self, spec: Spec | None = None, dataset: Dataset | None = None) -> None:
         self.store = Store(spec, dataset)

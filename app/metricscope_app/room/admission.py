@@ -1,4 +1,4 @@
-"""The way in: the owner's key, a workshop's join code, and a signed cookie for those let in."""
+"""Lets visitors in by a token or a join code, and then knows them by a signed cookie."""
 
 import json
 import re
@@ -43,7 +43,7 @@ def new_code() -> str:
 
 @dataclass
 class Admission:
-    """The secrets of one server. Where a request comes from counts for nothing.
+    """The secrets of one server. They are needed even for a request from this computer.
 
     In a workshop, `code` admits students and `key` the teacher. With an empty `code` there is no
     workshop, and `key` is the token that every visitor needs.

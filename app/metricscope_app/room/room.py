@@ -22,7 +22,10 @@ MOST_PAGES_AWAY = 60
 
 @dataclass
 class Room:
-    """`urls` are the ways in, likeliest first, each with the name of its adapter."""
+    """The open pages and the students of one workshop.
+
+    `urls` are its addresses, the likeliest to work first, each with its network adapter's name.
+    """
 
     admission: Admission
     urls: dict[str, str]

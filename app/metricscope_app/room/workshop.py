@@ -22,7 +22,10 @@ _FULL = "Too many pages are open. Close a tab of this workshop, wait half a minu
 
 
 class Workshop:
-    """Making one puts the room's limits in force, and prepares the run that pages open on."""
+    """Serves the pages of a class.
+
+    Making one puts the room's limits in force, and prepares the run that pages open on.
+    """
 
     def __init__(
         self, spec: Spec, dataset: Dataset | None, urls: dict[str, str], admission: Admission

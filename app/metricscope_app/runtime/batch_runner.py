@@ -49,7 +49,10 @@ class _Work:
 
 
 class BatchRunner(param.Parameterized):
-    """`present(batch, score)` makes what is to be shown of a batch. It is called in a thread."""
+    """Runs a batch in the background, and publishes its results as they come.
+
+    `present(batch, score)` makes what is to be shown of a batch. It is called in a thread.
+    """
 
     running = param.Boolean(False, doc="Turn it off to cancel, and on again to resume.")
     score = param.String("", doc="The score to show; empty for the batch's own.")

@@ -27,7 +27,11 @@ def is_away(channel: Channel) -> bool:
 
 
 class Visit:
-    """`beat` sends [the beat's number, the name of the page load that holds the visit]."""
+    """Tracks whether a page's browser is there, and keeps its session while it is not.
+
+    Each load of the page gives itself a random name, and the latest to say "hello" holds the
+    session. `beat` sends the browser [the heartbeat's number, the holder's name].
+    """
 
     def __init__(self, channel: Channel, beat: Callable[[list[Any]], object]) -> None:
         self._channel, self._beat = channel, beat

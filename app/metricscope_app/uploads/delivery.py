@@ -41,7 +41,10 @@ class Entry:
 
 
 class Delivery:
-    """Its folder is deleted by `delete`, when nothing refers to it, or when Python exits."""
+    """The files of one drop, in a temporary folder.
+
+    The folder is deleted by `delete`, when nothing refers to this object, or when Python exits.
+    """
 
     def __init__(self, listing: Sequence[Sequence[Any]], held: int = 0) -> None:
         """`listing` has a visitor's [name, size] for each file; `held` bytes are here already."""

@@ -32,7 +32,7 @@ _OF_COLUMNS = (*ROLES, "features", "ignore")
 
 
 class Upload(param.Parameterized):
-    """Views read this and call its methods, as they do the Store's."""
+    """The state of the Your data page. Its views read this and call its methods."""
 
     entries = param.List([], doc="The files and folders to read.")
     arriving = param.Parameter(doc="The Delivery that is not complete yet, or None.")

@@ -13,7 +13,8 @@ from scipy import sparse
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.support.blocks import blocks
 
-#: Copies are at most this share as far apart as their next neighbour, and as their class is wide.
+#: Copies are apart by at most this fraction of their class's width, and of the distance to their
+#: next neighbour.
 GAP = 0.3
 #: The most items in one set of near copies.
 MOST_COPIES = 40

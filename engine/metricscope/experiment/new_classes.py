@@ -1,11 +1,11 @@
 """How a method does on classes that it was not fitted to."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from metricscope.data.readers.keywords import takes_read_options
+from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import split
 from metricscope.evaluation.task import sides_of
@@ -18,12 +18,12 @@ from metricscope.learners.fitting import Fit
 
 #: With fewer classes, too few can be held out for their score to mean much.
 FEWEST_CLASSES = 10
-_SHARE = 0.3
+_HELD_OUT_FRACTION = 0.3
 
 
 @takes_read_options
 def score_new_classes(
-    learner: Learner, data: Any, *, seed: int | None = None, **options: Any
+    learner: Learner, data: Any, *, seed: int | None = None, **options: Unpack[ReadKeywords]
 ) -> Scores:
     """Fit a copy of a learner without 30% of the classes, and score it on those.
 
@@ -78,7 +78,7 @@ class NewClasses:
     def __init__(self, study: Study, learner: Learner) -> None:
         if study.supervision.labels is None:
             raise InputError("Holding out classes needs a label for each item. Give labels.")
-        parts = split(study.supervision, "identities", study.seed, _SHARE)
+        parts = split(study.supervision, "identities", study.seed, _HELD_OUT_FRACTION)
         parts = replace(parts, train=np.intersect1d(parts.train, study.test.train))
         training = study.training_of(parts)
         self.fit = Fit(replace(learner, **getattr(learner, "settings_", {})), training)

@@ -12,7 +12,7 @@ _ROWS_AT_ONCE = 16
 
 
 class Kernel(Record):
-    """k(x, y)."""
+    """A similarity k(x, y) that is the inner product of some feature space."""
 
     def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         """k(a, b) for every item a of A and b of B, shape (len(A), len(B))."""

@@ -1,4 +1,4 @@
-"""Uniform draws from a ragged table that is too large to list."""
+"""Uniform draws from rows of unequal length, such as all similar pairs, without listing them."""
 
 import numpy as np
 

@@ -11,8 +11,8 @@ from metricscope.learners.fitting import Fit
 
 #: With verbose="auto", the bar appears after so many seconds.
 PATIENCE_SECONDS = 2.0
-#: The search's share of the bar.
-_SEARCH_SHARE = 0.8
+#: The search's fraction of the bar.
+_SEARCH_FRACTION = 0.8
 
 
 def run_with_progress(fit: Fit, verbose: Any) -> None:
@@ -23,7 +23,7 @@ def run_with_progress(fit: Fit, verbose: Any) -> None:
     shows = is_watched if verbose == "auto" else bool(verbose)
     due, bar = time.monotonic() + PATIENCE_SECONDS * (verbose == "auto"), None
     with ExitStack() as stack:
-        for share, stage in _stages(fit):
+        for done, stage in _stages(fit):
             if bar is None and shows and time.monotonic() >= due:
                 from tqdm import tqdm
 
@@ -31,14 +31,14 @@ def run_with_progress(fit: Fit, verbose: Any) -> None:
                 name = type(fit.learner).__name__
                 bar = stack.enter_context(tqdm(desc=name, total=1.0, bar_format=layout, miniters=0))
             if bar is not None:
-                bar.n = share
+                bar.n = done
                 bar.set_postfix_str(stage, refresh=False)
                 bar.update(0)
 
 
 def _stages(fit: Fit) -> Iterator[tuple[float, str]]:
-    """Do the work, and after each step yield the share that is done and what is under way."""
-    searching = _SEARCH_SHARE * fit.needs_search
+    """Do the work, and after each step yield the fraction that is done and what is under way."""
+    searching = _SEARCH_FRACTION * fit.needs_search
     if searching:
         for state in fit.search_states():
             yield searching * min(state.progress, 1.0), "choosing settings"

@@ -14,7 +14,7 @@ _INK = "#7a8591"
 
 
 class Chart(Card):
-    """A subclass adds its glyphs in `compose`, and gives them data in `draw`."""
+    """A card with a plot. A subclass adds glyphs in `compose`, and gives them data in `draw`."""
 
     axes: ClassVar[tuple[str, str]]
     height: ClassVar[int] = 172

@@ -1,4 +1,4 @@
-"""What every scene is: settings in, and a film of pictures and numbers out."""
+"""The base of scenes, which turn a lesson's settings into animated pictures and numbers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ SEED = Setting(100, "Seed", "Another seed splits the items anew.", limits=(0, 99
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class Keyframe:
     """One moment of a scene."""
 
     pictures: Sequence[dict[str, Any]]
@@ -30,13 +30,13 @@ class Shot:
 
 
 class Scene:
-    """A subclass declares its settings, and gives the Shot `at` each stage of its film.
+    """A subclass declares its settings, and gives the Keyframe `at` each stage of its animation.
 
     A scene never changes. Making one checks its settings and computes nothing.
     """
 
     SETTINGS: ClassVar[dict[str, Setting]]
-    #: How many shots follow the first.
+    #: How many keyframes follow the first.
     length: ClassVar[int] = 24
     #: Whether `last` is quick enough to follow a drag.
     immediate: ClassVar[bool] = True
@@ -78,20 +78,20 @@ class Scene:
         """This scene after a click on a handle."""
         return self
 
-    def at(self, stage: float) -> Shot:
-        """The shot at a stage from 0 to 1."""
+    def at(self, stage: float) -> Keyframe:
+        """The keyframe at a stage from 0 to 1."""
         raise NotImplementedError
 
-    def shots(self) -> Iterator[Shot]:
-        """The film. Its first shot comes before the prediction, so it gives nothing away."""
+    def keyframes(self) -> Iterator[Keyframe]:
+        """The animation. It must start without a hint, as that is shown before the prediction."""
         return (self.at(number / self.length) for number in range(self.length + 1))
 
     def seconds_before(self, number: int) -> float:
-        """How long the film rests before that shot."""
+        """How long the animation rests before that keyframe."""
         return 0.09
 
-    def last(self) -> Shot:
-        """The end of the film, without the work of the rest."""
+    def last(self) -> Keyframe:
+        """The end of the animation, without the work of the rest."""
         return self.at(1.0)
 
     def numbers(self) -> dict[str, float]:

@@ -18,7 +18,7 @@ from metricscope.learners.set_to_set.settings import DIVERGENCE_LIMITS
 from metricscope.settings import Setting
 from metricscope_app.graphics.palette import BLUE, GREEN, GREY, ORANGE
 from metricscope_app.lessons.drawing import INK, Picture
-from metricscope_app.lessons.scenes.base import Scene, Shot
+from metricscope_app.lessons.scenes.base import Keyframe, Scene
 
 _AXES = (0.2, 2.0)
 _COLOURS = {"a": BLUE, "b": ORANGE}
@@ -71,7 +71,7 @@ class Paths(_TwoEllipses):
     centres: ClassVar = {"a": (-8.0, 0.0), "b": (8.0, 0.0)}
     length = 36
 
-    def at(self, stage: float) -> Shot:
+    def at(self, stage: float) -> Keyframe:
         A, B = self.matrices()
         walked = min(1.5 * stage, 1)
         t = walked if stage < 2 / 3 else 1 + (3 * stage - 2) * (self["t"] - 1)
@@ -97,7 +97,7 @@ class Paths(_TwoEllipses):
             areas.line(curve, colour, style, name)
             areas.dots([(t, values[name])], colour, 5)
         self.draw_both(shapes)
-        return Shot([shapes, areas], values, _HOW * (stage == 1))
+        return Keyframe([shapes, areas], values, _HOW * (stage == 1))
 
 
 def _place(t: float, height: float) -> tuple[float, float]:
@@ -116,7 +116,7 @@ class Divergence(_TwoEllipses):
     }  # fmt: skip
     centres: ClassVar = {"a": (0.0, 0.0), "b": (0.0, 0.0)}
 
-    def at(self, stage: float) -> Shot:
+    def at(self, stage: float) -> Keyframe:
         alpha, beta = (0.5 ** (1 - stage) * self[name] ** stage for name in ("alpha", "beta"))
         A, B = self.matrices()
         whitened = with_whiteners(A), with_whiteners(B)
@@ -142,4 +142,4 @@ class Divergence(_TwoEllipses):
         values["half_aim_squared"] = paired_aim(*whitened) ** 2 / 2
         values["four_stein"] = 4 * paired_stein(A, B)
         values["lambda1"], values["lambda2"] = np.exp(logs)
-        return Shot([shapes, prices], values, _HOW * (stage == 1))
+        return Keyframe([shapes, prices], values, _HOW * (stage == 1))

@@ -13,7 +13,7 @@ from metricscope.learners.drml.estimator import DRML
 from metricscope.settings import Setting
 from metricscope_app.graphics.palette import BLUE, GREEN, GREY, ORANGE
 from metricscope_app.lessons.drawing import INK, Picture
-from metricscope_app.lessons.scenes.base import Scene, Shot
+from metricscope_app.lessons.scenes.base import Keyframe, Scene
 
 _REACH = 3.0
 _STYLES = {"same": (BLUE, "thick"), "different": (ORANGE, "thick dashed")}
@@ -84,7 +84,7 @@ class MarkedPairs(Scene):
         *_, last = model.steps(self._points, pairs=np.vstack([same, different]), same=flags)
         return last.parameters["M"]
 
-    def at(self, stage: float) -> Shot:
+    def at(self, stage: float) -> Keyframe:
         missing = [kind for kind in _STYLES if not self[kind]]
         M = np.eye(2) if missing or not stage else geodesic(np.eye(2), self._learned, stage)
         ball, moved = np.linalg.inv(M), self._points @ powm(M, 0.5)
@@ -111,7 +111,7 @@ class MarkedPairs(Scene):
             caption = f"Now click another point, to mark it and {self['picked']} as {self['mark']}."
         elif missing:
             caption = f"Learning needs both kinds of pair. Mark a pair as {missing[0]}."
-        return Shot([plane, seen], values, caption)
+        return Keyframe([plane, seen], values, caption)
 
     def _picture(self, title: str, points: np.ndarray, ball: np.ndarray, reach: float) -> Picture:
         span = -1.1 * reach, 1.1 * reach

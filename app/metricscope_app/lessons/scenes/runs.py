@@ -9,7 +9,7 @@ from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
-from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, sample_setting, study_of
+from metricscope_app.lessons.scenes.base import SEED, Keyframe, Scene, sample_setting, study_of
 from metricscope_app.lessons.scenes.lesson_run import LessonRun
 from metricscope_app.lessons.scenes.run_pictures import PICTURES
 
@@ -65,22 +65,22 @@ class Runs(Scene):
         study = study_of(self["data"], self["seed"])
         return [LessonRun(name, title, spec, study) for name, title, spec in self._specs]
 
-    def shots(self) -> Iterator[Shot]:
+    def keyframes(self) -> Iterator[Keyframe]:
         runs = self._start()
-        yield self._shot(runs)
+        yield self._keyframe(runs)
         while _advance(runs):
-            yield self._shot(runs)
+            yield self._keyframe(runs)
 
     def seconds_before(self, number: int) -> float:
         return max(0.5 / number**0.6, 0.08)  # most happens in the first steps
 
-    def last(self) -> Shot:
+    def last(self) -> Keyframe:
         runs = self._start()
         while _advance(runs):
             pass
-        return self._shot(runs)
+        return self._keyframe(runs)
 
-    def _shot(self, runs: list[LessonRun]) -> Shot:
+    def _keyframe(self, runs: list[LessonRun]) -> Keyframe:
         values = {f"{run.name}.{n}": v for run in runs for n, v in run.measure().items()}
         pictures = [picture for name in self["show"] for picture in PICTURES[name](runs)]
         step, first = max(run.step.iteration for run in runs), runs[0]
@@ -88,7 +88,7 @@ class Runs(Scene):
             f"Step {step}. Training on {len(first.study.training.X):,} items of "
             f"“{self['data']}”. Held out: {len(first.task.queries):,} validation items."
         )
-        return Shot(pictures, values | {"step": step}, caption)
+        return Keyframe(pictures, values | {"step": step}, caption)
 
 
 def _advance(runs: list[LessonRun]) -> bool:

@@ -15,7 +15,7 @@ from metricscope.settings import Setting
 from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
 from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
 from metricscope_app.lessons.drawing import INK, Picture, tiles
-from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, sample_setting, study_of
+from metricscope_app.lessons.scenes.base import SEED, Keyframe, Scene, sample_setting, study_of
 
 _MOST_DISTANCES = 60_000
 _LONGEST_LIST, _QUERIES_SHOWN, _PAIRS_SHOWN = 10, 6, 4
@@ -48,7 +48,7 @@ class Threshold(Scene):
     def dragged(self, key: Any, x: float, y: float) -> Self:
         return self.changed(threshold=round(float(np.clip(x, *_THRESHOLDS)), 3))
 
-    def at(self, stage: float) -> Shot:
+    def at(self, stage: float) -> Keyframe:
         report, sheet = _judged(self["data"], self["seed"])
         distances, same, roc = report.pair_distances, report.task.same, report.roc
         unit = float(np.median(distances[~same]))
@@ -75,7 +75,7 @@ class Threshold(Scene):
             heading = f"False {title}: {len(errors):,}"
             pictures.append(tiles(heading, groups, _PAIRS_SHOWN, width=0.72))
         caption = f"Plain distance on {len(same):,} validation pairs of “{self['data']}”."
-        return Shot(pictures, values, caption + " Drag the threshold." * (stage == 1), sheet)
+        return Keyframe(pictures, values, caption + " Drag the threshold." * (stage == 1), sheet)
 
 
 def _histograms(report: Report, unit: float, threshold: float, movable: bool) -> Picture:
@@ -110,7 +110,7 @@ class Ranks(Scene):
     def dragged(self, key: Any, x: float, y: float) -> Self:
         return self.changed(rank=int(np.clip(round(x), 1, _LONGEST_LIST)))
 
-    def at(self, stage: float) -> Shot:
+    def at(self, stage: float) -> Keyframe:
         report, sheet = _judged(self["data"], self["seed"])
         task, first = report.task, report.ranking.first_rank
         rank = round(1 + stage * (self["rank"] - 1))
@@ -140,4 +140,4 @@ class Ranks(Scene):
         values |= {"hits": (matched <= rank).sum(), "smallest_rise": np.diff(cmc).min()}
         values["misses_left"] = (matched > rank).sum() / max((matched > 1).sum(), 1)
         caption = f"Plain distance for {len(matched):,} validation items of “{self['data']}”."
-        return Shot([curve, lists], values, caption + " Drag k." * (stage == 1), sheet)
+        return Keyframe([curve, lists], values, caption + " Drag k." * (stage == 1), sheet)

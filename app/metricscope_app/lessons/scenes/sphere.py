@@ -12,7 +12,7 @@ from metricscope.learners.drml.estimator import DRML
 from metricscope.settings import Setting
 from metricscope_app.graphics.palette import BLUE, GREEN, GREY, ORANGE
 from metricscope_app.lessons.drawing import INK, Picture
-from metricscope_app.lessons.scenes.base import SEED, Scene, Shot, study_of
+from metricscope_app.lessons.scenes.base import SEED, Keyframe, Scene, study_of
 
 _LONGEST_STEP = 2.0
 _CAPTIONS = (
@@ -68,9 +68,9 @@ class Sphere(Scene):
         landed, line = curve(self["step"]), np.column_stack([lengths, costs])
         return _Step(W[:, 0], gradient[:, 0], tangent[:, 0], landed[:, 0], line, new_cost)
 
-    def at(self, stage: float) -> Shot:
+    def at(self, stage: float) -> Keyframe:
         step = self._step
-        # Each of the four moves takes a quarter of the film, and ends with a rest.
+        # Each of the four moves takes a quarter of the animation, and ends with a rest.
         moves = np.clip(1.5 * (4 * stage - np.arange(4)), 0, 1)
         W, downhill = step.W, -step.tangent / np.linalg.norm(step.tangent)
         stepped = W + moves[2] * self["step"] * downhill
@@ -92,7 +92,7 @@ class Sphere(Scene):
         values |= {"stepped_length": np.linalg.norm(stepped), "along": W @ step.gradient}
         values |= {"tangent_along": W @ step.tangent, "lowest_cost": low}
         pictures = [self._globe(downhill, stepped, here, moves), line]
-        return Shot(pictures, values, _CAPTIONS[np.count_nonzero(moves)])
+        return Keyframe(pictures, values, _CAPTIONS[np.count_nonzero(moves)])
 
     def dragged(self, key: Any, x: float, y: float) -> Self:
         return self.changed(step=round(float(np.clip(x, 0, _LONGEST_STEP)), 2))

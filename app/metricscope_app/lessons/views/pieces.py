@@ -72,7 +72,7 @@ class Intro(Piece):
 
 
 class Prompt(Piece):
-    """Predict, then run."""
+    """The question, its options, and the button that runs the scene once one is chosen."""
 
     script, follows = "prompt", ("running", "outcome", "scene")
 
@@ -114,19 +114,19 @@ class Prompt(Piece):
 class Stage(Piece):
     """The scene's pictures, with their handles."""
 
-    script, follows = "stage", ("shot", "error", "outcome")
+    script, follows = "stage", ("keyframe", "error", "outcome")
     _sheet: Any = None
 
     def content(self) -> Any:
-        shot, error = self.player.shot, self.player.error
-        if shot is None:
+        keyframe, error = self.player.keyframe, self.player.error
+        if keyframe is None:
             return {"pictures": [], "caption": "" if error else "Preparing…", "error": error}
-        if shot.sheet not in (None, self._sheet):
-            self._sheet, self.panel.assets = shot.sheet, json.dumps(asdict(shot.sheet))
+        if keyframe.sheet not in (None, self._sheet):
+            self._sheet, self.panel.assets = keyframe.sheet, json.dumps(asdict(keyframe.sheet))
         locked = not self.player.outcome
         return {
-            "pictures": shot.pictures,
-            "caption": shot.caption,
+            "pictures": keyframe.pictures,
+            "caption": keyframe.caption,
             "error": error,
             "locked": locked,
         }
@@ -140,7 +140,7 @@ class Stage(Piece):
             self.player.show(self.player.scene.clicked(key))
 
     def _is_handle(self, key: Any) -> bool:
-        pictures = self.player.shot.pictures if self.player.shot else ()
+        pictures = self.player.keyframe.pictures if self.player.keyframe else ()
         return any(handle[0] == key for one in pictures for handle in one.get("handles", ()))
 
 
@@ -153,7 +153,7 @@ def _katex() -> str:
 
 
 class Formula(Piece):
-    """The formula, with the values of the shot on show."""
+    """The formula, with the values of the keyframe on show."""
 
     script, follows = "formula", ("values",)
 
@@ -185,7 +185,7 @@ class Controls(Piece):
 
 
 class Takeaway(Piece):
-    """What to remember, what to try, and the way on. It appears after the run."""
+    """What to remember, what to try, and the next part's button. It appears after the run."""
 
     script, follows = "takeaway", ("outcome", "scene")
 

@@ -1,4 +1,4 @@
-"""The methods of a comparison as named learners, all with the same right to be tuned."""
+"""The methods of a comparison as named learners, each given the same search for settings."""
 
 from collections.abc import Mapping
 from dataclasses import replace

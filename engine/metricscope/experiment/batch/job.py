@@ -16,7 +16,7 @@ from metricscope.experiment.scorer import Scorer
 from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
-from metricscope.learners.tuning.calibration import Calibration, unlearned_threshold
+from metricscope.learners.tuning.calibration import Calibration, plain_threshold
 from metricscope.settings import settings_of
 
 _PLAIN = str | int | float | None
@@ -107,7 +107,7 @@ class Job:
         if not self.on_test:
             report = scorer(metric).report
         elif self.plain or "distance" not in learner.abilities:
-            report = scorer.test(metric).at_threshold(unlearned_threshold(metric, shared))
+            report = scorer.test(metric).at_threshold(plain_threshold(metric, shared))
         else:
             calibration = Calibration(learner, training)
             yield from (None for _ in calibration.steps())

@@ -13,7 +13,7 @@ from metricscope.experiment.scorer import Scored
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
-    """It can be set beside any Frame of the run that made it, on the same items."""
+    """Another metric's results on a run's items, to draw beside any Frame of that run."""
 
     #: On the live queries; and on all of them, which the last step is scored on.
     live: Scored

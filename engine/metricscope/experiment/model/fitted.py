@@ -3,12 +3,12 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
 from metricscope.data.dataset import Dataset, ItemKind
-from metricscope.data.readers.keywords import takes_read_options
+from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.errors import InputError
 from metricscope.experiment.model.contents import check_separable
 from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
@@ -127,7 +127,7 @@ class Model:
         return cls.of(run.model(step), run.study.dataset, run.spec)
 
     @takes_read_options
-    def read(self, items: Any, **options: Any) -> Dataset:
+    def read(self, items: Any, **options: Unpack[ReadKeywords]) -> Dataset:
         """Read new items as the training data were read, except where an option says otherwise.
 
         Parameters

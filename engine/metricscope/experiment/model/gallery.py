@@ -22,7 +22,7 @@ _GALLERY_BLOCK = 8192
 
 
 class Gallery(Record):
-    """Items under one metric: a code, an id and perhaps a label for each."""
+    """Items under one metric: an embedding, an id and perhaps a label for each."""
 
     stored_as: ClassVar = {"embeddings": "codes"}
 

@@ -63,14 +63,14 @@ class Calibration:
             except InputError:  # the settings need more items than the part has
                 kept = None
         if kept is None or not (unit := _dissimilar_mean(kept.metric, fitting)):
-            self._threshold = unlearned_threshold(learner.metric_, training)
+            self._threshold = plain_threshold(learner.metric_, training)
             return
         held_out = Measurer(fitting.imputed(training.given[task.items]))(kept.metric)
         best = roc_curve(held_out.paired(*task.pairs.T), task.same).best_threshold
         self._threshold = best * _dissimilar_mean(learner.metric_, training) / unit
 
 
-def unlearned_threshold(metric: Metric, training: Training) -> float:
+def plain_threshold(metric: Metric, training: Training) -> float:
     """The best threshold on training pairs, which is sound for a metric that no pair has shaped."""
     return roc_curve(*_on_training_pairs(metric, training)).best_threshold
 

@@ -154,8 +154,8 @@ async def test_a_lesson_that_a_full_room_refused_works_once_there_is_space(monke
         await first.player.worker.idle()
     assert content(first, "stage")["error"] == "The room is full."
     for page in second, first:
-        before = page.player.shot
+        before = page.player.keyframe
         page.player.show(scene)
         await page.player.worker.idle()
-        assert not content(page, "stage")["error"] and page.player.shot is not before
-    assert first.player.shot is second.player.shot
+        assert not content(page, "stage")["error"] and page.player.keyframe is not before
+    assert first.player.keyframe is second.player.keyframe

@@ -17,8 +17,8 @@ _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|level_0|\.\.\.1")
 _OCCASIONS = {"date", "datum", "datetime", "timestamp", "trial", "replicate", "repetition"}
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})\b")
 _CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
-#: A column still names the rows if blanks and repeats leave it this share of distinct values.
-_DISTINCT_SHARE = 0.75
+#: A column still names the rows if blanks and repeats leave it this fraction of distinct values.
+_DISTINCT_FRACTION = 0.75
 #: Class codes take at most so many values, unless they count up from 0 or 1.
 _FEW_CODES = 10
 
@@ -144,7 +144,7 @@ def _names_rows(table: Table, name: str) -> bool:
     if suits(name, "group"):
         return _is_distinct(table, name)
     count, distinct = len(table.frame), _distinct(table, name)
-    return distinct > _DISTINCT_SHARE * count and is_discrete(table, name)
+    return distinct > _DISTINCT_FRACTION * count and is_discrete(table, name)
 
 
 def _has_long_text(table: Table, name: str) -> bool:
