@@ -14,6 +14,6 @@ def percent_text(fraction: float, decimals: int = 0) -> str:
     return f"{fraction:z.{decimals}%}"
 
 
-def short_text(value: float, beside: float = 0.0) -> str:
-    """Three significant digits. `beside` is the size of the numbers that it is shown with."""
-    return "0" if abs(value) <= _NEGLIGIBLE * abs(beside) else f"{value:.3g}"
+def short_text(value: float, beside: float = 0.0, digits: int = 3) -> str:
+    """A few significant digits. `beside` is the size of the numbers that it is shown with."""
+    return "0" if abs(value) <= _NEGLIGIBLE * abs(beside) else f"{value:.{digits}g}"

@@ -3,17 +3,20 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from metricscope.errors import InputError
 from metricscope.experiment import tables
+from metricscope.experiment.live.frame import Frame
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.linear import LinearMap
 from metricscope.experiment.model_file import SUFFIX, model_bytes
 from metricscope.learners.metric import AffineStage, VectorMetric
 from metricscope.learners.step import Step
+from metricscope_app.exports.learned import TABLES, tables_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,8 @@ class Moment:
     step: Step
     #: Whether the visitor has scored that step on the test items.
     test: bool
+    #: The visitor's own files, for the script.
+    files: Sequence[str] = ()
 
     def file_name(self, ending: str) -> str:
         """Such as plants-drml-scores.csv, with nothing in it that a file system refuses."""
@@ -39,13 +44,13 @@ class Download:
     about: str
     ending: str
     make: Callable[[Moment], bytes]
-    suits: Callable[[Step], bool] = lambda step: True
+    suits: Callable[[Frame], bool] = lambda frame: True
 
 
 def _report(moment: Moment) -> bytes:
     from metricscope_app.exports.report import html_report
 
-    return html_report(moment.run, moment.step, test=moment.test).encode()
+    return html_report(moment.run, moment.step, test=moment.test, files=moment.files).encode()
 
 
 def _plots(format: str, moment: Moment) -> bytes:
@@ -60,7 +65,12 @@ def _plots(format: str, moment: Moment) -> bytes:
 
 #: (title, description, ending, writer) of each file of a linear model.
 LINEAR_FILES: dict[str, tuple[str, str, str, Callable[[LinearMap], bytes]]] = {
-    "matrix": ("Matrix", "The matrix and offset, for NumPy.", "-matrix.npz", LinearMap.to_npz),
+    "matrix": (
+        "Matrix",
+        "The linear map and its offset, for NumPy.",
+        "-matrix.npz",
+        LinearMap.to_npz,
+    ),
     "onnx": ("ONNX", "A graph from features to embeddings.", ".onnx", LinearMap.to_onnx),
     "dense": (
         "Dense module",
@@ -75,12 +85,25 @@ def _linear_file(write: Callable[[LinearMap], bytes], moment: Moment) -> bytes:
     return write(Model.from_run(moment.run, moment.step).linear_map())
 
 
-def _is_linear(step: Step) -> bool:
-    is_affine = all(isinstance(stage, AffineStage) for stage in step.metric.stages)
-    return isinstance(step.metric, VectorMetric) and is_affine
+def _is_linear(frame: Frame) -> bool:
+    metric = frame.step.metric
+    is_affine = all(isinstance(stage, AffineStage) for stage in metric.stages)
+    return isinstance(metric, VectorMetric) and is_affine
 
 
-DOWNLOADS = {
+def _learned(name: str, title: str, about: str) -> Download:
+    """One of the TABLES."""
+
+    def make(moment: Moment) -> bytes:
+        frame = moment.run.frame(moment.step)
+        if name not in tables_of(frame):
+            raise InputError(f"The step that is kept has no {title}. Go to another step first.")
+        return TABLES[name](moment.run, frame).to_csv()
+
+    return Download(title, about, f"-{name}.csv", make, lambda frame: name in tables_of(frame))
+
+
+_MODELS = {
     "model": Download(
         "Model",
         "For ms.load_model and metricscope query. It holds your items' embeddings, ids and labels, "
@@ -99,30 +122,40 @@ DOWNLOADS = {
         key: Download(title, about, ending, partial(_linear_file, write), _is_linear)
         for key, (title, about, ending, write) in LINEAR_FILES.items()
     },
-    "report": Download(
-        "Report",
-        "Scores, plots, neighbours and settings, as one web page.",
-        "-report.html",
-        _report,
-    ),
+}
+_TABLES = {
     "embeddings": Download(
         "Embeddings",
-        "Every item's learned vector, with its id, label and split. CSV.",
+        "Every item's learned vector, with its id, label and split.",
         "-embeddings.csv",
         lambda moment: tables.embeddings_csv(moment.run, moment.step),
-        lambda step: isinstance(step.metric, VectorMetric),
+        lambda frame: isinstance(frame.step.metric, VectorMetric),
     ),
     "neighbours": Download(
         "Neighbours",
-        "The nearest items of the validation queries, with their distances. CSV.",
+        "The nearest items of the validation queries, with their distances.",
         "-neighbours.csv",
         lambda moment: tables.neighbours_csv(moment.run, moment.step),
     ),
     "scores": Download(
         "Scores",
-        "Learned beside plain, and on the test items if you have scored them. CSV.",
+        "Learned beside plain, and on the test items if you have scored them.",
         "-scores.csv",
         lambda moment: tables.scores_csv(moment.run, moment.step, test=moment.test),
+    ),
+    "confusions": _learned("confusions", "Confusions", "Which classes are taken for which."),
+    "M": _learned("matrix", "M", "The learned matrix, with all its rows."),
+    "directions": _learned(
+        "directions", "Directions", "The most stretched ones, as weights on the features."
+    ),
+    "divergences": _learned("divergences", "Divergences", "The α and β of each small manifold."),
+}
+_PICTURES = {
+    "report": Download(
+        "Report",
+        "Scores, plots, neighbours and settings, as one web page.",
+        "-report.html",
+        _report,
     ),
     "png": Download(
         "Plots as PNG", "A zip of pictures, for slides.", "-png.zip", partial(_plots, "png")
@@ -131,3 +164,6 @@ DOWNLOADS = {
         "Plots as SVG", "A zip of drawings, for papers.", "-svg.zip", partial(_plots, "svg")
     ),
 }
+#: The downloads by key, under their headings.
+GROUPS = {"The model": _MODELS, "Report and plots": _PICTURES, "Tables, as CSV": _TABLES}
+DOWNLOADS = {key: entry for group in GROUPS.values() for key, entry in group.items()}

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from threading import Lock
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -15,7 +14,10 @@ from metricscope.evaluation.report import Report
 from metricscope.experiment.live.frame import Frame, roc_outline
 from metricscope.experiment.live.run import Run
 from metricscope.learners.step import Step
+from metricscope_app.exports import learned_plots
+from metricscope_app.exports.learned import TABLES, tables_of
 from metricscope_app.graphics.palette import BLUE, COLOURS, GREY, ORANGE
+from metricscope_app.number_text import fixed_text
 
 FORMATS = ("svg", "png")
 _MARKERS = "o^sDvP"
@@ -32,7 +34,8 @@ def plot_image(run: Run, name: str, step: Step | None = None, format: str = "svg
     run : Run
         The run.
     name : str
-        One of "cost", "roc", "cmc", "distances", "map" and "metric".
+        One of "cost", "roc", "cmc", "distances", "map" and "metric"; or where the method has them,
+        "confusions", "matrix", "directions" and "divergences".
     step : Step, optional
         By default, the step that the run keeps.
     format : {"svg", "png"}, default="svg"
@@ -55,7 +58,8 @@ def plot_image(run: Run, name: str, step: Step | None = None, format: str = "svg
 
 def plots_of(frame: Frame) -> list[str]:
     """The names of the plots that a frame has."""
-    return [name for name in PLOTS if name != "metric" or frame.stretches is not None]
+    missing = {*TABLES} - {*tables_of(frame)} | ({"metric"} if frame.stretches is None else set())
+    return [name for name in PLOTS if name not in missing]
 
 
 def frame_image(run: Run, frame: Frame, name: str, format: str = "svg") -> bytes:
@@ -116,7 +120,8 @@ def _learned_and_plain(
         ("Learned", frame.report, BLUE, "-"),
     ]
     for name, report, colour, dashes in lines:
-        value = f", {score_title} {report.scores[score]:.3f}" if score in report.scores else ""
+        known = report.scores.get(score)
+        value = "" if known is None else f", {score_title} {fixed_text(known, 3)}"
         axes.plot(*curve(report), dashes, color=colour, label=name + value)
     axes.legend(loc="lower right", frameon=False, fontsize=9, reverse=True)
 
@@ -142,14 +147,9 @@ def _map(axes: Axes, run: Run, frame: Frame) -> None:
     # Under a protocol of pairs, the task's codes stand for linked items and not for classes.
     if classes is None or run.task.cells is None or len(present) > _MOST_IN_LEGEND:
         return
-    names = [" ".join(str(name).split())[:20] for name in classes[present]]
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
-    if all(font.get_char_index(ord(character)) for character in "".join(names)):
-        legend = axes.legend(
-            marks, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, frameon=False
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)  # a label may hold dollar signs
+    if names := learned_plots.drawable(classes[present]):
+        place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+        axes.legend(marks, names, fontsize=8, frameon=False, **place)
 
 
 def _metric(axes: Axes, run: Run, frame: Frame) -> None:
@@ -168,4 +168,8 @@ PLOTS: dict[str, tuple[str, Callable[[Axes, Run, Frame], None]]] = {
     "distances": ("Distances of pairs", _distances),
     "map": ("Map of validation items", _map),
     "metric": ("The metric", _metric),
+    "confusions": ("Confusions of validation items", learned_plots.confusions),
+    "matrix": ("M", learned_plots.matrix),
+    "directions": ("Directions", learned_plots.directions),
+    "divergences": ("Divergences", learned_plots.divergences),
 }

@@ -1,8 +1,9 @@
 """A step as one HTML page that needs no other file, no script and no network."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 from typing import Any
 
@@ -18,6 +19,7 @@ from metricscope.experiment.script import python_script
 from metricscope.learners.step import Step
 from metricscope_app.exports.plots import PLOTS, frame_image, plots_of
 from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
+from metricscope_app.number_text import fixed_text, short_text
 
 _HEADLINES = ("auc", "rank1", "map", "accuracy")
 _QUERIES, _NEIGHBOURS = 8, 4
@@ -36,7 +38,12 @@ class _Tile:
 
 
 def html_report(
-    run: Run, step: Step | None = None, *, test: bool = False, dataset: str | None = None
+    run: Run,
+    step: Step | None = None,
+    *,
+    test: bool = False,
+    dataset: str | None = None,
+    files: Sequence[str] = (),
 ) -> str:
     """Write one page with a step's scores, plots, neighbours, settings and script.
 
@@ -48,7 +55,7 @@ def html_report(
         By default, the step that the run keeps.
     test : bool, default=False
         Whether to add the scores on the test items.
-    dataset : str, optional
+    dataset, files
         As for `python_script`.
 
     Returns
@@ -85,7 +92,7 @@ def html_report(
             (declared, _in_words(run.learner.settings_[name]))
             for name, declared in run.learner.policy.settings_for(study.training).items()
         ],
-        script=python_script(run, frame.step, dataset=dataset),
+        script=python_script(run, frame.step, dataset=dataset, files=files),
     )
 
 
@@ -96,6 +103,7 @@ def _template() -> jinja2.Template:
     )
     text = (resources.files(__package__) / "report.html").read_text(encoding="utf-8")
     shared = {"titles": SCORE_TITLES, "lower_is_better": LOWER_IS_BETTER, "version": __version__}
+    environment.filters |= {"fixed": partial(fixed_text, decimals=3), "short": short_text}
     return environment.from_string(text, shared)
 
 

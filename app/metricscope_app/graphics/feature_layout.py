@@ -38,10 +38,14 @@ class FeatureLayout:
         return _picture(grey - grey.min(), signed=False)
 
     def weights(self, weights: np.ndarray) -> dict[str, Any]:
+        """A direction, by its `strongest` colours."""
+        return _picture(self.strongest(weights), signed=True)
+
+    def strongest(self, weights: np.ndarray) -> np.ndarray:
         """Each pixel's strongest colour. A mean would hide a contrast between colours."""
         pixels = self._pixels(weights)
         strongest = np.abs(pixels).argmax(axis=2, keepdims=True)
-        return _picture(np.take_along_axis(pixels, strongest, axis=2)[..., 0], signed=True)
+        return np.take_along_axis(pixels, strongest, axis=2)[..., 0]
 
     def parts(self, parts: np.ndarray) -> dict[str, Any]:
         """Each pixel's total over its colours."""

@@ -52,10 +52,10 @@ class Delivery:
         self._files = deque(_checked(name, size) for name, size in listing)
         self._sizes: dict[str, int] = {}
         #: What the visitor dropped for each entry. One folder stands for all loose pictures.
-        self.dropped: dict[str, dict[str, None]] = {}
+        self.dropped: dict[str, set[str]] = {}
         for (name, size), (given, _) in zip(self._files, listing, strict=True):
             self._sizes[name.parts[0]] = self._sizes.get(name.parts[0], 0) + size
-            self.dropped.setdefault(name.parts[0], {})[_parts(given)[0]] = None
+            self.dropped.setdefault(name.parts[0], set()).add(_parts(given)[0])
         self.size, self._received = sum(self._sizes.values()), 0
         size_limit().check(held + self.size, "This upload")
         private = Path(tempfile.mkdtemp(prefix="metricscope-")).resolve()

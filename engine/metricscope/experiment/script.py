@@ -1,6 +1,7 @@
 """A run as a short Python script: "Copy as Python"."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -9,11 +10,12 @@ import numpy as np
 from metricscope.data.readers.options import listed
 from metricscope.data.samples import SAMPLES
 from metricscope.experiment.live.run import Run
-from metricscope.experiment.provenance import AND, portable, stands_in
+from metricscope.experiment.provenance import AND, naming, portable, stands_in
 from metricscope.experiment.spec import Spec
 from metricscope.learners.step import Step
 
 _ALWAYS_SHOWN = ("data", "method", "seed")
+_WIDTH = 72
 _SCRIPT = """\
 import metricscope as ms
 
@@ -32,7 +34,9 @@ model = ms.Model.from_run(run, frame.step)
 """
 
 
-def python_script(run: Run, step: Step | None = None, *, dataset: str | None = None) -> str:
+def python_script(
+    run: Run, step: Step | None = None, *, dataset: str | None = None, files: Sequence[str] = ()
+) -> str:
     """Write a script that repeats a run up to a step, and prints that step's scores.
 
     Parameters
@@ -44,6 +48,9 @@ def python_script(run: Run, step: Step | None = None, *, dataset: str | None = N
     dataset : str, optional
         For data in memory, Python code that gives the Dataset, such as "ms.load(X, y=y)". It goes
         in as it is, so it must not be a visitor's text.
+    files : list of str, optional
+        The names of the files to load, where they are not the Spec's. The dashboard gives them for
+        loose pictures, which it reads from a folder of its own.
 
     Returns
     -------
@@ -57,17 +64,17 @@ def python_script(run: Run, step: Step | None = None, *, dataset: str | None = N
     >>> python_script(ms.Run(ms.Spec("rods", "kissme"))).splitlines()[0]
     'import metricscope as ms'
     """
-    data, needs = run.study.dataset, []
+    data, needs, listing = run.study.dataset, [], ""
     spec = portable(run.spec, data)
     if dataset is None and stands_in(run.spec, data):
         dataset = "data"
         needs.append("`data` is your Dataset, such as ms.load(X, y=y).")
     elif dataset is None and spec.data not in SAMPLES:
-        files = spec.data.split(AND)
+        files = files or spec.data.split(AND)
         needs.append(f"Run this in the folder that holds {listed(files)}.")
-        if len(files) > 1:
+        if len(files) > 1 or spec.data != naming(files):
             read = "".join(f", {name}={value!r}" for name, value in spec.read.items())
-            dataset = f"ms.load({files!r}{read})"
+            dataset, listing = f"ms.load(files{read})", f"files = {_names(files)}\n"
     in_memory = {k: v for k, v in run.spec.read.items() if k not in spec.read and v is not None}
     values = vars(spec) | {"read": {} if dataset else {**spec.read, **in_memory}}
     usual, arguments = Spec(), ""
@@ -77,11 +84,21 @@ def python_script(run: Run, step: Step | None = None, *, dataset: str | None = N
     options = ["spec"] + [f"ms.Study(spec, {dataset})"] * bool(dataset)
     options += [f"effort={run.effort!r}"] * (run.effort != 1)
     return _SCRIPT.format(
-        needs="".join(f"# {sentence}\n" for sentence in needs),
+        needs="".join(f"# {sentence}\n" for sentence in needs) + listing,
         arguments=arguments,
         run=", ".join(options),
         iteration=run.step_or_kept(step).iteration,
     )
+
+
+def _names(names: Sequence[str]) -> str:
+    """Python for a list of names, in lines that can be read."""
+    lines = [""]
+    for word in (f" {name!r}," for name in names):
+        if lines[-1] and len(lines[-1] + word) > _WIDTH:
+            lines.append("")
+        lines[-1] += word
+    return "[\n" + "".join(f"   {line}\n" for line in lines) + "]"
 
 
 def _source(name: str, value: Any, needs: list[str]) -> str:

@@ -2,12 +2,14 @@ import io
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
 import metricscope as ms
-from metricscope_app.exports.plots import plot_image
+from metricscope_app.exports.learned import TABLES, tables_of
+from metricscope_app.exports.plots import frame_image, plot_image
 from metricscope_app.exports.report import html_report
 from tests.support.model_fixtures import make_items
 
@@ -39,6 +41,22 @@ def test_plots_are_images(run):
     assert (pixels == (0x2B, 0x8C, 0xD6)).all(axis=2).sum() > 1000  # the learned curve
     with pytest.raises(ms.InputError, match="Use cost, roc"):
         plot_image(run, "pie")
+
+
+def test_what_was_learned_comes_as_tables_and_pictures(run):
+    spd = finished(ms.load("vowels"), "set-to-set", max_iter=1)
+    found = {}
+    for one in run, spd:
+        frame = one.frame()
+        for name in tables_of(frame):
+            found[name] = pd.read_csv(io.BytesIO(TABLES[name](one, frame).to_csv()), index_col=0)
+            assert ElementTree.fromstring(frame_image(one, frame, name)).tag.endswith("svg")
+    assert found.keys() == TABLES.keys()
+    np.testing.assert_allclose(found["matrix"], frame.step.parameters["M"])
+    np.testing.assert_allclose(found["divergences"], frame.step.parameters["A"])
+    counts = found["confusions"].to_numpy()
+    assert counts.trace() / counts.sum() == pytest.approx(frame.report.scores["accuracy"])
+    assert found["directions"].shape[1] == 1 + run.study.X.shape[1]
 
 
 def test_the_report_stands_alone_and_shows_markup_as_text(run):

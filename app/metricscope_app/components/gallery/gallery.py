@@ -12,6 +12,7 @@ from metricscope_app.components.pictures import PictureFeed
 from metricscope_app.components.scores.pins import PIN_COLOURS
 from metricscope_app.components.widget import box, widget
 from metricscope_app.graphics.thumbnails import set_members
+from metricscope_app.number_text import short_text
 from metricscope_app.state.pins import pins_of
 
 _ROWS = 6
@@ -19,10 +20,10 @@ _ROWS = 6
 
 def _cells(neighbours: Neighbours, row: int) -> list[tuple[int, str, int]]:
     columns = (a[row].tolist() for a in (neighbours.items, neighbours.distances, neighbours.right))
+    found = [cell for cell in zip(*columns, strict=True) if cell[1] < np.inf]
     return [
-        (item, f"{distance:.{3 if distance >= 0.1 else 2}g}", int(right))
-        for item, distance, right in zip(*columns, strict=True)
-        if distance < np.inf
+        (item, short_text(distance, found[-1][1], 3 if distance >= 0.1 else 2), int(right))
+        for item, distance, right in found
     ]
 
 

@@ -7,7 +7,7 @@ from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.evaluation.task import Task
 from metricscope.experiment.scores import Scores as ScoreSet
 from metricscope_app.components.base import Scripted
-from metricscope_app.number_text import fixed_text
+from metricscope_app.number_text import fixed_text, percent_text
 
 _HEADLINES = {
     "rank1": "How often the nearest item is a right one.",
@@ -22,7 +22,7 @@ def score_text(name: str, value: float | None) -> str:
     """A score as the page prints it."""
     if value is None:
         return "n/a"
-    return f"{value:.3f}" if name == "auc" else f"{value:.1%}"
+    return fixed_text(value, 3) if name == "auc" else percent_text(value, 1)
 
 
 def gap_text(name: str, gap: float) -> str:

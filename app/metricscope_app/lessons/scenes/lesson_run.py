@@ -53,6 +53,7 @@ class LessonRun(Run):
             if step.pair_cost:
                 distances = scored.report.pair_distances
                 values["held_out_cost"] = step.pair_cost(distances, self.task.same)
+                values["cost_gap"] = values["held_out_cost"] - step.cost
             self.measured[step.iteration] = {**values, **step.terms, **scored.report.scores}
         return self.measured[step.iteration]
 

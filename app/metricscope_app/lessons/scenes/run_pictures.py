@@ -18,6 +18,7 @@ _DASHES = ("thick", "dashed", "", "thick dotted", "dashed", "dotted")
 _CURVES = {
     "cost": ("Training cost", "cost"),
     "held_out_cost": ("Held-out cost", "cost"),
+    "cost_gap": ("Held-out cost less training cost", "gap"),
     "train_auc": ("Training AUC", "AUC"),
     **{name: (f"Held-out {title}", title) for name, title in SCORE_TITLES.items()},
 }
@@ -39,8 +40,9 @@ def _curves(name: str, runs: list[LessonRun]) -> Iterator[Picture]:
     steps, values = np.vstack([curve for curve in curves if len(curve)]).T
     low, high = values.min(), values.max()
     room = max(0.08 * (high - low), 0.02 * abs(high), 1e-6)
+    bottom = low - room if low < 0 else max(low - room, 0)
     longest = max(10, steps.max(), *(run.spec.settings.get("max_iter", 0) for run in runs))
-    picture = Picture(title, (0, longest), (max(low - room, 0), high + room), ("step", axis))
+    picture = Picture(title, (0, longest), (bottom, high + room), ("step", axis))
     for number, (run, curve) in enumerate(zip(runs, curves, strict=True)):
         _add(picture, number, run, curve)
         picture.dots(curve[-1:], colour(number), 4)

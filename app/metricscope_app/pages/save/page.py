@@ -11,9 +11,10 @@ import panel as pn
 from metricscope.experiment.script import python_script
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.widget import box
-from metricscope_app.exports.files import DOWNLOADS, Moment
+from metricscope_app.exports.files import DOWNLOADS, GROUPS, Moment
 from metricscope_app.runtime.background_call import BackgroundCall
 from metricscope_app.state.store import Store
+from metricscope_app.uploads.origins import dropped_names
 
 #: A file travels in pieces, so that no one message holds up the server.
 _PIECE = 3_000_000
@@ -48,16 +49,16 @@ class Save(Scripted):
                 "note": store.shown.error,
                 "downloads": [],
             }
-        run, step, kept = store.shown.run, store.shown.frame.step, store.step_to_keep
+        run, frame, kept = store.shown.run, store.shown.frame, store.step_to_keep
+        step = frame.step
         return {
             "heading": f"{run.spec.title} on {run.study.dataset.name}, step {step.iteration}",
             "note": self._note(step.iteration, kept.iteration),
             "downloads": [
-                [key, entry.title, entry.about]
-                for key, entry in DOWNLOADS.items()
-                if entry.suits(kept)
+                [heading, [[key, e.title, e.about] for key, e in group.items() if e.suits(frame)]]
+                for heading, group in GROUPS.items()
             ],
-            "script": python_script(run, step),
+            "script": python_script(run, step, files=dropped_names(store.shown.origin.dataset)),
             "doing": self.background.doing,
             "error": self.background.error,
         }
@@ -78,7 +79,9 @@ class Save(Scripted):
         download, step = DOWNLOADS[key], store.step_to_keep
         tested = store.shown.test is not None and store.shown.test[0] == step.iteration
         # A copy, because making a frame moves a run's map, and the run may be playing.
-        moment = Moment(copy(store.shown.run), step, tested)
+        moment = Moment(
+            copy(store.shown.run), step, tested, dropped_names(store.shown.origin.dataset)
+        )
 
         def offer(data: bytes) -> None:
             self._name, self._bytes = moment.file_name(download.ending), data

@@ -52,14 +52,15 @@ function mount(root, send) {
     copy.focus()
   }
   const cards = h("div.cards", {},
-    h("section", {}, h("h3", {}, "Download"), list, status, stopped, error),
+    h("section", {ariaLabel: "Downloads"}, list, h("div.news", {}, status, stopped, error)),
     h("section", {}, h("div.row", {}, h("h3.grow", {}, "A script that gives the same scores"), copied, copy), code))
   root.append(heading, note, cards)
 
   return (next, piece) => {
     if (JSON.stringify(next.downloads) !== JSON.stringify(state?.downloads)) {
-      list.replaceChildren(...next.downloads.map(([key, title, about]) => h("div.row.download", {},
-        h("button", {onclick: () => (ask(key), showStatus())}, title), h("span.soft", {}, about))))
+      const row = ([key, title, about]) => h("div.row.download", {},
+        h("button", {onclick: () => (ask(key), showStatus())}, title), h("span.soft", {}, about))
+      list.replaceChildren(...next.downloads.flatMap(([name, rows]) => [h("h3", {}, name), ...rows.map(row)]))
     }
     if (next.script !== state?.script) write(copied, "")
     if (next.error && !state?.error) fetching = null

@@ -27,10 +27,20 @@ def _features_and_labels():
     }
 
 
+def _loose_photos():
+    photos = {name.replace("/", " "): data for name, data in reversed(pictures().items())}
+    lines = ["file,label", *(f"{name},{name.split()[0]}" for name in photos)]
+    return {**photos, "labels.csv": "\n".join(lines).encode()}
+
+
 @pytest.mark.parametrize(
     "files",
-    [_features_and_labels(), {f"faces/{name}": data for name, data in pictures().items()}],
-    ids=["two files", "a folder named as a sample"],
+    [
+        _features_and_labels(),
+        {f"faces/{name}": data for name, data in pictures().items()},
+        _loose_photos(),
+    ],
+    ids=["two files", "a folder named as a sample", "loose photos"],
 )
 @on_a_loop
 async def test_the_script_repeats_a_run_on_an_upload(files, tmp_path, monkeypatch):
@@ -57,7 +67,9 @@ async def test_every_download_arrives_whole_and_names_no_path(disk, monkeypatch)
     await visitor.train()
     view, files = save.Save(visitor.store), {}
     assert view.widget.content == "null"  # its page is not on show
-    for key in DOWNLOADS:
+    offered = [key for _, rows in view.content()["downloads"] for key, *_ in rows]
+    assert {*DOWNLOADS} - {*offered} == {"divergences"}
+    for key in offered:
         view.on_make(1, key)
         await view.background.worker.idle()
         data, (_, name, size, *_) = b"", json.loads(view.widget.assets)
@@ -73,4 +85,5 @@ async def test_every_download_arrives_whole_and_names_no_path(disk, monkeypatch)
     assert b'"\'=1+1"' in files["-embeddings.csv"] and b"test" not in files["-scores.csv"]
     assert zipfile.ZipFile(io.BytesIO(files["-png.zip"])).read("roc.png").startswith(b"\x89PNG")
     assert b"<svg" in zipfile.ZipFile(io.BytesIO(files["-svg.zip"])).read("map.svg")
+    assert b'"petal"' in files["-directions.csv"] and b'"\'=1+1"' in files["-confusions.csv"]
     assert b"my plants" in files["-report.html"] and b"p1" in files["-neighbours.csv"]
