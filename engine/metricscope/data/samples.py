@@ -74,6 +74,11 @@ def _toy(generate: Callable[[], tuple[np.ndarray, np.ndarray]]) -> Fields:
     return {"items": X, "kind": "vectors", "y": y}
 
 
+def _sources() -> Fields:
+    trials, y, weights = toys.sources()
+    return dict(items=trials, kind="signals", descriptor=Covariance(), y=y)
+
+
 def _emg() -> Fields:
     emg = _archive("emg")
     return {
@@ -161,6 +166,12 @@ SAMPLES: dict[str, Sample] = {
         "Pure noise",
         "100 random features and labels that mean nothing. Whatever is learned is overfitting.",
         partial(_toy, toys.noise),
+    ),
+    "sources": Sample(
+        "Brain sources (simulated)",
+        "400 simulated EEG trials of 16 channels. Each class raises the power of one quiet source, "
+        "among eleven louder ones that mean nothing.",
+        _sources,
     ),
     "emg": Sample(
         "Hand signs (EMG)",

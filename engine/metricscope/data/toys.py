@@ -1,4 +1,4 @@
-"""Generated point sets, each of which makes one thing about metric learning visible."""
+"""Generated data sets, each of which makes one thing about metric learning visible."""
 
 import numpy as np
 
@@ -33,3 +33,20 @@ def rings(size: int = 300) -> tuple[np.ndarray, np.ndarray]:
 def noise(size: int = 200) -> tuple[np.ndarray, np.ndarray]:
     """Gaussian noise in 100 dimensions under four labels that mean nothing."""
     return np.random.default_rng(0).normal(size=(size, 100)), np.arange(size) % 4
+
+
+def sources(size: int = 400, length: int = 128) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Simulated EEG: trials (size, length, 16), their classes, and the sources' weights (4, 16).
+
+    Each class raises the power of one of four quiet sources, which lie under neighbouring channels.
+    Eleven louder sources reach all the channels, and their power changes from trial to trial.
+    """
+    rng = np.random.default_rng(0)
+    y, channels = np.arange(size) % 4, np.arange(16)
+    telling = np.exp(-0.5 * ((channels - np.array([[1.5], [5.5], [9.5], [13.5]])) / 1.3) ** 2)
+    mixing = np.vstack([telling, rng.normal(0, 0.5, (11, 16))])
+    log_amplitudes = np.hstack(
+        [0.5 * np.eye(4)[y] + rng.normal(0, 0.1, (size, 4)), rng.normal(0.5, 0.7, (size, 11))]
+    )
+    activity = rng.normal(size=(size, length, 15)) * np.exp(log_amplitudes)[:, None]
+    return activity @ mixing + rng.normal(0, 0.05, (size, length, 16)), y, telling
