@@ -1,8 +1,9 @@
 """The settings that each sample opens with, so that learning is plain to see.
 
 They belong to the samples: no learner's defaults depend on them. They were chosen on validation
-items of seeds from 100 up. Whitening and denoising are off, because they would do much of the work
-before step 0. DRML opens with a pair loss, whose slower progress is easier to follow.
+items of seeds from 100 up. DRML's whitening is off, because it would do much of the work before
+step 0. Set-to-set's presets add to the settings that it opens with on any data. DRML opens with a
+pair loss, whose slower progress is easier to follow.
 """
 
 from typing import Any
@@ -18,9 +19,7 @@ def _kdrml(p: int, **settings: Any) -> dict[str, Any]:
 
 
 def _set_to_set(p: int, m: int, **settings: Any) -> dict[str, Any]:
-    as_given = {"power": 1.0, "whitening": 0.0, "denoising": 0.0}
-    live = {"n_pairs": 1600, **as_given, "init": "random", "max_iter": 40}
-    return {"n_components": p, "n_manifolds": m, **live, **settings}
+    return {"n_components": p, "n_manifolds": m, **settings}
 
 
 _TOY = {"n_pairs": 2000, "sampling": "random", "max_iter": 60}
@@ -39,19 +38,26 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "rods": {"drml": _drml(2, beta=30.0, **_TOY), "kdrml": _kdrml(2, **_TOY)},
     "rings": {"kdrml": _kdrml(2, **_TOY), "drml": _drml(2, **_TOY)},
     "noise": {"drml": _drml(5, sampling="random", regularization=0.001)},
+    "sources": {
+        "set-to-set": _set_to_set(2, 2, whitening=1.0, power=1.0, plain_weight=0.0),
+        "drml": _drml(3, regularization=1.0),
+    },
     "emg": {
         "drml": _drml(6, regularization=1.0),
-        "set-to-set": _set_to_set(4, 2, sampling="random"),
+        "set-to-set": _set_to_set(4, 2, divergence_rate=1.0),
     },
     "vowels": {
         "drml": _drml(6, regularization=1.0),
-        "set-to-set": _set_to_set(6, 2, regularization=0.1),
+        "set-to-set": _set_to_set(6, 2),
     },
     "face-covariances": {
         "drml": _drml(10, loss="margin", sampling="random", regularization=1.0),
-        "set-to-set": _set_to_set(2, 13),
+        "set-to-set": _set_to_set(3, 9),
     },
-    "textures": {"drml": _drml(6, regularization=1.0), "set-to-set": _set_to_set(2, 4)},
+    "textures": {
+        "drml": _drml(6, regularization=1.0),
+        "set-to-set": _set_to_set(2, 4, whitening=1.0, plain_weight=0.85),
+    },
     "clothes-sets": {"set-to-set": _set_to_set(4, 8), "drml": _drml(6, regularization=1.0)},
     "clothes-subspaces": {"kdrml": _kdrml(6, kernel="projection")},
 }

@@ -75,8 +75,8 @@ def _toy(generate: Callable[[], tuple[np.ndarray, np.ndarray]]) -> Fields:
 
 
 def _sources() -> Fields:
-    trials, y, weights = toys.sources()
-    return dict(items=trials, kind="signals", descriptor=Covariance(), y=y)
+    trials, y, _ = toys.sources()
+    return {"items": trials, "kind": "signals", "descriptor": Covariance(), "y": y}
 
 
 def _emg() -> Fields:

@@ -16,7 +16,7 @@ from metricscope.data.table_features import Imputer
 from metricscope.learners.docstrings import document_learner
 from metricscope.learners.fitting import Fit
 from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_items, check_training
-from metricscope.learners.metric import Metric
+from metricscope.learners.metric import Classifier, Metric
 from metricscope.learners.plain import plain_metric
 from metricscope.learners.prediction.predictor import Predictor
 from metricscope.learners.progress import run_with_progress
@@ -39,7 +39,7 @@ class Learner(Predictor):
 
     The author of a method declares its settings with `setting`, and writes `learn`. That gives it
     a constructor, input checks, a search, widgets, flags, and the parameters in its docstring.
-    `check` and `plain_metric` may be overridden too. These class attributes describe the method:
+    `check`, `plain_metric` and `classifier` may be overridden too. Class attributes describe it:
 
     - `kinds`: the items that it takes, of "vectors", "spd" and "subspaces".
     - `needs`: the least that it learns from: "nothing", "pairs" (labels will do) or "labels".
@@ -143,6 +143,23 @@ class Learner(Predictor):
             The Euclidean, log-Euclidean or projection distance, by the kind of items.
         """
         return plain_metric(training, "none")
+
+    def classifier(self, training: Training) -> Classifier | None:
+        """Fit a rule for `predict` that does not depend on the steps. Most methods have none.
+
+        The search judges the distance alone, and does not call this.
+
+        Parameters
+        ----------
+        training : Training
+            The data that `learn` gets. They have class labels.
+
+        Returns
+        -------
+        Classifier or None
+            The rule, which every step's metric is then given.
+        """
+        return None
 
     # What a user calls.
 

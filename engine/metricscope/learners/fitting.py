@@ -4,7 +4,7 @@
 """
 
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -88,7 +88,7 @@ class Fit:
         settings = {name: getattr(settled, name) for name in settings_of(learner)}
         best: Step | None = None
         try:
-            for step in settled.learn(self.training):
+            for step in self._with_classifier(settled, settled.learn(self.training)):
                 best = step.better_of(best)
                 self._store(learner, settings, best, step)
                 yield step
@@ -110,8 +110,14 @@ class Fit:
     def adopt(self, step: Step) -> None:
         """Make the learner the model of a step, of the fit or of the search's best candidate."""
         settings = {name: getattr(self.learner, name) for name in settings_of(self.learner)}
+        (step,) = self._with_classifier(self.learner, [step])
         self._store(self.learner, settings | dict(self.chosen), step, step)
         self._embed_training_items(self.learner)
+
+    def _with_classifier(self, learner: "Learner", steps: Iterable[Step]) -> Iterator[Step]:
+        rule = learner.classifier(self.training) if self._target == "classes" else None
+        for step in steps:
+            yield replace(step, metric=replace(step.metric, classifier=rule)) if rule else step
 
     def _store(self, model: "Learner", settings: dict[str, Any], best: Step, last: Step) -> None:
         """Set every fitted attribute at once, so that two fits can never be mixed."""

@@ -1,4 +1,4 @@
-"""Manifolds for parameters that may move only so far, or not at all."""
+"""Manifolds for parameters that may move only so far, at their own pace, or not at all."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,6 +29,26 @@ class Bounded(Flat):
 
     def random_point(self, rng: np.random.Generator) -> np.ndarray:
         return rng.uniform(self._low, self._high, self.shape)
+
+
+class Scaled(Flat):
+    """A manifold of arrays with its metric divided by `rate`, which multiplies every gradient."""
+
+    def __init__(self, inside: Flat, rate: float) -> None:
+        super().__init__(*inside.shape)
+        self._inside, self._rate = inside, rate
+
+    def lower(self, point: np.ndarray, tangent_vector: np.ndarray) -> np.ndarray:
+        return self._inside.lower(point, tangent_vector) / self._rate
+
+    def gradient(self, point: np.ndarray, euclidean_gradient: np.ndarray) -> np.ndarray:
+        return self._rate * self._inside.gradient(point, euclidean_gradient)
+
+    def curve(self, point: np.ndarray, tangent_vector: np.ndarray) -> Callable[[float], np.ndarray]:
+        return self._inside.curve(point, tangent_vector)
+
+    def random_point(self, rng: np.random.Generator) -> np.ndarray:
+        return self._inside.random_point(rng)
 
 
 class Frozen(Manifold):

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from metricscope.data.pairs import Pairs
-from metricscope.geometry.manifolds.constrained import Bounded, Frozen
+from metricscope.geometry.manifolds.constrained import Bounded, Frozen, Scaled
 from metricscope.geometry.manifolds.flat import Flat, Positive
 from metricscope.geometry.manifolds.product import Product
 from metricscope.geometry.manifolds.spd import SPD, SPDPoint
@@ -71,6 +71,7 @@ class SetToSet(SetToSetSettings):
     """
 
     kinds = ("spd",)
+    weighs = True
     policy_class = SetToSetPolicy
 
     def learn(self, training: Training) -> Iterator[Step]:
@@ -96,10 +97,12 @@ class SetToSet(SetToSetSettings):
             yield _step(iterate, space, blend)
 
     def classifier(self, training: Training) -> Classifier | None:
-        labels = training.supervision.labels
-        if self.prediction == "nearest" or labels is None:
+        # The regressions cannot heed weights or given pairs, nor leave distractors out.
+        supervision = training.supervision
+        every_item_counts = len(supervision.identified) == len(training.X)
+        if self.prediction == "nearest" or supervision.shapes_pairs or not every_item_counts:
             return None
-        sizes = np.unique(labels, return_counts=True)[1]
+        sizes = np.unique(training.labels, return_counts=True)[1]
         if not 1 < len(sizes) <= MOST_CLASSES or np.median(sizes) < _FEWEST_TO_REGRESS:
             return None
         return training.cached("tangent classifier", lambda: tangent_classifier(training))
@@ -142,9 +145,10 @@ class SetToSet(SetToSetSettings):
     def _manifold(self, start: Point) -> Product:
         W, A, _ = start
         fixed_rate = self.learning_rate is not None  # then the updates are those of Eqs. 18 and 19
+        divergences = (Flat if fixed_rate else Positive)(*A.shape)
         free = (
             (QRStiefel if fixed_rate else Stiefel)(*W.shape),
-            Bounded((Flat if fixed_rate else Positive)(*A.shape), *DIVERGENCE_LIMITS),
+            Bounded(Scaled(divergences, self.divergence_rate), *DIVERGENCE_LIMITS),
             SPD(len(A)),
         )
         frozen = self.freeze_w, self.freeze_a, self.freeze_m

@@ -31,11 +31,11 @@ class SetToSetPolicy(Policy):
         free = is_auto(learner.n_components) and is_auto(learner.n_manifolds)
         questions: list[list[dict[str, Any]]] = [
             [{"whitening": 1.0}],
+            [{"sampling": "random"}],
             [{"denoising": 0.5}],
             [{"denoising": 0.0}],
             [shape] if free else [],
             [{"power": 1.0}],
-            [{"sampling": "random"}],
             [{"regularization": 0.3}],
         ]
         return greedy(self.fallback(training), questions, self.settings_for(training))
@@ -58,6 +58,13 @@ class SetToSetPolicy(Policy):
         if training.protocol == "identities" or not 0 < count_classes(training) <= MOST_CLASSES:
             fixed["denoising"] = 0.0
         return {name: fixed.get(name, value) for name, value in super().fallback(training).items()}
+
+    def live_settings(self, training: Training) -> dict[str, Any]:
+        # The run starts near the plain distance. Denoising, a discriminant start and a regression
+        # would each do much of the work before step 0.
+        unaided = {"denoising": 0.0, "init": "random", "prediction": "nearest"}
+        descent = {"sampling": "random", "divergence_rate": 5.0, "n_pairs": 1600, "max_iter": 40}
+        return unaided | descent
 
     def affordable_distances(self, training: Training) -> int:
         p, m = self.learner.shape_for(training.X.shape[1])

@@ -51,6 +51,10 @@ class SetToSetSettings(Learner):
         0.5, "Starting β",
         "The first value of each divergence's β. If α and β differ, the distance is not symmetric.",
         symbol="β", limits=DIVERGENCE_LIMITS, slider=(0.01, 3.0), log=True)
+    divergence_rate: float = setting(
+        1.0, "Step for α and β",
+        "A factor on the steps of α and β, whose gradient is small beside that of W.",
+        limits=(1e-3, 1e3), slider=(0.1, 100.0), log=True, advanced=True)
     freeze_w: bool = setting(
         False, "Freeze W", "Whether to keep the projections as they start.",
         choices=(False, True), advanced=True)

@@ -115,8 +115,8 @@ def draw_pairs(
 ) -> Pairs:
     """At most `count` pairs: of those given; or from labels, random ones or near neighbours."""
     supervision = training.supervision
-    if supervision.pairs is not None and supervision.same is not None:
-        return thin_pairs(Pairs(supervision.pairs, supervision.same), count, rng)
+    if supervision.shapes_pairs:
+        return thin_pairs(training.pairs(), count, rng)
     if sampling == "neighbours":
         near = thin_pairs(_near_pairs(training, X, point, count, rng), count, rng)
         if 0 < near.same.sum() < len(near.same):

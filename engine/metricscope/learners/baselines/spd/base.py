@@ -65,6 +65,9 @@ class LowestScore(Classifier):
     def predict(self, embeddings: np.ndarray) -> np.ndarray:
         return self.classes[embeddings.argmin(axis=1)]
 
+    def scores(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.classes, -embeddings
+
 
 class SPDClassifier(SPDBaseline):
     """A baseline that names classes. The metrics of `learn_on` embed items as class scores."""
@@ -73,7 +76,7 @@ class SPDClassifier(SPDBaseline):
 
     _: KW_ONLY
     distance: str = setting(
-        "scores",
+        "plain",
         "Distance",
         "Whether items are compared by the log-Euclidean distance (plain), or by their class "
         "scores, which suit only the training classes. Predictions are the same.",
@@ -101,6 +104,8 @@ def nearest_pairs(training: Training, n_similar: int, n_dissimilar: int) -> Pair
 class LogEuclideanLearner(SPDBaseline):
     """A baseline that starts from the log-Euclidean distance and improves it on pairs."""
 
+    weighs = True
+
     _: KW_ONLY
     sampling: str = setting(
         "neighbours",
@@ -113,7 +118,7 @@ class LogEuclideanLearner(SPDBaseline):
 
     def graph(self, training: Training) -> tuple[PairGraph, np.ndarray, float]:
         """The training pairs, their `same` flags, and their mean squared distance at the start."""
-        near = self.sampling == "neighbours" and training.supervision.pairs is None
+        near = self.sampling == "neighbours" and not training.supervision.shapes_pairs
         pairs = nearest_pairs(training, 5, 5) if near else training.pairs()
         graph = PairGraph(pairs.items, len(training.X))
         mean = float(graph.squared_distances(log_vectors(training).X).mean())

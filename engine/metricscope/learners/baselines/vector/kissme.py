@@ -37,6 +37,7 @@ class KISSME(Baseline):
     """
 
     pairs_per_dimension = 4
+    weighs = True
 
     regularization: float = ridge_setting(0.1, 1.0, 0.001, 10.0)
     plain_weight: float = plain_weight_setting()
