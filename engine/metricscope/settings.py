@@ -39,8 +39,8 @@ class Setting:
     def number_range(self) -> str:
         """The numbers that it takes, in words, such as "a whole number from 1 to 8"."""
         assert self.limits is not None
-        low, high = self.limits
-        span = f"from {low:,} to {high:,}" if math.isfinite(high) else f"of {low:,} or more"
+        low, high = (format(end, "," if self.whole else "g") for end in self.limits)
+        span = f"from {low} to {high}" if math.isfinite(self.limits[1]) else f"of {low} or more"
         return f"a {'whole ' if self.whole else ''}number {span}"
 
     def check(self, name: str, value: Any) -> None:

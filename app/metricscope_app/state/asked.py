@@ -25,6 +25,7 @@ class Asked(param.Parameterized):
     pair = param.Parameter(doc="The (query, neighbour) whose distance is broken down.")
     explaining = param.Parameter(frozenset(), doc="The cards on screen that need an Explanation.")
     tuning = param.Boolean(False, doc="Whether Auto-tune is running.")
+    before_tuning = param.Parameter(doc="Where Auto-tune chose `spec`, the settings before that.")
     testing = param.Boolean(False, doc="Whether test scores are wanted.")
     cancelled = param.Boolean(False, doc="Whether Cancel was the last request. No work is done.")
 

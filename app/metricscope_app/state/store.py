@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 #: After Cancel no work is done, until one of these changes.
 _REQUESTS = ("spec", "playing", "cursor", "focus", "pair", "tuning", "testing")
+#: Auto-tune's answers to these hold only for the other settings that it chose with them.
+_WHEN_TO_STOP = ("max_iter", "learning")
 
 
 def sample_spec(name: str = Spec.data) -> Spec:
@@ -113,18 +115,29 @@ class Store:
 
     def go_back_to(self, spec: Spec, dataset: Dataset | None) -> None:
         """As `open`, for data that were in use before. The newest upload stays on the menu."""
-        self.update({"dataset": dataset, "spec": replace(spec), "tuning": False}, {"search": None})
+        asked = {"dataset": dataset, "spec": replace(spec), "tuning": False, "before_tuning": None}
+        self.update(asked, {"search": None})
 
     def change(self, **fields: Any) -> None:
         """Restart with some of the Spec's fields changed. A run that had ended plays again."""
-        spec, playing = replace(self.asked.spec, **fields), self.asked.playing or self.at_end
-        self.update({"spec": spec, "playing": playing, "tuning": False}, {"search": None})
+        spec = replace(self.asked.spec, **{"settings": self.lasting_settings} | fields)
+        asked = {"spec": spec, "playing": self.asked.playing or self.at_end, "tuning": False}
+        self.update(asked | {"before_tuning": None}, {"search": None})
 
     def change_settings(self, **settings: Any) -> None:
         """Restart with some of the method's settings changed."""
-        # Auto-tune may have turned learning off, and then no other setting would do anything.
-        kept = {name: v for name, v in self.asked.spec.settings.items() if name != "learning"}
+        # With learning turned off, no other setting would do anything.
+        kept = {name: v for name, v in self.lasting_settings.items() if name != "learning"}
         self.change(settings=kept | settings)
+
+    @property
+    def lasting_settings(self) -> dict[str, Any]:
+        """The method's settings, but without the early stop that Auto-tune chose for this run."""
+        settings = dict(self.asked.spec.settings)
+        if (before := self.asked.before_tuning) is None:
+            return settings
+        others = {name: v for name, v in settings.items() if name not in _WHEN_TO_STOP}
+        return others | {name: before[name] for name in _WHEN_TO_STOP if name in before}
 
     def tune(self) -> None:
         """Pause, and start Auto-tune."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from time import monotonic
+from typing import Any
 
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
@@ -31,14 +32,19 @@ class AutoTune:
         return Job("The run", self._advance, self._states)
 
     def _forget(self) -> None:
-        self._states = None
+        """However a search is ended, only a finished one stays on show."""
+        self._states, shown = None, self._store.shown
+        if shown.search is not None and not shown.search.done:
+            shown.search = None
 
     async def _advance(self, states: Iterator[Search]) -> None:
         state = await self._worker.wait(self._allowance.run(_take_turn, states), "Auto-tuning")
-        store, asked = self._store, {}
+        store = self._store
+        asked: dict[str, Any] = {}
         if state.done:
             spec = with_auto_settings(store.asked.spec).with_settings(**state.best.settings)
             asked = {"spec": spec, "tuning": False, "playing": True}
+            asked["before_tuning"] = store.lasting_settings
         await self._worker.publish(lambda: store.update(asked, {"search": state}))
 
 

@@ -41,3 +41,29 @@ async def test_auto_tune_says_when_learning_does_not_help():
     store.change_settings(beta=2.0)
     await runner.worker.idle()
     assert store.shown.frame.step.iteration > 0
+
+
+@on_a_loop
+async def test_reset_during_auto_tune_clears_the_candidates():
+    store, runner = await started(short("digits"))
+    store.tune()
+    while store.shown.search is None:
+        await asyncio.sleep(0.001)
+    assert not store.shown.search.done
+    store.reset()
+    await runner.worker.idle()
+    assert content("candidates", store) is None
+
+
+@on_a_loop
+async def test_an_early_stop_of_auto_tune_is_named_and_lasts_for_one_run():
+    store, runner = await started(short("stripes", 77))
+    for _ in range(2):
+        store.tune()
+        await runner.worker.idle()
+    stop = store.asked.spec.settings["max_iter"]
+    assert stop < 77 and f"steps {stop}" in content("method", store)["fold"]
+    store.reset()
+    assert store.asked.spec.settings["max_iter"] == stop
+    store.change(seed=100)
+    assert store.asked.spec.settings["max_iter"] == 77

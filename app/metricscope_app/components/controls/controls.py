@@ -1,25 +1,28 @@
 """The side of the page: the data, the method and their settings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from metricscope.data.descriptors.catalogue import descriptors_for
-from metricscope.data.samples import SAMPLES
+from metricscope.data.dataset import Dataset
+from metricscope.data.descriptors.catalogue import descriptors_for, make_descriptor
+from metricscope.data.samples import SAMPLES, load_sample
 from metricscope.evaluation.protocols import PROTOCOLS, protocols_for
 from metricscope.experiment.spec import has_published_form
 from metricscope.learners import catalogue
 from metricscope.learners.preprocessing.features import scales_features
 from metricscope.settings import Setting, settings_of
 from metricscope_app.components.base import Scripted
-from metricscope_app.components.controls.fields import field, fields_of, menu, switch
+from metricscope_app.components.controls.fields import field, fields_of, menu, setting_words, switch
 from metricscope_app.runtime.preparation import with_auto_settings
 from metricscope_app.state.store import Store, sample_spec
 
 _OWN, _EARLIER, _UPLOAD_PAGE = "", "earlier upload", "Your data"
 #: More of the reader's notes than this are folded, or they would push the method off the screen.
 _MOST_NOTES = 2
-_SEED = Setting(0, "Seed", "Decides the split and all other chance.", limits=(0, 99))
+_SEED = Setting(
+    0, "Seed", "Decides the split and all other chance.", limits=(0, 2**31 - 1), slider=(0, 99)
+)
 _RECENTRE = Setting(
     False,
     "Recentre groups",
@@ -38,7 +41,12 @@ class DataControls(Scripted):
     """Which data, how they are described and split, and what was done to them."""
 
     script = "form"
-    follows = ("spec", "setup", "run", "pages")
+    follows = ("spec", "setup", "run", "pages", "error")
+
+    def __init__(self, store: Store) -> None:
+        #: How each descriptor was set when another was chosen, as fields of a Spec.
+        self._left: dict[tuple[Dataset, str], dict[str, Any]] = {}
+        super().__init__(store)
 
     def content(self) -> Any:
         store, study = self.store, self.store.asked.study
@@ -59,6 +67,7 @@ class DataControls(Scripted):
             "fold": f"Features, split and {len(notes)} notes" if many else "Features and split",
             "folded_notes": notes if many else [],
             "folded": self._details() if study else [],
+            "failed": bool(store.shown.error),
         }
 
     def _scaling_note(self) -> list[str]:
@@ -77,7 +86,7 @@ class DataControls(Scripted):
         shape = _SHAPES[study.kind].format(*study.X.shape[1:])
         if descriptor is not None:
             offered = {n: entry.title for n, entry in descriptors_for(study.dataset.kind).items()}
-            asked = spec.descriptor or descriptor.name
+            asked = self._descriptor_name()
             details.append(menu("descriptor", "Descriptor", offered, asked, f"Gives {shape}."))
             if asked == descriptor.name:
                 values = SimpleNamespace(**self._descriptor_settings())
@@ -93,20 +102,44 @@ class DataControls(Scripted):
 
     def _descriptor_settings(self) -> dict[str, Any]:
         """As they are asked for. The study's own lag behind while the items are described."""
-        descriptor = self.store.asked.study.dataset.descriptor
+        spec, descriptor = self.store.asked.spec, self._undescribed().descriptor
+        if spec.descriptor is not None:
+            descriptor = make_descriptor(spec.descriptor)
         settings = {name: getattr(descriptor, name) for name in settings_of(descriptor)}
-        return settings | dict(self.store.asked.spec.descriptor_settings)
+        return settings | dict(spec.descriptor_settings)
+
+    def _undescribed(self) -> Any:
+        """The data with the descriptor that they came with."""
+        setup = self.store.asked.setup
+        return setup.dataset or load_sample(setup.spec.data)
+
+    def _descriptor_name(self) -> str:
+        return self.store.asked.spec.descriptor or self._undescribed().descriptor.name
+
+    def _choose_descriptor(self, name: str) -> None:
+        """A descriptor comes back as it was left, and the data's own as it came."""
+        spec, data = self.store.asked.spec, self._undescribed()
+        self._left = {key: fields for key, fields in self._left.items() if key[0] is data}
+        self._left[data, self._descriptor_name()] = {
+            "descriptor": spec.descriptor,
+            "descriptor_settings": spec.descriptor_settings,
+        }
+        fresh = {
+            "descriptor": None if name == data.descriptor.name else name,
+            "descriptor_settings": {},
+        }
+        # The method's settings may not fit the new features.
+        self.store.change(**self._left.get((data, name), fresh), settings={})
 
     def on_set(self, key: str, value: Any) -> None:
         store = self.store
         if key == "data" and value != _EARLIER:
             store.open(*(store.own if store.own and value == _OWN else [sample_spec(value)]))
-        elif key == "descriptor":  # the method's settings may not fit the new features
-            store.change(descriptor=value, descriptor_settings={}, settings={})
+        elif key == "descriptor":
+            self._choose_descriptor(value)
         elif key.startswith("descriptor."):
-            descriptor = store.asked.study.dataset.descriptor
             settings = self._descriptor_settings() | {key.removeprefix("descriptor."): value}
-            store.change(descriptor=descriptor.name, descriptor_settings=settings)
+            store.change(descriptor=self._descriptor_name(), descriptor_settings=settings)
         elif key in ("protocol", "seed", "recentre"):
             store.change(**{key: value})
 
@@ -118,7 +151,7 @@ class MethodControls(Scripted):
     """The method, its settings as it declares them, and Auto-tune."""
 
     script = "form"
-    follows = ("spec", "setup", "tuning")
+    follows = ("spec", "setup", "tuning", "error")
 
     def __init__(self, store: Store, only: Collection[str] | None = None) -> None:
         """`only` names the settings to show, and leaves out everything else."""
@@ -150,16 +183,28 @@ class MethodControls(Scripted):
             "action": ("Cancel auto-tune" if store.asked.tuning else "Auto-tune")
             if tunable
             else None,
-            "fold": "Advanced",
+            "fold": self._fold(declared),
+            "failed": bool(store.shown.error),
             "folded": fields_of("method", declared, learner, advanced=True),
         }
+
+    def _fold(self, declared: Mapping[str, Setting]) -> str:
+        """The fold's title names what has been changed inside it, so that nothing acts unseen."""
+        changed = self.store.asked.setup.changed
+        words = [
+            setting_words(entry, changed[name])
+            for name, entry in declared.items()
+            if entry.advanced and name in changed
+        ]
+        return f"Advanced: {', '.join(words)}" if words else "Advanced"
 
     def on_set(self, key: str, value: Any) -> None:
         spec = self.store.asked.spec
         if key == "method":
             self.store.change(**vars(spec.with_method(value)))
         elif key == "published":  # p and the like stay, so that the two runs can be compared
-            self.store.change(published=value, settings=spec.left_to_the_data(spec.settings))
+            kept = spec.left_to_the_data(self.store.lasting_settings)
+            self.store.change(published=value, settings=kept)
         else:
             self.store.change_settings(**{key.removeprefix("method."): value})
 

@@ -25,7 +25,8 @@ def setting_name(declared: Setting) -> str:
 
 def setting_words(declared: Setting, value: Any) -> str:
     """Such as "β 3" or "kernel rbf"."""
-    return f"{declared.symbol or declared.title.lower()} {value_text(value)}"
+    text = value_text(value)
+    return f"{declared.symbol or declared.title.lower()} {_WORDS.get(text, text)}"
 
 
 def menu(key: str, title: str, options: Mapping[Any, str], value: Any, help: str = "") -> dict:
@@ -55,7 +56,8 @@ def field(key: str, declared: Setting, value: Any) -> dict[str, Any] | None:
     low = max(low, least)
     high = min(high if math.isfinite(high) else 100 * max(low, 1), most)
     span = {"low": min(low, high), "high": high, "log": declared.log and low > 0}
-    return entry | {"span": span | {"whole": declared.whole}}
+    span |= {"least": least, "most": most if math.isfinite(most) else None}
+    return entry | {"span": span | {"whole": declared.whole, "range": declared.number_range}}
 
 
 def fields_of(

@@ -1,3 +1,4 @@
+// uses typed.js
 const NOTCHES = 100
 
 function menuField(send) {
@@ -25,7 +26,21 @@ function switchField(send) {
 function numberField(tell) {
   // `unanswered` are the values that have been sent and have not come back, oldest first.
   let field, unanswered = []
-  const send = (value) => (unanswered.push(value), tell(value))
+  const problem = h("small.problem", {role: "alert", hidden: true})
+  const mark = (sentence = "") => {
+    write(problem, sentence)
+    problem.hidden = !sentence
+    box.ariaInvalid = Boolean(sentence)
+  }
+  const send = (value) => {
+    mark()
+    unanswered.push(value)
+    box.value = textOf(value)
+    tell(value)
+  }
+  const wordFor = (value) => field.options.find(([option]) => option === value)
+  const textOf = (value) =>
+    wordFor(value) ? "" : typeof value === "number" && !field.span.whole ? +value.toPrecision(6) : value
   const exact = () => field.span.whole && !field.span.log
   const scale = (value) => (field.span.log ? Math.log(value) : value)
   const toNotch = (value) => {
@@ -44,14 +59,25 @@ function numberField(tell) {
   const typed = () => {
     if (!edited) return
     edited = false
-    const text = box.value.trim(), word = field.options.find(([, name]) => name === text)
-    send(word ? word[0] : text !== "" && isFinite(text) ? +text : text)
+    const text = box.value.trim(), read = readField(text, field)
+    const inUse = wordFor(field.value)?.[1] ?? textOf(field.value)
+    if (text === "" && wordFor(field.value)) mark()
+    else if (read.problem) mark(`${read.problem} It is still ${inUse}.`)
+    else send(read.value)
   }
   const box = h("input.number", {
     type: "text", inputMode: "decimal", oninput: () => (edited = true), onchange: typed,
     onblur: typed, // an edit that restores the old text fires no change
-    onkeydown: (event) => void (event.key === "Enter" && typed()), // JupyterLab cancels that change
+    onkeydown: (event) => {
+      if (event.key === "Enter") typed() // JupyterLab cancels that change
+      if (event.key === "Escape") revert()
+    },
   })
+  const revert = () => {
+    edited = false
+    box.value = textOf(field.value)
+    mark()
+  }
   const chips = h("span.row")
   const slider = h("input", {
     type: "range",
@@ -59,7 +85,8 @@ function numberField(tell) {
     onchange: () => send(fromNotch(+slider.value)),
   })
   let shown
-  const show = (next) => {
+  const show = (next, failed) => {
+    if (failed && unanswered.length) [shown, unanswered] = [null, []] // no answer will come
     if (shown === JSON.stringify(next)) return // leaves alone what is being typed or dragged
     shown = JSON.stringify((field = next))
     const answered = unanswered.lastIndexOf(field.value)
@@ -70,10 +97,9 @@ function numberField(tell) {
     if (number && fromNotch(+slider.value) !== field.value) slider.value = toNotch(field.value)
     if (!number) slider.value = slider.min
     slider.classList.toggle("unused", !number)
-    const word = field.options.find(([value]) => value === field.value)
-    const text = word ? "" : number && !field.span.whole ? +field.value.toPrecision(4) : field.value
-    if (!edited) box.value = text
-    slider.ariaValueText = word?.[1] ?? text
+    const word = wordFor(field.value)
+    if (!edited) revert()
+    slider.ariaValueText = word?.[1] ?? textOf(field.value)
     slider.ariaLabel = field.title
     box.ariaLabel = `${field.title}, as a number`
     const chip = (i) => h("button.chip", {onclick: () => send(field.options[i][0])})
@@ -82,7 +108,7 @@ function numberField(tell) {
       button.ariaPressed = field.options[i] === word
     })
   }
-  return {beside: [chips, box], below: [slider], show}
+  return {beside: [chips, box], below: [problem, slider], show}
 }
 
 /** A list of fields that keeps each one's elements, and so the keyboard's place, across updates. */
@@ -96,13 +122,13 @@ function fieldList(send) {
     const row = h("div.field", {}, h("div.row", {}, name, ...control.beside), ...control.below, help)
     row.dataset.key = field.key
     row.classList.toggle("lead", Boolean(field.lead))
-    return {row, show: (now) => (control.show(now), write(help, now.help))}
+    return {row, show: (now, failed) => (control.show(now, failed), write(help, now.help))}
   }
-  const show = (fields) => {
+  const show = (fields, failed) => {
     const rows = fields.map((field) => {
       const id = [field.key, field.title, field.symbol, Boolean(field.span)].join()
       if (!known.has(id)) known.set(id, make(field))
-      known.get(id).show(field)
+      known.get(id).show(field, failed)
       return known.get(id).row
     })
     for (const row of [...element.children]) if (!rows.includes(row)) row.remove()
@@ -116,13 +142,13 @@ function fieldList(send) {
 function mount(root, send) {
   const plain = fieldList(send), folded = fieldList(send)
   const notes = h("div"), foldedNotes = h("div"), summary = h("summary")
-  const action = h("button.action", {onclick: () => send(["action"])})
+  const action = h("button.action", {onclick: firstClick(() => send(["action"]))})
   const fold = h("details", {}, summary, foldedNotes, folded.element)
   root.append(plain.element, notes, action, fold)
   const paragraphs = (texts = []) => texts.map((text) => h("p.note", {}, text))
   return (form) => {
-    plain.show(form.fields)
-    folded.show(form.folded ?? [])
+    plain.show(form.fields, form.failed)
+    folded.show(form.folded ?? [], form.failed)
     notes.replaceChildren(...paragraphs(form.notes))
     foldedNotes.replaceChildren(...paragraphs(form.folded_notes))
     write(action, form.action ?? "")

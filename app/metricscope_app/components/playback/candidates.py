@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.experiment.scores import plain_title
 from metricscope.learners import catalogue
 from metricscope.learners.tuning.search import Search, Trial
 from metricscope_app.components.base import Scripted
@@ -40,9 +41,13 @@ class Candidates(Scripted):
 
     def _row(self, trial: Trial, search: Search) -> list[str]:
         scores = trial.verdict.scores if trial.verdict else {}
-        text = "Plain distance" if trial.is_plain else self._describe(trial.settings, search)
+        text = self._plain_title() if trial.is_plain else self._describe(trial.settings, search)
         reason = f": {trial.error}" if trial.error else ""
         return [text + reason, *(score_text(name, scores.get(name)) for name in _SCORES)]
+
+    def _plain_title(self) -> str:
+        frame = self.store.shown.frame
+        return plain_title(frame and frame.scores.pca)
 
     def _describe(self, settings: Mapping[str, Any], search: Search) -> str:
         """The settings in which some candidate differs from where the search began."""

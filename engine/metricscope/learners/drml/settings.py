@@ -41,7 +41,7 @@ class DRMLSettings(VectorLearner):
     beta: Any = setting(
         AUTO, "Sharpness",
         "How sharply the loss tells near from far. Larger values dwell on the worst-placed pairs.",
-        symbol="β", limits=(1e-300, 1e300), slider=(0.1, 100.0), log=True, trials=(14.0, 5.0, 30.0))
+        symbol="β", limits=(1e-300, 1e12), slider=(0.1, 100.0), log=True, trials=(14.0, 5.0, 30.0))
     regularization: Any = setting(
         AUTO, "Regularization",
         "How firmly the metric is held near its start. With a pair loss, this is the Burg term.",

@@ -35,3 +35,17 @@ async def test_settings_typed_while_the_items_are_described_are_all_kept():
         store.cancel()
         await working.worker.idle()
         assert values() == before
+
+
+@on_a_loop
+async def test_a_descriptor_comes_back_as_it_was_left():
+    store, runner = await started(short("digits"))
+    controls, shapes = VIEWS["data"](store), []
+    other, own = ("descriptor", "gridded-lbp"), ("descriptor", "pixels")
+    for changes in (other, own), (("descriptor.height", 5), other, own):
+        for change in changes:
+            controls.on_set(*change)
+            await runner.worker.idle()
+            assert store.shown.study.dataset.descriptor.name == change[1] or change[1] == 5
+        shapes.append(store.shown.study.X.shape[1])
+    assert shapes == [8 * 8, 5 * 8]
