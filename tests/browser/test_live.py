@@ -95,7 +95,7 @@ def test_each_setting_restarts_a_playing_run(screen):
     with screen.restarting():
         screen.choose("method.kernel", "None")
     screen.type("method.n_components", 9999)
-    expect(page.get_by_role("alert")).to_contain_text("only 64 dimensions")
+    expect(page.get_by_role("alert")).to_contain_text("Use a whole number from 1 to 64")
     screen.field("method.n_components").get_by_role("button", name="None").click()
     expect(page.get_by_role("alert")).to_be_hidden()
     screen.wait_for_step(0)
