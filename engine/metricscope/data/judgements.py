@@ -101,12 +101,13 @@ def _numbers(values: Any, count: int, name: str) -> np.ndarray:
     return numbers
 
 
-def with_queries(known: dict[str, np.ndarray], n_items: int) -> dict[str, np.ndarray]:
+def with_queries(
+    pairs: np.ndarray, is_query: np.ndarray | None, n_items: int
+) -> dict[str, np.ndarray]:
     """The `is_query` and `pairs` of judgements, such that each pair has its query first.
 
     Without marks, the first items are taken for queries if none of them is ever second.
     """
-    pairs, is_query = known["pairs"], known.get("is_query")
     if is_query is None:
         is_query = np.bincount(pairs[:, 0], minlength=n_items) > 0
         return {} if is_query[pairs[:, 1]].any() else {"is_query": is_query}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from metricscope.data.judgements import checked_pairs, judged_by_labels, with_queries
 from metricscope.data.targets import as_numbers, band_names, bands, unlabelled_mark
 from metricscope.errors import InputError
 
@@ -54,6 +55,11 @@ def make_supervision(
     folds: Any,
     is_query: Any = None,
     target: str = "classes",
+    *,
+    relevance: Any = None,
+    triplets: Any = None,
+    pair_weights: Any = None,
+    label_sets: np.ndarray | None = None,
 ) -> dict[str, Any]:
     """The checked fields of a Supervision, for what is not None. `target` says what y holds."""
     known = {
@@ -67,6 +73,8 @@ def make_supervision(
         known["is_test"] = np.asarray(is_test, dtype=bool)
     if is_query is not None:
         known["is_query"] = np.asarray(is_query, dtype=bool)
+        if known["is_query"].shape != (n_items,):
+            raise InputError(f"is_query must have a flag for each of the {n_items:,} items.")
     if y is not None and target == "numbers":
         known["values"] = as_numbers(y, n_items)
         known["labels"] = bands(known["values"])
@@ -84,10 +92,17 @@ def make_supervision(
             known["is_junk"] = mark[codes]
         if cameras is not None or is_query is not None:
             known |= _distractors(distinct, codes, known)
-    if pairs is not None or same is not None:
-        known["pairs"], known["same"] = _check_pairs(pairs, same, n_items)
-        if folds is not None:
-            known["folds"] = encode_labels(folds, len(known["same"]), "fold")[1]
+    given = {"pairs": pairs, "same": same, "relevance": relevance, "triplets": triplets}
+    given["pair_weights"] = pair_weights
+    has_pairs = any(part is not None for part in given.values())
+    if label_sets is not None:
+        if has_pairs or is_query is not None:
+            raise InputError(
+                "Several labels an item cannot go with pairs or queries. Give one form."
+            )
+        known |= judged_by_labels(label_sets, n_items)
+    elif has_pairs:
+        known |= _pairs(n_items, folds, known.get("is_query"), **given)
     return known
 
 
@@ -107,22 +122,16 @@ def _distractors(ids: np.ndarray, codes: np.ndarray, known: dict[str, Any]) -> d
     return {"is_distractor": is_zero} if stands_out and not (is_zero & is_person).any() else {}
 
 
-def _check_pairs(pairs: Any, same: Any, n_items: int) -> tuple[np.ndarray, np.ndarray]:
-    pairs, same = np.asarray(pairs), np.asarray(same)
-    if pairs.ndim != 2 or pairs.shape[1] != 2 or same.shape != pairs.shape[:1]:
-        raise InputError(
-            f"pairs has shape {pairs.shape} and same has shape {same.shape}. "
-            "Give pairs as (m, 2) item numbers, and same as m flags."
-        )
-    valid = np.zeros(pairs.shape, bool)
-    if pairs.dtype.kind in "iuf":
-        valid = (pairs >= 0) & (pairs < n_items) & (pairs == pairs.round())
-    if not valid.all():
-        row = int(valid.all(axis=1).argmin())
-        raise InputError(
-            f"Pair {row} is {pairs[row].tolist()}. Use item numbers from 0 to {n_items - 1}."
-        )
-    flags = set() if same.dtype == bool else set(same.tolist())
-    if not (flags <= {0, 1} or flags <= {-1, 1}):
-        raise InputError("same must flag each pair. Use True and False, 1 and 0, or 1 and −1.")
-    return pairs.astype(np.intp), same == 1
+def _pairs(n_items: int, folds: Any, is_query: Any, **given: Any) -> dict[str, np.ndarray]:
+    """The fields that describe pairs. Those of weight 0 are dropped."""
+    known = checked_pairs(n_items, **given)
+    pairs, same = known["pairs"], known["same"]
+    if is_query is not None and (is_query[pairs].sum(axis=1) == 1).all():
+        known.setdefault("relevance", same.astype(float))  # each pair has a query and a document
+    if folds is not None:
+        known["folds"] = encode_labels(folds, len(pairs), "fold")[1]
+    if "pair_weights" in known:
+        known = {name: values[known["pair_weights"] > 0] for name, values in known.items()}
+    return (
+        known | with_queries(known["pairs"], is_query, n_items) if "relevance" in known else known
+    )

@@ -15,6 +15,7 @@ PROTOCOLS = {
     "given": "The split that came with the data",
     "folds": "The folds of pairs that came with the data",
     "pairs": "Pairs with an item never seen in training",
+    "queries": "Queries never seen in training",
 }
 _NEEDS = {
     "stratified": ("labels",),
@@ -23,6 +24,7 @@ _NEEDS = {
     "given": ("labels", "is_test"),
     "folds": ("folds",),
     "pairs": ("pairs",),
+    "queries": ("relevance",),
 }
 
 
@@ -40,8 +42,13 @@ class Split:
 
 def protocols_for(supervision: Supervision) -> list[str]:
     """The protocols that these data allow."""
+    if supervision.relevance is not None:
+        return ["queries"] if supervision.is_test is None else ["given", "queries"]
     return [
-        p for p in PROTOCOLS if all(getattr(supervision, need) is not None for need in _NEEDS[p])
+        p
+        for p in PROTOCOLS
+        if all(getattr(supervision, need) is not None for need in _NEEDS[p])
+        and (p != "identities" or supervision.values is None)
     ]
 
 
@@ -56,12 +63,16 @@ def choose_protocol(supervision: Supervision, protocol: str = "auto") -> str:
                 f"The protocol {protocol!r} does not fit these data. Use {' or '.join(allowed)}."
             )
         return protocol
+    if supervision.relevance is not None:
+        return "given" if _distinct(supervision.is_test) > 1 else "queries"
     if supervision.labels is None or supervision.pairs is not None:
         return "folds" if _distinct(supervision.folds) > 1 else "pairs"
     if _distinct(supervision.is_test) > 1:
         return "given"
     if _distinct(supervision.groups) > 1:
         return "grouped"
+    if supervision.values is not None:
+        return "stratified"
     sizes = np.unique(supervision.labels, return_counts=True)[1]
     # Many classes of a few items each are identities, and the next one met will be new.
     few_each = len(sizes) >= 20 and np.median(sizes) <= 4
@@ -86,6 +97,8 @@ def split(supervision: Supervision, protocol: str, seed: int, fraction: float) -
     one side, unless the split came with the data. Junk is on neither, and distractors are held out.
     """
     protocol = choose_protocol(supervision, protocol)
+    if supervision.relevance is not None:
+        return _counted(_split_queries(supervision, protocol, seed, fraction), supervision.copies)
     if supervision.pairs is not None and protocol in ("folds", "pairs"):
         return _counted(_split_pairs(supervision, protocol, seed, fraction), supervision.copies)
     items = supervision.identified
@@ -188,3 +201,34 @@ def _split_pairs(supervision: Supervision, protocol: str, seed: int, fraction: f
         held = unseen[places[pairs]].any(axis=1)
     train_rows, held_rows = np.flatnonzero(~held), np.flatnonzero(held)
     return Split(protocol, np.unique(pairs[~held]), np.unique(pairs[held]), train_rows, held_rows)
+
+
+def _split_queries(supervision: Supervision, protocol: str, seed: int, fraction: float) -> Split:
+    """Hold out queries with all their judgements. Every document is on the training side.
+
+    Where no documents are set apart, any item with a similar one can be held out as a query.
+    """
+    pairs, same, documents = supervision.pairs, supervision.same, supervision.documents
+    assert pairs is not None and same is not None
+    asks = np.zeros(supervision.n_items, bool)
+    asks[pairs[same] if documents is None else pairs[same, 0]] = True
+    if protocol == "given":
+        held = np.array(supervision.is_test, dtype=bool)
+    else:
+        # Without documents, a pair is lost if either end is, as in `_split_pairs`.
+        share = fraction if documents is not None else 1 - np.sqrt(1 - fraction)
+        units = _originals(supervision)[1]
+        if supervision.groups is not None and _distinct(supervision.groups[asks]) > 1:
+            units = supervision.groups
+        turns = np.random.default_rng(seed).permutation(np.unique(units[asks]))
+        held = np.isin(units, turns[: max(round(share * len(turns)), 1)])
+    if documents is not None:
+        held[documents] = False
+    is_held = held[pairs].any(axis=1)
+    if not (same[is_held].any() and same[~is_held].any()):
+        raise InputError(
+            "There are too few queries to hold some out and learn from the others. "
+            "Give similar pairs or judgements for more of them."
+        )
+    sides = (np.flatnonzero(flags) for flags in (~held, held, ~is_held, is_held))
+    return Split(protocol, *sides)

@@ -12,6 +12,7 @@ from metricscope.evaluation.ranking import (
     confusion_matrix,
     first_match_ranks,
     leading,
+    ndcg,
     rank_matches,
     smallest,
     vote,
@@ -127,9 +128,8 @@ def evaluate(
     accuracy needs a threshold, and is added by `Report.at_threshold`. `listed` asks for
     `Report.listing`.
     """
-    offered = task.labels[task.gallery]
     rankings, shots, nearest, cells, listings = [], [], [], [], []
-    width = max(len(offered), 0 if task.shots is None else task.shots.size)
+    width = max(len(task.gallery), 0 if task.shots is None else task.shots.size)
     for rows in blocks(len(task.queries), 2**23 // width):
         queries = task.queries[rows]
         D = distances.matrix(queries, task.gallery)
@@ -138,11 +138,15 @@ def evaluate(
             cells.append(D[task.cells[first:last, 0] - rows.start, task.cells[first:last, 1]])
         if not task.closed or task.cameras is not None:
             D[task.barred(queries[:, None], task.gallery)] = np.inf
-        match = task.labels[queries, None] == offered
+        match = grades = task.grades(queries[:, None], task.gallery)
+        if task.relevance is not None:
+            match = grades > 0
         if first_ranks_only:
             rankings.append(Ranking(first_match_ranks(D, match)))
         else:
             rankings.append(rank_matches(D, match, K))
+            if task.relevance is not None:
+                rankings[-1] = rankings[-1]._replace(ndcg=ndcg(D, grades))
         if task.shots is not None:
             drawn = D[:, task.shots], match[:, task.shots]
             shots.append(first_match_ranks(*drawn))

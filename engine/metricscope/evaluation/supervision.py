@@ -6,8 +6,9 @@ import numpy as np
 
 _PER_ITEM = (
     *("labels", "values", "item_weights", "groups", "cameras", "is_test"),
-    *("is_query", "is_junk", "is_distractor", "copies"),
+    *("is_query", "is_junk", "is_distractor", "copies", "label_sets"),
 )
+_PER_PAIR = ("same", "folds", "relevance", "pair_weights")
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,7 @@ class Supervision:
 
     `labels`, `groups` and `cameras` are whole-number codes from 0, one an item (a part of a data
     set need not hold every code). `is_test` is a given split. `pairs` is (m, 2) item numbers;
-    `same` and `folds` have one entry a pair.
+    `same`, `folds`, `relevance` and `pair_weights` have one entry a pair.
     """
 
     n_items: int
@@ -27,7 +28,8 @@ class Supervision:
     pairs: np.ndarray | None = None
     same: np.ndarray | None = None
     folds: np.ndarray | None = None
-    #: Given marks: these held-out items are the queries, and the other ones the gallery.
+    #: Given marks: these held-out items are the queries, and the other ones the gallery. With
+    #: `relevance`, all the other items are the documents, and each pair has its query first.
     is_query: np.ndarray | None = None
     #: Junk, which includes unlabelled items, is ignored, and distractors only stand in the gallery.
     is_junk: np.ndarray | None = None
@@ -38,6 +40,26 @@ class Supervision:
     values: np.ndarray | None = None
     #: How much each item counts in learning, where that differs among them. All are above 0.
     item_weights: np.ndarray | None = None
+    #: With these grades the pairs are judgements, and pairs that are not listed count as
+    #: dissimilar. Similar pairs alone, triplets and sets of labels all take this form.
+    relevance: np.ndarray | None = None
+    #: How much each pair counts in learning. All are above 0.
+    pair_weights: np.ndarray | None = None
+    #: Each item's several label codes, padded with −1. `pairs` are then a sample of the similar.
+    label_sets: np.ndarray | None = None
+
+    @property
+    def documents(self) -> np.ndarray | None:
+        """The numbers of the items that are searched, where judgements set them apart."""
+        is_marked = self.relevance is not None and self.is_query is not None
+        return np.flatnonzero(np.logical_not(self.is_query)) if is_marked else None
+
+    @property
+    def pair_importance(self) -> np.ndarray:
+        """How much each pair counts in learning: its weight, times its grade if it is similar."""
+        assert self.same is not None
+        grades = np.where(self.same, 1.0 if self.relevance is None else self.relevance, 1.0)
+        return grades if self.pair_weights is None else grades * self.pair_weights
 
     @property
     def shapes_pairs(self) -> bool:
@@ -62,9 +84,8 @@ class Supervision:
         position[items] = np.arange(len(items))
         rows = np.arange(len(self.pairs)) if pair_rows is None else pair_rows
         rows = rows[(position[self.pairs[rows]] >= 0).all(axis=1)]
-        pairs = position[self.pairs[rows]]
-        same, folds = _rows(self.same, rows), _rows(self.folds, rows)
-        return Supervision(len(items), pairs=pairs, same=same, folds=folds, **per_item)
+        per_pair = {name: _rows(getattr(self, name), rows) for name in _PER_PAIR}
+        return Supervision(len(items), pairs=position[self.pairs[rows]], **per_pair, **per_item)
 
 
 def _rows(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:

@@ -8,6 +8,7 @@ import numpy as np
 from metricscope.errors import InputError
 from metricscope.evaluation.copies import CopyCount, linked
 from metricscope.evaluation.protocols import Split
+from metricscope.evaluation.relevance import IGNORED, Relevance
 from metricscope.evaluation.supervision import Supervision
 from metricscope.geometry.ranges import draw_from_ranges
 
@@ -21,7 +22,8 @@ class Task:
 
     protocol: str
     items: np.ndarray
-    #: Label codes. With pairs alone, items that similar pairs link share a code.
+    #: Label codes. With pairs alone, items that similar pairs link share a code. With
+    #: `relevance`, they are all 0.
     labels: np.ndarray
     queries: np.ndarray
     gallery: np.ndarray
@@ -44,6 +46,18 @@ class Task:
     skipped: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     #: What the split found of copies.
     copy_count: CopyCount = field(default_factory=CopyCount)
+    #: Under judgements, what says which answers are right, in place of the labels.
+    relevance: Relevance | None = None
+
+    def grades(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+        """For each broadcast (query, gallery item), a flag or grade that is above 0 for a match."""
+        if self.relevance is None:
+            return self.labels[queries] == self.labels[gallery]
+        return self.relevance(queries, gallery)
+
+    def matches(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+        """Whether each broadcast gallery item is a right answer to its query."""
+        return self.grades(queries, gallery) > 0
 
     def barred(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """Which broadcast (query, gallery item) do not count.
@@ -56,6 +70,9 @@ class Task:
         if self.cameras is not None:
             views = self.labels * (self.cameras.max() + 1) + self.cameras
             barred = barred | (views[queries] == views[gallery])
+        if self.relevance is not None and self.relevance.symmetric:
+            grades = self.relevance(queries, gallery)
+            barred = (barred & (grades <= 0)) | (grades == IGNORED)
         return barred
 
 
@@ -104,6 +121,8 @@ def make_task(
     item_limit, n_pairs = everything if whole_gallery else limit, max(limit // 25, 1_500)
     if split.held_out_pairs is None:
         task = _label_task(supervision, split, item_limit, rng)
+    elif supervision.relevance is not None:
+        task = _search_task(supervision, split, split.held_out_pairs, item_limit, rng)
     else:
         task = _pair_task(supervision, split, split.held_out_pairs, item_limit, rng)
     if whole_gallery:
@@ -250,6 +269,48 @@ def _pair_task(
     subset = len(kept) < len(rows) or len(sought) < same.sum()
     task = Task(split.protocol, items, labels, queries, gallery, False, subset)
     return replace(task, pairs=pairs, same=same, copy_count=split.copies)
+
+
+def _search_task(
+    supervision: Supervision, split: Split, rows: np.ndarray, limit: int, rng: np.random.Generator
+) -> Task:
+    """Rank all the documents, or else all the other items, for each held-out query."""
+    assert supervision.pairs is not None and supervision.same is not None
+    similar, documents = supervision.pairs[rows[supervision.same[rows]]], supervision.documents
+    gallery = np.union1d(split.train, split.held_out)
+    if documents is not None:
+        gallery = np.intersect1d(gallery, documents)
+    else:
+        similar = np.concatenate([similar, similar[:, ::-1]])
+    similar = similar[np.isin(similar[:, 0], split.held_out) & np.isin(similar[:, 1], gallery)]
+    queries = np.unique(similar[:, 0])
+    if subset := len(queries) * len(gallery) > limit:
+        queries = _some(queries, max(int((limit / 4) ** 0.5), limit // len(gallery)), rng)
+        # An answer to each query comes first, then its others, and other items fill the room.
+        sought = rng.permutation(similar[np.isin(similar[:, 0], queries)])
+        firsts = sought[np.unique(sought[:, 0], return_index=True)[1], 1]
+        room = limit // len(queries)
+        answers = np.union1d(firsts, sought[: room // 2, 1])
+        gallery = np.union1d(answers, _some(gallery, room - len(answers), rng))
+    items = np.union1d(queries, gallery)
+    part, judged = supervision.take(items), supervision.take(items, rows)
+    assert judged.pairs is not None and judged.same is not None
+    relevance, queries = Relevance.of(part), np.searchsorted(items, queries)
+    # Verification takes the held-out judgements, and random wrong answers to even out the kinds.
+    lacking = 2 * np.count_nonzero(judged.same) - len(judged.same)
+    drawn = relevance.wrong_pairs(queries, max(lacking, 0), rng)
+    same = np.append(judged.same, np.zeros(len(drawn), bool))
+    _check_both_kinds(same)
+    labels, gallery = np.zeros(len(items), np.intp), np.searchsorted(items, gallery)
+    task = Task(split.protocol, items, labels, queries, gallery, False, subset, None, part.groups)
+    return replace(
+        task,
+        pairs=np.concatenate([judged.pairs, drawn]),
+        same=same,
+        copies=part.copies if documents is None else None,
+        copy_count=split.copies,
+        relevance=relevance,
+    )
 
 
 def _check_both_kinds(same: np.ndarray) -> None:

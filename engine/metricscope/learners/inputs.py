@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from metricscope.data.derived_pairs import in_proportion
+from metricscope.data.judgements import label_sets_of
 from metricscope.data.labels import class_names, encode_labels, make_supervision
 from metricscope.data.table_features import TableFeatures, feature_names
 from metricscope.data.targets import target_of
@@ -31,8 +31,6 @@ _KIND_WORDS = {
     "subspaces": "subspaces of shape (N, n, k)",
 }
 _LARGEST = 1e100
-#: Weighted pairs are repeated in proportion, this many times each on average.
-_REPEATS = 4
 #: What checking the training items notes on a learner about their columns.
 COLUMN_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "categories_", "encoded_names_")
 
@@ -115,7 +113,7 @@ def check_needs(learner: Any, training: Training) -> None:
     """Raise InputError unless it can learn from these features and this supervision."""
     _check_kind(learner, training.X)
     if learner.needs != "nothing":
-        _check_supervision(type(learner).__name__, learner.needs, training.supervision)
+        _check_supervision(type(learner).__name__, learner.needs, training)
     X = training.X
     if np.array_equal(X[0], X[-1]) and (X[0] == X).all():
         raise InputError(
@@ -145,6 +143,8 @@ def check_training(
     X = check_items(learner, X, fitting=True)
     if len(shape := shape_of(y)) == 2 and shape[1] == 1 and hasattr(y, "shape"):
         y = column_or_1d(y, warn=True)
+    if learner.target != "numbers":
+        y, given["label_sets"] = label_sets_of(y)
     are_people = given["cameras"] is not None and learner.target == "auto"
     target = "classes" if are_people else target_of(y, X, learner.target)
     known = make_supervision(len(X), y, target=target, **given)
@@ -192,19 +192,17 @@ def _from_pairs(
         raise InputError(f"X holds pairs of items, which y flags. Leave out {extra[0]}.")
     items, pairs = items_and_pairs(X)
     pair_flags(y, len(pairs))
-    rows = np.arange(len(pairs))
+    rows, weights = np.arange(len(pairs)), None
     if sample_weight is not None:
         weights = check_weights(sample_weight, len(pairs))
         rows = np.flatnonzero(weights)
-        if np.ptp(weights[rows]):
-            _check_weighs(learner)
-            rows = in_proportion(weights, _REPEATS * len(rows), np.random.default_rng(0))
+        weights = weights[rows]
     # The groups of pairs are what the search holds out together, which is what folds are.
     folds = given["groups"] if given["folds"] is None else given["folds"]
     folds = None if folds is None else encode_labels(folds, len(pairs), "fold")[1][rows]
     used, ends = np.unique(pairs[rows].ravel(), return_inverse=True)
     known = {"pairs": ends.reshape(-1, 2), "same": np.ravel(y)[rows], "folds": folds}
-    return items[used], given | known | {"groups": None}
+    return items[used], given | known | {"groups": None, "pair_weights": weights}
 
 
 def check_weights(sample_weight: Any, count: int) -> np.ndarray:
@@ -285,17 +283,22 @@ def _as_subspaces(X: np.ndarray) -> np.ndarray:
     return X
 
 
-def _check_supervision(name: str, needs: str, supervision: Supervision) -> None:
-    if supervision.labels is None and (needs == "labels" or supervision.pairs is None):
-        remedy = (
-            "or use a method that learns from pairs" if needs == "labels" else "or pairs and same"
+def _check_supervision(name: str, needs: str, training: Training) -> None:
+    supervision = training.supervision
+    if supervision.label_sets is not None and needs == "labels":
+        raise InputError(
+            f"{name} needs one label an item, and these items have several. Use a method that "
+            "learns from pairs, such as DRML."
         )
+    if supervision.labels is None and (needs == "labels" or supervision.pairs is None):
+        remedy = "or use a method that learns from pairs" if needs == "labels" else "or pairs"
         raise InputError(
             f"{name} requires y to be passed, but the target y is None. Give labels, {remedy}."
         )
     if supervision.same is not None and needs == "pairs":
-        if supervision.same.all() or not supervision.same.any():
-            missing = "dissimilar" if supervision.same.any() else "similar"
+        same = training.pairs(2).same
+        if same.all() or not same.any():
+            missing = "dissimilar" if same.any() else "similar"
             raise InputError(f"There are no {missing} pairs. Give some pairs of each kind.")
     elif supervision.values is not None:
         if len(supervision.values) < 4 or not np.ptp(supervision.values):

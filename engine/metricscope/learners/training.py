@@ -8,6 +8,7 @@ from metricscope.data.derived_pairs import value_pairs, weighted_pairs
 from metricscope.data.pairs import Pairs, sample_pairs, thin_pairs, usual_pair_count
 from metricscope.data.table_features import Imputer, TableFeatures
 from metricscope.errors import InputError
+from metricscope.evaluation.relevance import Relevance
 from metricscope.evaluation.supervision import Supervision
 from metricscope.support.lazy import lazy
 from metricscope.support.memo import Memo
@@ -16,6 +17,10 @@ from metricscope.support.memo import Memo
 _OF_ONE_CLASS = 10
 #: Weighted pairs are drawn from this many times as many unweighted ones.
 _POOL = 8
+#: Beside judgements, so many dissimilar pairs are drawn for each similar one, while those are few.
+_DRAWN, _FEW_DRAWN = 4, 5_000
+#: Pairs of unequal weight are repeated in proportion, so many times on average, while they are few.
+_REPEATS, _FEW_REPEATED = 4, 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +77,8 @@ class Training:
     def pairs(self, n_pairs: int | None = None) -> Pairs:
         """At most `n_pairs` of the given pairs, or else pairs drawn from the labels or values.
 
-        Where items have weights, a pair comes as often as the product of its two weights asks.
+        Beside judgements, dissimilar pairs are drawn. A given pair comes as often as its grade and
+        weight ask. Where items have weights, it counts by the product of its two weights too.
         """
         weights = self.supervision.item_weights
         if weights is None:
@@ -84,11 +90,28 @@ class Training:
 
     def _unweighted_pairs(self, n_pairs: int | None) -> Pairs:
         supervision = self.supervision
-        if supervision.pairs is not None and supervision.same is not None:
-            return thin_pairs(Pairs(supervision.pairs, supervision.same), n_pairs, self.rng())
+        if supervision.pairs is not None:
+            return thin_pairs(self._given_pairs, n_pairs, self.rng())
         if supervision.values is not None:
             return value_pairs(supervision.values, n_pairs, self.rng())
         return sample_pairs(self.labels, n_pairs, self.rng(), cameras=supervision.cameras)
+
+    @lazy
+    def _given_pairs(self) -> Pairs:
+        supervision, rng = self.supervision, self.rng()
+        items, same, weights = supervision.pairs, supervision.same, supervision.pair_importance
+        assert items is not None and same is not None
+        is_uneven = any(np.ptp(weights[kind]) for kind in (same, ~same) if kind.any())
+        if supervision.relevance is not None and len(anchors := items[same, 0]):
+            count = max(len(anchors), min(_DRAWN * len(anchors), _FEW_DRAWN))
+            drawn = Relevance.of(supervision).wrong_pairs(anchors, count, rng)
+            usual = 1.0 if same.all() else weights[~same].mean()
+            items, same = np.concatenate([items, drawn]), np.pad(same, (0, len(drawn)))
+            weights = np.append(weights, np.full(len(drawn), usual))
+        if not is_uneven:
+            return Pairs(items, same)
+        count = max(2 * np.bincount(same).max(), min(_REPEATS * len(same), _FEW_REPEATED))
+        return weighted_pairs(Pairs(items, same), weights, int(count), rng)
 
     def part(self, items: np.ndarray, pair_rows: np.ndarray | None, protocol: str) -> "Training":
         """Some of the items, with the pairs among them that are in `pair_rows`."""
@@ -109,7 +132,12 @@ class Training:
             order = rng.permutation(len(pairs))
             firsts = np.sort(np.unique(pairs[order].ravel(), return_index=True)[1])
             rows = np.sort(order[: firsts[:count][-1] // 2 + 1])
-            return np.unique(pairs[rows]), rows
+            items = np.unique(pairs[rows])
+            if self.supervision.relevance is None:
+                return items, rows
+            # A pair that was left out would count as dissimilar. Unjudged items fill any room.
+            others = rng.permutation(len(self.X))[: max(count - len(items), 0)]
+            return np.union1d(items, others), None
         turns = rng.permutation(self.labels.max() + 1)[self.labels]
         order = np.lexsort((rng.permutation(len(turns)), turns))
         places = np.arange(len(order)) - np.searchsorted(turns[order], turns[order])

@@ -38,13 +38,13 @@ class Neighbours:
         if focus is not None:
             row = scored.distances.matrix(np.array([focus]), task.gallery)
             row[0, task.barred(np.array(focus), task.gallery)] = np.inf
-            match = task.labels[[focus], None] == task.labels[task.gallery]
+            match = task.matches(np.array([[focus]]), task.gallery)
             nearest, columns = leading(row, match, first_match_ranks(row, match), items.shape[1])
             queries, ranks = np.insert(queries, 0, focus), np.insert(ranks, 0, 0)
             items = np.vstack([task.gallery[columns], items])
             distances = np.vstack([nearest, distances])
-        labels = task.labels[queries]
-        return cls(queries, labels, ranks, items, distances, task.labels[items] == labels[:, None])
+        right = task.matches(queries[:, None], items)
+        return cls(queries, task.labels[queries], ranks, items, distances, right)
 
     @property
     def found(self) -> np.ndarray:

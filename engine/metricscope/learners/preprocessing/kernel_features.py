@@ -253,8 +253,9 @@ def _jaakkola_bandwidth(
 ) -> float:
     """The median distance to the nearest item of another class, or of the dissimilar pairs."""
     supervision = training.supervision
-    if supervision.pairs is not None and supervision.same is not None:
-        first, second = supervision.pairs[~supervision.same][:2000].T
+    if supervision.pairs is not None:
+        items, same = training.pairs()
+        first, second = items[~same][:2000].T
         nearest = squared_norms(X[first] - X[second])
     else:
         labels = np.arange(len(X)) if supervision.labels is None else supervision.labels

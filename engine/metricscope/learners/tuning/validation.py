@@ -73,7 +73,8 @@ class Validator:
         self._measure = Measurer(X)
         self._reference: Mapping[str, float] = {}
         self.n_copies = task.copy_count.found
-        self._pairs_only = task.cells is None
+        self._is_search = task.relevance is not None
+        self._pairs_only = task.cells is None and not self._is_search
         self.n_validation = len(task.items if self._pairs_only else task.queries)
 
     @classmethod
@@ -118,11 +119,14 @@ class Validator:
 
     def __call__(self, metric: Metric) -> Verdict:
         classifies = metric.classifier is not None and self._task.closed
-        brief = {"n_neighbours": 0, "first_ranks_only": self._maximize not in NEEDS_SORTING}
+        sorts = self._is_search or self._maximize in NEEDS_SORTING
+        brief = {"n_neighbours": 0, "first_ranks_only": not sorts}
         report = score_task(self._task, self._measure(metric), **brief)
         scores = {"accuracy": report.scores.get("rank1", 0.0)} | report.scores
         if self._maximize != "balanced":
             return Verdict(scores.get(self._maximize, scores["auc"]), report.scores)
+        if self._is_search:  # mAP looks past the first results, and so steadies nDCG
+            return Verdict((scores["ndcg"] + scores["map"]) / 2, report.scores)
         if classifies or self._pairs_only:
             return Verdict(scores["accuracy" if classifies else "auc"], report.scores)
         # One minus a geometric mean of two errors, so that halving a small error counts as much as

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from metricscope.data.pair_graph import PairGraph
 from metricscope.errors import InputError
-from metricscope.evaluation.copies import linked
+from metricscope.evaluation.relevance import Relevance, chains
 from metricscope.learners.training import Training
 
 #: About how many items a batch has.
@@ -45,12 +45,20 @@ def batches_of(training: Training, n_pairs: int | None = None) -> Batches:
 
     def make() -> Batches:
         supervision = training.supervision
-        if supervision.pairs is None and n_pairs is None:
+        if not supervision.shapes_pairs and n_pairs is None:
             return LabelBatches(training.labels, supervision.cameras)
-        items, same = training.pairs(n_pairs)
-        chains = linked(items[same], supervision.n_items)
-        classes = chains if supervision.pairs is not None else training.labels
-        return PairBatches(len(chains), items[same], negatives=items[~same], classes=classes)
+        items, same, n_items = supervision.pairs, supervision.same, supervision.n_items
+        if items is None or same is None or n_pairs or supervision.item_weights is not None:
+            (items, same), weights = training.pairs(n_pairs), None  # repeats stand for weights
+        else:
+            weights = supervision.pair_importance[same]
+        documents, label_sets, classes = supervision.documents, supervision.label_sets, None
+        if supervision.pairs is None:
+            classes = training.labels
+        elif documents is None and label_sets is None:
+            classes = chains(items[same], n_items)
+        known = {"documents": documents, "classes": classes, "label_sets": label_sets}
+        return PairBatches(n_items, items[same], weights, items[~same], **known)
 
     return training.cached(("batches", n_pairs), make)
 
@@ -104,7 +112,8 @@ class PairBatches:
 
     Without `documents`, every pair also counts the other way round. With them, the anchors are
     queries, and are compared only with those items. Items that share a code in `classes` are not
-    taken for negatives, unless they are given as such.
+    taken for negatives, unless they are given as such. With `label_sets`, any two items that share
+    a label are a positive pair.
     """
 
     def __init__(
@@ -116,38 +125,36 @@ class PairBatches:
         *,
         documents: np.ndarray | None = None,
         classes: np.ndarray | None = None,
+        label_sets: np.ndarray | None = None,
     ) -> None:
         weights = np.ones(len(positives)) if weights is None else np.asarray(weights, dtype=float)
         counted = (weights > 0) & (positives[:, 0] != positives[:, 1])
         if not counted.any():
             raise InputError("No similar pair has two different items. Give some that do.")
         self._pairs, self._weights = positives[counted], weights[counted] / weights.max()
-        self._symmetric, self._classes = documents is None, classes
-        self._pool = np.arange(n_items) if documents is None else documents
         negatives = np.empty((0, 2), np.intp) if negatives is None else negatives
-        self._positives = self._graph(self._pairs, self._weights, n_items)
-        self._negatives = self._graph(negatives, np.ones(len(negatives)), n_items)
-
-    def _graph(self, pairs: np.ndarray, weights: np.ndarray, n_items: int) -> sparse.csr_array:
-        graph = sparse.csr_array((weights.astype(np.float32), pairs.T), shape=(n_items, n_items))
-        return graph.maximum(graph.T).tocsr() if self._symmetric else graph
+        self._relevance = Relevance(
+            n_items,
+            np.concatenate([self._pairs, negatives]),
+            np.pad(self._weights, (0, len(negatives))),
+            documents=documents,
+            classes=classes,
+            label_sets=label_sets,
+        )
+        ends = np.concatenate([negatives, negatives[:, ::-1]]) if documents is None else negatives
+        self._negatives = sparse.csr_array((np.ones(len(ends)), ends.T), shape=(n_items, n_items))
 
     def draw(self, rng: np.random.Generator) -> Batch:
         first, second = _sample(self._pairs, BATCH_SIZE // 2, rng).T
-        rows = np.union1d(first, second) if self._symmetric else np.unique(first)
+        symmetric = self._relevance.symmetric
+        rows = np.union1d(first, second) if symmetric else np.unique(first)
         starts, stops = self._negatives.indptr[first], self._negatives.indptr[first + 1]
         given = self._negatives.indices[rng.integers(starts[stops > starts], stops[stops > starts])]
-        others = _sample(self._pool, BATCH_SIZE // 4, rng)
-        columns = np.unique(np.concatenate([rows if self._symmetric else second, given, others]))
-        positives = self._positives[rows][:, columns].toarray()
-        negatives = rows[:, None] != columns
-        if self._classes is not None:
-            negatives &= self._classes[rows, None] != self._classes[columns]
-            negatives |= self._negatives[rows][:, columns].toarray() > 0
+        others = _sample(self._relevance.answers, BATCH_SIZE // 4, rng)
+        columns = np.unique(np.concatenate([rows if symmetric else second, given, others]))
+        grades = self._relevance(rows[:, None], columns)
         items, count = np.concatenate([rows, columns]), len(rows)
-        return Batch(
-            items, slice(count), slice(count, None), positives, negatives & (positives == 0)
-        )
+        return Batch(items, slice(count), slice(count, None), grades.clip(min=0), grades == 0)
 
     def scatter(self, X: np.ndarray) -> np.ndarray:
         return PairGraph(self._pairs, len(X)).scatter(self._weights, X)
