@@ -22,7 +22,7 @@ FORMS = {
     "triplets": {"triplets": np.column_stack([SIMILAR, OTHERS])},
     "graded": {"pairs": SIMILAR, "relevance": RNG.integers(1, 4, 300)},
     "weighted": {"pairs": SIMILAR, "pair_weights": RNG.uniform(1, 9, 300)},
-    "several labels": {"y": [[label, f"kind {label % 4}"] for label in LABELS[:180].astype(str)]},
+    "several labels": {"y": [[f"class {label}", f"kind {label % 4}"] for label in LABELS[:180]]},
 }
 
 
@@ -39,7 +39,7 @@ def training_of(y=None, n_items=180, **given):
 @pytest.mark.parametrize("method", [ms.DRML, ms.KISSME])
 def test_each_form_teaches_the_distance(method, form):
     plain = quality(ms.Euclidean(scaling="none").fit(X[:180]))
-    assert quality(method(3).fit(X[:180], **FORMS[form])) > plain + 0.4
+    assert quality(method().fit(X[:180], **FORMS[form])) > plain + 0.4
 
 
 @pytest.mark.parametrize("name", [n for n, m in ms.methods().items() if m.learner.needs == "pairs"])
