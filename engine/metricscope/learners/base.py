@@ -175,6 +175,10 @@ class Learner(Predictor):
         folds: ArrayLike | None = None,
         protocol: str = "auto",
         sample_weight: ArrayLike | None = None,
+        triplets: ArrayLike | None = None,
+        relevance: ArrayLike | None = None,
+        pair_weights: ArrayLike | None = None,
+        is_query: ArrayLike | None = None,
     ) -> Self:
         """Choose the settings that are left on "auto", then learn the distance from all the data.
 
@@ -186,11 +190,12 @@ class Learner(Predictor):
             also hold pairs of items, as (m, 2, n) or (m, 2, n, n).
         y : array-like of shape (N,), optional
             The class of each item, with −1 for an unlabelled one; or a number to predict, see
-            `target`. For pairs of items, it is 1 where they are similar and −1 where not.
+            `target`. For pairs of items, it is 1 where they are similar and −1 where not. Items
+            with several labels have a list each, or a row in a matrix of 0 and 1.
         pairs : array-like of shape (m, 2), optional
             Pairs of row numbers in `X`, to learn from in place of labels or beside them.
         same : array-like of shape (m,), optional
-            Whether each pair is similar.
+            Whether each pair is similar. Without it all are, and dissimilar pairs are drawn.
         groups : array-like of shape (N,), optional
             The subject or session of each item. The search then validates on whole groups.
         cameras : array-like of shape (N,), optional
@@ -199,10 +204,20 @@ class Learner(Predictor):
             The fold of each pair. The search then validates on whole folds.
         protocol : str, default="auto"
             How the search holds out its validation data: "stratified", "identities", "grouped",
-            "folds" or "pairs". With "auto", that follows from what is given.
+            "folds", "pairs" or "queries". With "auto", that follows from what is given.
         sample_weight : array-like of shape (N,), optional
             How much each item, or each pair in `X`, counts in learning. An item of weight 0 is left
             out. A method that cannot weigh items refuses any other differences in weight.
+        triplets : array-like of shape (m, 3), optional
+            In place of pairs: the row numbers of an anchor, a similar item and a dissimilar one.
+        relevance : array-like of shape (m,), optional
+            In place of `same`: each pair's grade, which is 0 if it is dissimilar, and higher the
+            more it should count. Pairs that are not listed are taken as dissimilar.
+        pair_weights : array-like of shape (m,), optional
+            How much each pair or triplet counts in learning, such as its number of clicks.
+        is_query : array-like of shape (N,), optional
+            Flags the queries, which are compared only with the other items. By default, the pairs'
+            first items are queries if none of them is ever second and `same` marks none dissimilar.
 
         Returns
         -------
@@ -224,6 +239,10 @@ class Learner(Predictor):
         folds: ArrayLike | None = None,
         protocol: str = "auto",
         sample_weight: ArrayLike | None = None,
+        triplets: ArrayLike | None = None,
+        relevance: ArrayLike | None = None,
+        pair_weights: ArrayLike | None = None,
+        is_query: ArrayLike | None = None,
     ) -> Generator[Step, None, None]:
         """Fit as `fit` does, but one step at a time.
 
@@ -234,6 +253,8 @@ class Learner(Predictor):
         ----------
         X, y, pairs, same, groups, cameras, folds, protocol, sample_weight
             The training data, as for `fit`.
+        triplets, relevance, pair_weights, is_query
+            Further training data, as for `fit`.
 
         Returns
         -------
@@ -254,6 +275,10 @@ class Learner(Predictor):
         folds: ArrayLike | None = None,
         protocol: str = "auto",
         sample_weight: ArrayLike | None = None,
+        triplets: ArrayLike | None = None,
+        relevance: ArrayLike | None = None,
+        pair_weights: ArrayLike | None = None,
+        is_query: ArrayLike | None = None,
     ) -> Iterator[Search]:
         """Search for the settings that are left on "auto", without changing the learner.
 
@@ -261,6 +286,8 @@ class Learner(Predictor):
         ----------
         X, y, pairs, same, groups, cameras, folds, protocol, sample_weight
             The training data, as for `fit`.
+        triplets, relevance, pair_weights, is_query
+            Further training data, as for `fit`.
 
         Returns
         -------

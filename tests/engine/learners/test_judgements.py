@@ -36,10 +36,12 @@ def training_of(y=None, n_items=180, **given):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("method", [ms.DRML, ms.KISSME])
+@pytest.mark.parametrize(
+    "method", [ms.DRML(3), ms.KISSME(plain_weight=0.0, regularization=1e-3)], ids=["DRML", "KISSME"]
+)
 def test_each_form_teaches_the_distance(method, form):
     plain = quality(ms.Euclidean(scaling="none").fit(X[:180]))
-    assert quality(method().fit(X[:180], **FORMS[form])) > plain + 0.4
+    assert quality(method.fit(X[:180], **FORMS[form])) > plain + 0.4
 
 
 @pytest.mark.parametrize("name", [n for n, m in ms.methods().items() if m.learner.needs == "pairs"])
