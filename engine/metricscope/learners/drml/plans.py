@@ -85,7 +85,8 @@ class SoftmaxPlan:
         for _ in range(2):
             if self._thorough or _errors(run) < (1 - _CLEAR_GAIN) * _errors(earlier):
                 earlier, run = run, (yield from self._ask(run, self._times(run, 0.1)))
-        yield from self._ask(run, _LOCAL)
+        weight = min(run.settings.get("regularization", 0), 2.0)  # a local loss disturbs little
+        yield from self._ask(run, _LOCAL | {"whitening": 0.3, "regularization": weight})
 
     def for_new_classes(self, pair_loss_too: bool) -> Plan:
         """For classes, groups or pairs unlike those of training, where it is easy to overfit."""
