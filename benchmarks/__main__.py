@@ -9,6 +9,8 @@ from benchmarks import speed
 from benchmarks.measure import report
 
 TOPICS = [module.name for module in pkgutil.iter_modules(speed.__path__)]
+#: The topics that read their data sets from a folder.
+NEED_DATA = ("embeddings",)
 COMMANDS = {
     "accuracy": "both papers' tables, from a folder of data sets",
     "charts": "the charts of the manual, from its tables",
@@ -24,13 +26,19 @@ def measure(argv: list[str]) -> int:
     )
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; by default all")
     parser.add_argument("--check", action="store_true", help="exit with 1 if a target is missed")
+    parser.add_argument("--data", metavar="DIR", help=f"the data sets for {', '.join(NEED_DATA)}")
     args = parser.parse_args(argv)
     if unknown := sorted(set(args.topics) - set(TOPICS)):
         parser.error(f"no topic {unknown[0]!r}; choose from {', '.join(TOPICS)}")
     misses = 0
     for topic in args.topics or TOPICS:
+        folder = [args.data] if topic in NEED_DATA else []
+        if None in folder:
+            print(f"{topic} is left out: pass its data sets' folder as --data.", file=sys.stderr)
+            misses += topic in args.topics
+            continue
         try:
-            misses += report(import_module(f"benchmarks.speed.{topic}").rows())
+            misses += report(import_module(f"benchmarks.speed.{topic}").rows(*folder))
         except ModuleNotFoundError as error:
             print(f"{topic} needs {error.name}: install .[benchmark].", file=sys.stderr)
             misses += 1

@@ -107,6 +107,12 @@ def eeg(folder: Folder) -> Dataset:
     )
 
 
+def embeddings(folder: Folder, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The vectors of banking77 or grocery, with their labels and their given split."""
+    X, labels, is_test = _read(folder, name, "embeddings", "labels", "is_test")
+    return X.astype(np.float32), labels.astype(np.int64), is_test
+
+
 BENCHMARKS: dict[str, Callable[[Folder], Dataset]] = {
     "eth80": partial(eth80, name="eth80", descriptor=Covariance(ridge=0.001)),
     "eth80_subspaces": partial(eth80, name="eth80_subspaces", descriptor=Subspace(dimension=10)),

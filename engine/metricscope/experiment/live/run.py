@@ -25,7 +25,7 @@ from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
-from metricscope.learners.metric import Metric, VectorMetric
+from metricscope.learners.metric import Measurer, Metric, VectorMetric
 from metricscope.learners.step import Step
 from metricscope.support.lazy import lazy
 
@@ -122,6 +122,7 @@ class Run:
             passed = self.history.last
             if passed.pair_cost and passed.iteration not in self._validation_costs:
                 self._validate(passed, self.scorer.pair_distances(passed.metric))
+            self._validate_ranking(passed)
             self.advance()
         return self.history.at(iteration)
 
@@ -161,6 +162,7 @@ class Run:
                 if step.stop
                 else scored.report.pair_distances,
             )
+        self._validate_ranking(step)
         before, after = Neighbours.of(plain, focus), Neighbours.of(scored, focus)
         first = before.order[0] if focus is None else 0
         pair = pair or (int(after.queries[first]), int(after.items[first, 0]))
@@ -249,6 +251,23 @@ class Run:
     def _validate(self, step: Step, pair_distances: np.ndarray) -> None:
         if step.pair_cost:
             self._validation_costs[step.iteration] = step.pair_cost(pair_distances, self.task.same)
+
+    def _validate_ranking(self, step: Step) -> None:
+        if step.label_cost and step.iteration not in self._validation_costs and self._ranked:
+            measure, labels = self._ranked
+            embeddings = measure(step.metric).embeddings
+            self._validation_costs[step.iteration] = step.label_cost(embeddings, labels)
+
+    @lazy
+    def _ranked(self) -> tuple[Measurer, np.ndarray] | None:
+        """Held-out items and their labels, if those labels say which of the items match."""
+        task = self.task
+        items = task.queries if task.closed else np.arange(len(task.items))
+        first, second = task.labels[task.pairs.T]
+        labels = task.labels[items]
+        if ((first == second) != task.same).any() or len(np.unique(labels)) == len(labels):
+            return None
+        return Measurer(self.study.X[task.items[items]]), labels
 
     def _scored_plain(self, scorer: Scorer, metric: Metric) -> Scored:
         """Other runs share it through the study's cache. This run keeps it if that is trimmed."""

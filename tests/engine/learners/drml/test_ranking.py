@@ -136,3 +136,16 @@ def test_data_too_large_to_copy_give_the_same_model_from_a_memory_map(monkeypatc
     expected = model.fit(X, data.y).transform(X)
     monkeypatch.setattr("metricscope.learners.drml.ranking.space._MOST_KEPT", 0)
     assert model.fit(X, data.y).transform(X) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_cost_on_other_items_is_the_training_cost_if_they_are_the_training_items():
+    X, y = ms.load("digits").X[:100], ms.load("digits").y[:100]
+    *_, step = softmax(5, max_iter=2).steps(X, y)
+    assert step.label_cost(step.metric.encode(X), y) == pytest.approx(step.cost, rel=1e-4)
+
+
+def test_a_live_run_has_a_validation_cost_for_every_step():
+    run = ms.Run(ms.Spec("digits", "drml", FIXED | {"n_components": 5}, seed=100))
+    frame = run.frame(run.reach(5))
+    assert np.isfinite(frame.validation_costs).all()
+    assert frame.validation_costs[-1] < frame.validation_costs[0]
