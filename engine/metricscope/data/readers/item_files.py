@@ -36,7 +36,8 @@ def read_item_files(files: list[File], reading: Reading) -> Dataset | None:
         return None
     for name in beside:
         reading.leave_out(name, "in no class folder")
-    arrays, held, first_columns = [], 0, None
+    arrays: list[np.ndarray] = []
+    held, first_columns = 0, None
     for file in placed:
         array, columns = _contents(file, reading)
         first_columns = first_columns or columns
@@ -71,10 +72,11 @@ def in_their_folders(files: list[File]) -> list[File]:
     return [replace(file, name=file.place or file.name) for file in files]
 
 
-def from_folders(files: list[File], reading: Reading) -> dict[str, np.ndarray]:
+def from_folders(files: list[File], reading: Reading) -> dict[str, Any]:
     """The labels and split of files that lie as [train or test/]class/[group/]file."""
     outer = len(shared_folders(files))
-    places, known = [file.folders[outer:] for file in files], {}
+    places = [file.folders[outer:] for file in files]
+    known: dict[str, Any] = {}
     if all(place and place[0].casefold() in PARTS for place in places):
         if reading.options.split != NONE:
             known |= split_marks([place[0] for place in places], "folders")
@@ -167,5 +169,7 @@ def _contents(file: File, reading: Reading) -> tuple[np.ndarray, Any]:
         raise InputError(f"{file.name!r} has no column of numbers. Remove or replace it.")
     array = np.column_stack([table.numbers(name) for name in names])
     for row, column in np.argwhere(np.isnan(array))[:1]:
-        raise InputError(f"There is no number in {table.place(row, names[column])}. Fill it in.")
+        raise InputError(
+            f"There is no number in {table.place(int(row), names[column])}. Fill it in."
+        )
     return array, names if table.has_header else None

@@ -79,7 +79,7 @@ def _queries_and_gallery(variables: Variables) -> dict[str, Variables]:
 def _known(variables: Variables, count: int, reading: Reading) -> dict[str, Any]:
     """The Dataset fields that variables of one value an item hold. Takes those out of the dict."""
     vectors = [key for key, value in variables.items() if _length(value) == count]
-    known = {}
+    known: dict[str, Any] = {}
     for key in [key for key in vectors if words(key) == ["is", "query"]]:
         vectors.remove(key)
         known |= split_marks(variables.pop(key), key)

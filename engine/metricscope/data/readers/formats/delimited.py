@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import Counter
 from itertools import chain, islice
+from typing import Any
 
 import pandas as pd
 
@@ -94,7 +95,7 @@ def _cells(data: bytes, separator: str, count: int, quoted: bool = True) -> list
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
     return [[tidy(cell) for cell in row] for row in islice(rows, count)]
 

@@ -55,7 +55,7 @@ def stored_variables(stream: IO[bytes], budget: Budget) -> dict[str, Any]:
     stream.seek(0)
     # Version 4 has neither cells nor compression, so it takes no more memory than its size.
     pieces = _checked_variables(stream, budget) if version == 1 else [stream.read()]
-    variables = {}
+    variables: dict[str, Any] = {}
     for piece in pieces:
         with warnings.catch_warnings(action="ignore"):  # It warns of what becomes None.
             variables |= loadmat(io.BytesIO(piece))

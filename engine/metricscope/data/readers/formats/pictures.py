@@ -97,7 +97,7 @@ class _Tiff(Picture):
         pages: Any = self._tiff.pages if file.page is None else [self._page]
         # A page of reduced size is a thumbnail, and a mask is no picture either.
         self.pages = [n for n, p in enumerate(pages) if not (n and (p.is_reduced or p.is_mask))]
-        page = self._page
+        page: Any = self._page
         colours = 1 if page.samplesperpixel <= 4 else page.samplesperpixel
         area = max(page.imagewidth * page.imagelength, page.tilewidth * page.tilelength)
         limits.PIXELS.check(area * colours * max(page.imagedepth, page.tiledepth), repr(file.name))

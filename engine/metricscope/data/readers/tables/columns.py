@@ -66,7 +66,9 @@ def dataset_from_table(table: Table, reading: Reading) -> Dataset:
     if both := [name for name in features if name in roles.values()]:
         raise InputError(f"{listed(both)} cannot be a feature and have another use. Choose one.")
     # A model finds its features by the spelling that it asked with.
-    spelled = dict(zip(features, wanted, strict=True)) if len(wanted or ()) == len(features) else {}
+    spelled = (
+        dict(zip(features, wanted, strict=True)) if wanted and len(wanted) == len(features) else {}
+    )
     keep, numbers, features = _usable(table, features, coded, roles, reading)
     table, rows = _only(table, rows, keep)
     values = {name: values_of(table, name) for name in coded}
@@ -106,7 +108,7 @@ def _only(table: Table, rows: np.ndarray, keep: np.ndarray) -> tuple[Table, np.n
 
 def known_columns(table: Table, roles: dict[str, str], reading: Reading) -> dict[str, Any]:
     """The Dataset fields that the columns of `roles` hold."""
-    known = {}
+    known: dict[str, Any] = {}
     marks = [name for name in table.columns if words(name) == ["is", "query"]]
     for role, name in [*roles.items(), *(("split", n) for n in marks if "split" in roles)]:
         gaps = np.flatnonzero(_gaps(table, name))

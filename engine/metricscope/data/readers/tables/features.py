@@ -167,5 +167,5 @@ def _is_text(table: Table, name: str) -> bool:
     """Whether a column holds words, or is declared to hold categories and has some."""
     if name not in table.worded or table.blanks(name).all():
         return False
-    has_words = (np.isnan(table.worded[name]) & ~table.blanks(name)).any()
+    has_words = bool((np.isnan(table.worded[name]) & ~table.blanks(name)).any())
     return not table.is_numeric(name) or (has_words and table.frame[name].dtype == "category")
