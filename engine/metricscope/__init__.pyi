@@ -28,6 +28,7 @@ from metricscope.learners.baselines.spd.tangent_logistic import TangentLogistic 
 from metricscope.learners.baselines.vector.gmml import GMML as GMML
 from metricscope.learners.baselines.vector.itml import ITML as ITML
 from metricscope.learners.baselines.vector.kissme import KISSME as KISSME
+from metricscope.learners.baselines.vector.lda import LDA as LDA
 from metricscope.learners.baselines.vector.ldml import LDML as LDML
 from metricscope.learners.baselines.vector.lfda import LFDA as LFDA
 from metricscope.learners.baselines.vector.lmnn import LMNN as LMNN

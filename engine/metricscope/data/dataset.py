@@ -75,6 +75,8 @@ class Dataset:
     scale : PixelScale, optional
         The values of black and white in pictures that are not of 8 bits, as `items` keep their
         stored values.
+    target : {"auto", "classes", "numbers"}, default="auto"
+        Whether `y` holds classes, or a number to predict. `load` settles it.
 
     Attributes
     ----------
@@ -115,6 +117,7 @@ class Dataset:
     pair_weights: np.ndarray | None = None
     label_sets: np.ndarray | None = None
     texts: np.ndarray | None = None
+    target: str = "auto"
 
     @lazy
     def X(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -32,6 +33,7 @@ from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.sources import gather, labelled, only, read_items
 from metricscope.data.readers.tables.leaks import without_leaks
 from metricscope.data.samples import SAMPLES, load_sample
+from metricscope.data.targets import unlabelled_mark
 from metricscope.errors import InputError
 
 __all__ = ["SUFFIXES", "AmbiguousInput", "Preview", "ReadOptions", "load", "preview"]
@@ -94,9 +96,8 @@ class Preview:
         facts = [_counted(len(data), *kind)]
         if data.kind == "vectors":
             facts.append(_counted(data.items.shape[1], "feature"))
-        facts.append(
-            _counted(len(self.classes), "class", "classes") if self.classes else "no labels"
-        )
+        unclassed = "a numeric target" if data.target == "numbers" else "no labels"
+        facts.append(_counted(len(self.classes), "class", "classes") if self.classes else unclassed)
         if data.groups is not None:
             facts.append(_counted(len(np.unique(data.groups)), "group"))
         if data.pairs is not None:
@@ -144,8 +145,10 @@ def preview(source: Any, **options: Unpack[ReadKeywords]) -> Preview:
             reading.resolved.pop(error.option, None)
             open_ones = (*error.choices, *reading.choices.get(error.option, ()))
             reading.choices[error.option] = tuple(dict.fromkeys(open_ones))
-    labels = [] if data is None or data.y is None else data.y.tolist()
+    labels = [] if data is None or data.y is None or data.target == "numbers" else data.y.tolist()
     classes = dict(Counter(labels).most_common())
+    for mark in compress(list(classes), unlabelled_mark(np.array(list(classes)))):
+        del classes[mark]
     return Preview(
         data, problem, classes, reading.left_out, reading.rows, reading.resolved, reading.choices
     )

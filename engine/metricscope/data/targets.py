@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
 
 TARGETS = ("classes", "numbers")
@@ -67,6 +68,14 @@ def target_of(y: Any, X: Any = None, asked: str | None = "auto") -> str:
     likely = are_years or not (counts_up or (is_balanced and sizes.min() > 1))
     ordered = _follows_order(X, values) if np.shape(X)[:1] == values.shape else None
     return "numbers" if (likely if ordered is None else ordered) else "classes"
+
+
+def target_of_data(data: Dataset) -> str:
+    """What a data set's y holds. Beside cameras or query marks, it names people."""
+    if data.target == "auto" and (data.cameras is not None or data.is_query is not None):
+        return "classes"
+    has_features = isinstance(data.items, np.ndarray) and data.kind in ("vectors", "spd")
+    return target_of(data.y, data.items if has_features else None, data.target)
 
 
 def _follows_order(X: np.ndarray, values: np.ndarray) -> bool | None:

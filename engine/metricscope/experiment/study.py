@@ -7,9 +7,10 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptors.catalogue import make_descriptor
-from metricscope.data.labels import encode_labels, make_supervision
+from metricscope.data.labels import class_names, make_supervision
 from metricscope.data.loader import load
 from metricscope.data.table_features import TableFeatures, imputed_by_group
+from metricscope.data.targets import bands, target_of_data
 from metricscope.errors import InputError
 from metricscope.evaluation.copies import with_copies
 from metricscope.evaluation.protocols import Split, choose_protocol, split
@@ -62,10 +63,11 @@ class Study:
             data = data.described_by(make_descriptor(spec.descriptor, spec.descriptor_settings))
         self.dataset, self.seed = data, spec.seed
         known = data.y, data.groups, data.cameras, data.is_test, data.pairs, data.same, data.folds
-        self.supervision = Supervision(
-            len(data), **make_supervision(len(data), *known, data.is_query)
-        )
-        self.classes = None if data.y is None else encode_labels(data.y, len(data), "label")[0]
+        target = target_of_data(data)
+        fields = make_supervision(len(data), *known, data.is_query, target=target)
+        self.supervision = Supervision(len(data), **fields)
+        #: What the label codes stand for: the classes, or the bands of a numeric target.
+        self.classes = class_names(data.y, fields) if "labels" in fields else None
         asked = data.protocol if spec.protocol == "auto" else spec.protocol
         self.protocol = choose_protocol(self.supervision, asked)
         is_table = isinstance(data.X, TableFeatures)
@@ -160,8 +162,10 @@ class Study:
     def _known_of(self, parts: Split) -> Supervision:
         """What a learner may know of a split's training part."""
         supervision = replace(self.supervision.take(parts.train, parts.train_pairs), copies=None)
+        if supervision.values is not None:  # held-out values have no say in its bands
+            supervision = replace(supervision, labels=bands(supervision.values))
         if parts.train_pairs is not None:  # under a protocol of pairs, learners see pairs alone
-            return replace(supervision, labels=None)
+            return replace(supervision, labels=None, values=None)
         return replace(supervision, pairs=None, same=None, folds=None)
 
     def _recentred(self) -> np.ndarray:

@@ -55,6 +55,7 @@ _BUILT_IN = (
     Method("ldml", "LDML", "baselines.vector.ldml.LDML"),
     Method("kissme", "KISSME", "baselines.vector.kissme.KISSME"),
     Method("gmml", "GMML", "baselines.vector.gmml.GMML"),
+    Method("lda", "Shrinkage LDA", "baselines.vector.lda.LDA"),
     Method("lfda", "LFDA", "baselines.vector.lfda.LFDA"),
     Method("klfda", "kLFDA", "baselines.vector.lfda.LFDA", {"kernel": "auto"}),
     Method("aim-dr", "AIM-DR", "baselines.spd.spddr.SPDDR", {"divergence": "aim"}),

@@ -11,10 +11,15 @@ from metricscope.data.dataset import Dataset
 from metricscope.data.labels import make_supervision
 from metricscope.data.readers.formats.pictures import LazyPictures
 from metricscope.data.readers.labels import flags
+from metricscope.data.readers.names import suits, words
 from metricscope.data.readers.options import ROLES, listed
 from metricscope.data.readers.reading import Reading
 from metricscope.data.table_features import TableFeatures
+from metricscope.data.targets import TARGETS, as_numbers, target_of_data, unlabelled_mark
 from metricscope.errors import InputError
+
+#: Even under a name such as "size", so few values are the codes of classes.
+_FEW_AMOUNTS = 10
 
 
 def checked(data: Dataset, reading: Reading) -> Dataset:
@@ -32,10 +37,10 @@ def checked(data: Dataset, reading: Reading) -> Dataset:
     if not isinstance(data.items, TableFeatures):  # Its NaN are blanks, which learners impute.
         _check_finite(data.items)
     if data.y is not None:
-        _check_labels(data.y, reading)
+        data = _with_target(data, data.y, reading)
     if data.is_test is not None:
         data = _checked_split(data, data.is_test, reading)
-    if data.y is not None and (data.cameras is not None or data.is_query is not None):
+    if data.target == "classes" and (data.cameras is not None or data.is_query is not None):
         _note_junk(data, reading)
     if data.pairs is not None:
         return _checked_pairs(data)
@@ -70,16 +75,44 @@ def _check_finite(items: Any) -> None:
             )
 
 
-def _check_labels(y: np.ndarray, reading: Reading) -> None:
-    classes, sizes = np.unique(y, return_counts=True)
-    if y.dtype.kind == "f" and 2 * len(classes) > len(y) > 2:
-        raise InputError(
-            f"The labels are measurements such as {y[0]:g}, not classes. "
-            "Choose another label, or sort the values into classes first."
+def _with_target(data: Dataset, y: np.ndarray, reading: Reading) -> Dataset:
+    """`data`, with it settled whether its labels are classes or a number to predict."""
+    are_people = data.cameras is not None or data.is_query is not None
+    data = data if reading.options.y is None else replace(data, target="auto")
+    if y.dtype.kind in "iuf" and y.ndim == 1:
+        guess = _likely_target(data, y, reading)
+        target = reading.choose("target", TARGETS, guess)
+    else:
+        target = reading.options.target or "classes"
+    if target == "numbers":
+        values = as_numbers(y, len(y))
+        reading.notes.append(
+            f"The labels are taken as a number to predict, from {values.min():g} to "
+            f"{values.max():g}. If they name classes, set target to 'classes'."
         )
-    lone = classes[sizes == 1].tolist()
-    if 0 < len(lone) < len(classes):
-        reading.notes.append(f"Classes of a single item: {listed(lone)}.")
+    elif y.ndim == 1:
+        classes, sizes = np.unique(y, return_counts=True)
+        mark = unlabelled_mark(classes)
+        if mark.any() and not are_people:
+            reading.notes.append(
+                f"The {sizes[mark].sum():,} items labelled −1 are unlabelled: they are neither "
+                "trained on nor scored."
+            )
+        lone = classes[(sizes == 1) & ~mark].tolist()
+        if 0 < len(lone) < len(classes):
+            reading.notes.append(f"Classes of a single item: {listed(lone)}.")
+    return replace(data, target=target)
+
+
+def _likely_target(data: Dataset, y: np.ndarray, reading: Reading) -> str:
+    """By the values and features, unless whole numbers stand under a telling name."""
+    last = ["", *words(str(reading.resolved.get("label", "")))][-1]
+    if y.dtype.kind != "f" and data.target == "auto":
+        if last in ("class", "id", "identity", "category", "code") or suits(last, "group"):
+            return "classes"
+        if (last == "year" or suits(last, "amount")) and len(np.unique(y)) > _FEW_AMOUNTS:
+            return "numbers"
+    return target_of_data(data)
 
 
 def _note_junk(data: Dataset, reading: Reading) -> None:

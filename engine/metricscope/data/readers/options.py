@@ -7,6 +7,7 @@ from os import PathLike, fspath
 from typing import Any, Final, get_args
 
 from metricscope.data.dataset import ItemKind
+from metricscope.data.targets import TARGETS
 from metricscope.errors import InputError
 
 #: The value of `label`, `id`, `group`, `camera` or `split` that says there is no such column.
@@ -81,7 +82,10 @@ class ReadOptions:
     2
     """
 
-    label: str | None = _option("Column or variable of class labels, or 'none'.")
+    label: str | None = _option("Column or variable of classes or numbers to predict, or 'none'.")
+    target: str | None = _option(
+        "Whether labels are classes, or numbers to predict.", choices=TARGETS
+    )
     id: str | None = _option("Column or variable that names each item, or 'none'.")
     group: str | None = _option("Column or variable of groups that a split keeps whole, or 'none'.")
     camera: str | None = _option("Column or variable of cameras, or 'none'.")

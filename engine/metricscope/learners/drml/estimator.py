@@ -69,6 +69,7 @@ class DRML(DRMLSettings):
     (5, 2)
     """
 
+    weighs = True
     policy_class = DRMLPolicy
 
     def learn(self, training: Training) -> Iterator[Step]:

@@ -54,7 +54,8 @@ class DRMLPolicy(VectorPolicy):
         return settings.get("loss", self.learner.loss) != "softmax"  # there λ does that job
 
     def guards_new_classes(self, training: Training) -> bool:
-        return _known_classes(training) >= MANY_CLASSES and not self._is_picture
+        has_classes = training.supervision.values is None
+        return has_classes and _known_classes(training) >= MANY_CLASSES and not self._is_picture
 
     def milder(self, settings: Mapping[str, Any]) -> dict[str, Any] | None:
         if "regularization" in settings and settings.get("max_iter") != 0:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
 from metricscope.data.pair_graph import PairGraph
 from metricscope.geometry.manifolds.flat import Positive
-from metricscope.geometry.matrices import (
+from metricscope.geometry.matrices import expm, (
     from_eigenpairs,
     half_vectorize,
     logdet,
@@ -16,6 +17,7 @@ from metricscope.geometry.matrices import (
 from metricscope.learners.baselines.spd.base import LogEuclideanLearner
 from metricscope.learners.losses import LOSSES, PairLoss
 from metricscope.learners.metric import Stage, VectorMetric
+from metricscope.learners.spd_transformer import SPDTransformer
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.descent import minimize
@@ -104,7 +106,7 @@ class AlphaCost:
         return by_item.sum(axis=0) + 2 * problem.regularization * np.log(alpha) / alpha / len(alpha)
 
 
-class AlphaCML(LogEuclideanLearner):
+class AlphaCML(SPDTransformer, LogEuclideanLearner):
     """α-CML: raise each ordered eigenvalue of an SPD matrix to a learned power of its own.
 
     With X(α) = U·diag(eigenvalueᵢ^αᵢ)·Uᵀ for X's eigenvectors U,
@@ -150,6 +152,10 @@ class AlphaCML(LogEuclideanLearner):
         spectra = training.cached("spectra", lambda: stage(X))
         loss, scale = PairLoss(LOSSES["threshold"], same), _SHARPNESS / mean
         return AlphaProblem(spectra, graph, loss, scale, self.regularization), stage
+
+    def _transformed(self, X: np.ndarray) -> np.ndarray:
+        alpha = cast(EigenvaluePowers, self.metric_).alpha
+        return expm(powered_logarithms(self.metric_.prepare(X), alpha))
 
     def learn_on(self, training: Training) -> Iterator[Step]:
         problem, stage = self.problem(training)

@@ -14,12 +14,13 @@ from metricscope.learners.baselines.spd.base import (
 from metricscope.learners.common_settings import plain_weight_setting
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.kernel_features import kernel_features
+from metricscope.learners.spd_transformer import SPDTransformer
 from metricscope.learners.step import Step, closed_form
 from metricscope.learners.training import Training
 from metricscope.settings import setting
 
 
-class CDL(SPDBaseline):
+class CDL(SPDTransformer, SPDBaseline):
     """Covariance discriminative learning: discriminant analysis of SPD matrices' logarithms.
 
     It is Fisher's discriminant under the kernel
@@ -56,6 +57,9 @@ class CDL(SPDBaseline):
         trials=(0.1, 0.001, 0.01, 1.0, 10.0),
     )
     plain_weight: float = plain_weight_setting()
+
+    def _transformed(self, X: np.ndarray) -> np.ndarray:
+        return self.metric_.encode(X)
 
     def learn_on(self, training: Training) -> Iterator[Step]:
         features, labels = kernel_features(training, "log-euclidean"), training.labels

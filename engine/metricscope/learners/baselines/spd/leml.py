@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
 from metricscope.data.pair_graph import PairGraph
 from metricscope.data.pairs import balanced_weights
 from metricscope.geometry.manifolds.spd import SPD, SPDPoint
-from metricscope.geometry.matrices import half_vectorize, logm
+from metricscope.geometry.matrices import expm, half_vectorize, logm
 from metricscope.learners.baselines.spd.base import LogEuclideanLearner
 from metricscope.learners.metric import Stage, VectorMetric
+from metricscope.learners.spd_transformer import SPDTransformer
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.descent import minimize
@@ -88,7 +90,7 @@ class LEMLCost:
         return 2 * np.tensordot(LTW, TW, axes=([0, 2], [0, 2])) + burg
 
 
-class LEML(LogEuclideanLearner):
+class LEML(SPDTransformer, LogEuclideanLearner):
     """Log-Euclidean metric learning: a learned distance between SPD matrices' logarithms.
 
         d(X, Y) = ‖Wᵀ(log X − log Y)W‖
@@ -140,6 +142,10 @@ class LEML(LogEuclideanLearner):
         stage = training.cached("centred logarithms", lambda: CentredLogarithms(logs.mean(axis=0)))
         bounds = mean * np.where(same, 1 / self.margin, self.margin)
         return LEMLProblem(logs - stage.mean, graph, same, bounds, self.regularization), stage
+
+    def _transformed(self, X: np.ndarray) -> np.ndarray:
+        W = cast(TangentMap, self.metric_).W
+        return expm(W.T @ self.metric_.prepare(X) @ W)
 
     def learn_on(self, training: Training) -> Iterator[Step]:
         problem, stage = self.problem(training)

@@ -25,6 +25,7 @@ from metricscope.learners.spd_distance import (
     SteinMetric,
     affordable_eigenproblems,
 )
+from metricscope.learners.spd_transformer import SPDTransformer
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.policy import Policy
@@ -119,7 +120,7 @@ class SPDDRPolicy(Policy):
         )
 
 
-class SPDDR(SPDBaseline):
+class SPDDR(SPDTransformer, SPDBaseline):
     """AIM-DR and Stein-DR: project SPD matrices to smaller ones on which the classes lie apart.
 
     The n×p matrix W, with orthonormal columns, minimises the mean over pairs of
