@@ -7,6 +7,7 @@ from importlib import import_module
 
 from benchmarks import speed
 from benchmarks.measure import report
+from metricscope.errors import InputError
 
 TOPICS = [module.name for module in pkgutil.iter_modules(speed.__path__)]
 #: The topics that read their data sets from a folder.
@@ -52,7 +53,11 @@ def main(argv: list[str]) -> int:
     command = import_module(f"benchmarks.{argv[0]}")
     parser = argparse.ArgumentParser(f"python -m benchmarks {argv[0]}", description=command.__doc__)
     command.configure(parser)
-    return command.run(parser.parse_args(argv[1:])) or 0
+    try:
+        return command.run(parser.parse_args(argv[1:])) or 0
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":

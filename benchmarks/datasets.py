@@ -1,16 +1,19 @@
-"""The benchmark data sets, read from a folder of .npz files that does not ship with the project."""
+"""The benchmark data sets, from a folder of downloads or of the .npz files made of them."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.downloads import DOWNLOADS
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptor import Descriptor
 from metricscope.data.descriptors.histograms import BandedHistograms, GriddedLBP
 from metricscope.data.descriptors.sets import Covariance, JointDifferences, Subspace
 from metricscope.errors import InputError
+from metricscope.support.atomic import replacing
 
 Folder = str | Path
 
@@ -18,7 +21,15 @@ Folder = str | Path
 def _read(folder: Folder, name: str, *keys: str) -> list[np.ndarray]:
     path = Path(folder) / f"{name}.npz"
     if not path.is_file():
-        raise InputError(f"{path} does not exist. Pass the folder that holds the benchmark files.")
+        if (arrays := DOWNLOADS[name].build(Path(folder))) is None:
+            raise InputError(
+                f"{path} does not exist, nor does the download that it is made from. Unpack "
+                f"{DOWNLOADS[name].source} in {folder}, or leave this data set out with --sets."
+            )
+        if not os.access(folder, os.W_OK):
+            return [np.asarray(arrays[key]) for key in keys]
+        with replacing(path) as file:
+            np.savez(file, **arrays)
     with np.load(path, allow_pickle=False) as archive:
         return [archive[key] for key in keys]
 

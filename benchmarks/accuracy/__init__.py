@@ -19,6 +19,7 @@ from benchmarks.accuracy.results import SETS, Results
 from metricscope.experiment.batch.job import Outcome
 from metricscope.experiment.batch.journal import Journal
 from metricscope.learners import catalogue
+from metricscope_app.cli.outputs import JOURNAL, Output, check_outputs
 
 TABLES = {
     "viper": viper,
@@ -31,12 +32,24 @@ TABLES = {
     "joint": joint,
     "defaults": defaults,
 }
+#: The first line of a file of tables. No other file is ever replaced.
+_MARK = "<!-- Written by python -m benchmarks accuracy -->\n\n"
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_MARK)) == _MARK.encode()
+
+
+_TABLES_FILE = Output("file of tables", _is_ours)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the flags."""
     add = parser.add_argument
-    add("--data", type=Path, metavar="DIR", help="The benchmark files. Without it, samples only.")
+    add(
+        "--data", type=Path, metavar="DIR", help="The unpacked downloads. Without it, samples only."
+    )
     add("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     add("--sets", nargs="+", choices=SETS, default=list(SETS))
     add("--methods", nargs="+", choices=catalogue.methods(), help="Run only these.")
@@ -51,6 +64,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Run what the journal lacks, then write the tables. Returns 1 if a run failed."""
+    if args.out:
+        check_outputs([(str(args.out), _TABLES_FILE), (str(args.journal), JOURNAL)], [])
     deadline = time.monotonic() + 60 * args.minutes
     results = Results(
         args.data,
@@ -79,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes.", file=sys.stderr)
     if args.out:
-        args.out.write_text(markdown(), encoding="utf-8")
+        _TABLES_FILE.write(str(args.out), (_MARK + markdown()).encode())
     else:
         print(markdown(), end="")
     return int(failures > 0)

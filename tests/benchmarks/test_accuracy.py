@@ -1,11 +1,13 @@
 import argparse
 
 import numpy as np
+import pytest
 
 from benchmarks import accuracy
 from benchmarks.accuracy import results
 from benchmarks.accuracy.markdown import better_validated, claim
 from metricscope.data.dataset import Dataset
+from metricscope.errors import InputError
 from metricscope.experiment.batch.job import Outcome
 
 
@@ -65,3 +67,14 @@ def test_verdicts_follow_the_figures():
 def test_the_default_is_chosen_on_validation_and_not_on_test():
     validated = outcomes(0.6, 0.6, validation=0.8)
     assert better_validated(outcomes(0.9, 0.9, 0.9), validated) == validated
+
+
+def test_out_replaces_only_its_own_tables(tmp_path, capsys):
+    out, words = tmp_path / "tables.md", "--sets rods --tables defaults --minutes 0 --out"
+    for _ in range(2):
+        run(f"{words} {out}", tmp_path, capsys)
+        assert "rods" in out.read_text(encoding="utf-8")
+    out.write_text("# My notes", encoding="utf-8")
+    with pytest.raises(InputError, match="so it is kept"):
+        run(f"{words} {out}", tmp_path, capsys)
+    assert out.read_text(encoding="utf-8") == "# My notes"

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from benchmarks.datasets import BENCHMARKS
 from metricscope.errors import InputError
@@ -32,3 +33,22 @@ def test_msr_keeps_the_usable_sequences_only(tmp_path):
     data = BENCHMARKS["msr_action3d"](tmp_path)
     assert data.y.tolist() == ["wave", "kick"] and data.X.shape == (2, 121, 121)
     np.testing.assert_array_equal(data.items[1], joints[18:])
+
+
+def test_a_download_is_found_below_the_folder_and_kept_as_arrays(tmp_path):
+    frames = np.random.default_rng(100).normal(size=(4, 9, 3))
+    covariances, download = frames.mT @ frames, tmp_path / "toolbox" / "MotorImagery.mat"
+    download.parent.mkdir()
+    struct = {"data": covariances.T, "labels": [4, 1, 2, 3], "idxTest": [3, 4]}
+    savemat(download, {"data": struct})
+    built = BENCHMARKS["eeg"](tmp_path)
+    download.unlink()
+    for data in built, BENCHMARKS["eeg"](tmp_path):
+        assert data.y.tolist() == [3, 0, 1, 2] and data.groups.tolist() == [0, 0, 1, 1]
+        np.testing.assert_allclose(data.X, covariances)
+
+
+def test_a_partial_download_is_refused(tmp_path):
+    (tmp_path / "apple1-000-000.png").touch()
+    with pytest.raises(InputError, match="where the data set has 3,280"):
+        BENCHMARKS["eth80"](tmp_path)

@@ -9,18 +9,22 @@ from metricscope.geometry.ranges import draw_from_ranges
 _NEAR, _FAR = 0.15, 0.6
 
 
+def value_gaps(values: np.ndarray) -> tuple[float, float]:
+    """(the gap within which two values are similar, that beyond which they are dissimilar)."""
+    # The interquartile range gives the deviation too, where a few values are huge.
+    spread = float(values.std())
+    spread = min(spread, float(np.ptp(np.percentile(values, [25, 75]))) / 1.35 or spread)
+    near = max(_NEAR * spread, 1.001 * float(np.diff(np.sort(values)).min()))
+    return near, max(_FAR * spread, near)
+
+
 def value_pairs(values: np.ndarray, n_pairs: int | None, rng: np.random.Generator) -> Pairs:
     """Random pairs: similar where the two values are close, and dissimilar where far apart."""
     n_pairs = n_pairs or usual_pair_count(len(values))
     order = rng.permutation(len(values))
     order = order[np.argsort(values[order], kind="stable")]
     ordered, after = values[order], np.arange(1, len(values) + 1)
-    # The interquartile range gives the deviation too, where a few values are huge.
-    spread = float(values.std())
-    spread = min(spread, float(np.ptp(np.percentile(values, [25, 75]))) / 1.35 or spread)
-    near = np.searchsorted(ordered, ordered + _NEAR * spread, side="right")
-    near = np.maximum(near, after + (np.diff(ordered, append=np.inf) <= np.diff(ordered).min()))
-    far = np.maximum(np.searchsorted(ordered, ordered + _FAR * spread, side="right"), near)
+    near, far = (np.searchsorted(ordered, ordered + gap, "right") for gap in value_gaps(values))
     similar, dissimilar = (
         order[draw_from_ranges(starts, stops, n_pairs, rng)]
         for starts, stops in ((after, near), (far, np.full(len(values), len(values))))

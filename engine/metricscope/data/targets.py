@@ -14,7 +14,9 @@ _FEW_CODES, _FEW_FRACTIONS = 10, 6
 _MOST_BANDS, _FEWEST_IN_BAND = 10, 10
 #: The order of the values is judged on about so many items and features at most.
 _MOST_ITEMS, _MOST_FEATURES = 5_000, 512
-_YEARS = (1700, 2100)
+#: A longer run of numbers that the features follow is no list of classes by family.
+_MOST_IN_FAMILIES = 1_000
+_YEARS, _FEW_YEARS = (1700, 2100), 5
 
 
 def is_minus_one(labels: np.ndarray) -> np.ndarray:
@@ -57,16 +59,18 @@ def target_of(y: Any, X: Any = None, asked: str | None = "auto") -> str:
         are_names = len(distinct) <= min(_FEW_FRACTIONS, len(values) / 2)
         return "classes" if are_names else "numbers"
     known = ~unlabelled_mark(distinct)
-    if known.sum() <= _FEW_CODES:
-        return "classes"
     distinct, sizes = distinct[known].astype(float), sizes[known]
-    counts_up = distinct[0] in (0, 1) and len(distinct) >= 0.8 * distinct[-1]
-    is_balanced = sizes.max() - sizes.min() <= 1
-    if counts_up and is_balanced:
+    are_years = len(distinct) > _FEW_YEARS and _YEARS[0] <= distinct[0] <= distinct[-1] <= _YEARS[1]
+    if not are_years and len(distinct) <= _FEW_CODES:
         return "classes"
-    are_years = _YEARS[0] <= distinct[0] and distinct[-1] <= _YEARS[1]
-    likely = are_years or not (counts_up or (is_balanced and sizes.min() > 1))
-    ordered = _follows_order(X, values) if np.shape(X)[:1] == values.shape else None
+    is_run = len(distinct) >= 0.8 * np.ptp(distinct)
+    is_balanced = np.ptp(sizes) <= 1
+    if not are_years and is_run and is_balanced:
+        return "classes"
+    likely = are_years or not (is_run or (is_balanced and sizes.min() > 1))
+    has_features = np.shape(X)[:1] == values.shape
+    strictly = is_run and not are_years and len(distinct) <= _MOST_IN_FAMILIES
+    ordered = _follows_order(X, values, strictly) if has_features else None
     return "numbers" if (likely if ordered is None else ordered) else "classes"
 
 
@@ -78,10 +82,11 @@ def target_of_data(data: Dataset) -> str:
     return target_of(data.y, data.items if has_features else None, data.target)
 
 
-def _follows_order(X: np.ndarray, values: np.ndarray) -> bool | None:
+def _follows_order(X: np.ndarray, values: np.ndarray, strictly: bool) -> bool | None:
     """Whether items of nearby values are about as alike as items of one value. None if unclear.
 
-    That holds for prices and years, and not for people or products that are given numbers.
+    That holds for prices and years, and not for people or products that are given numbers. Classes
+    are often numbered by family, so `strictly` even a small step from one value to the next counts.
     """
     rng = np.random.default_rng(0)
     ranks = np.unique(values, return_inverse=True)[1]
@@ -102,16 +107,22 @@ def _follows_order(X: np.ndarray, values: np.ndarray) -> bool | None:
         products = np.vecdot(Z[first], Z[second])
         return float(products.mean()), float(products.std() / len(first) ** 0.5)
 
+    def apart(steps: int) -> tuple[float, float]:
+        """The likeness of items whose values are so many places apart."""
+        others = np.searchsorted(ranks, ranks + steps)
+        others = np.maximum(others, np.arange(len(ranks)) + np.bincount(ranks)[ranks])
+        inside = np.flatnonzero(others < len(ranks))
+        return likeness(inside, others[inside])
+
     twins = np.flatnonzero(ranks[1:] == ranks[:-1])
     same, same_error = likeness(twins, twins + 1)
-    # A twentieth of the values further on, since classes are often numbered by family.
-    further = np.searchsorted(ranks, ranks + max(ranks[-1] // 20, 1))
-    further = np.maximum(further, np.arange(len(ranks)) + np.bincount(ranks)[ranks])
-    inside = np.flatnonzero(further < len(ranks))
-    near, near_error = likeness(inside, further[inside])
-    if near > 4 * near_error and near > 0.7 * same:
-        return True
-    return False if 0.4 * same - near > 2 * np.hypot(0.4 * same_error, near_error) else None
+    (beside, beside_error), (near, near_error) = apart(1), apart(max(ranks[-1] // 20, 1))
+    if 0.4 * same - near > 2 * np.hypot(0.4 * same_error, near_error):
+        return False
+    step = same - beside - 0.15 * (np.vdot(Z, Z) / len(Z) - beside)
+    if strictly and step > 2 * np.hypot(same_error, beside_error):
+        return False
+    return True if near > 4 * near_error and near > 0.7 * same else None
 
 
 def as_numbers(y: Any, n_items: int) -> np.ndarray:

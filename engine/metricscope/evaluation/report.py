@@ -17,6 +17,7 @@ from metricscope.evaluation.ranking import (
     smallest,
     vote,
 )
+from metricscope.evaluation.regression import NEIGHBOURS, regression_scores
 from metricscope.evaluation.task import Task
 from metricscope.evaluation.verification import ROC, roc_curve
 from metricscope.support.blocks import blocks
@@ -24,6 +25,9 @@ from metricscope.support.blocks import blocks
 K = 5
 CMC_LENGTH = 20
 SCORE_TITLES = {
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
     "auc": "AUC",
     "eer": "EER",
     "verification": "Verification accuracy",
@@ -40,7 +44,7 @@ SCORE_TITLES = {
     "knn": f"{K}-NN accuracy",
     "accuracy": "Accuracy",
 }
-LOWER_IS_BETTER = frozenset({"eer"})
+LOWER_IS_BETTER = frozenset({"eer", "rmse", "mae"})
 #: The scores that need each query's gallery sorted.
 NEEDS_SORTING = frozenset({"map", "map_at_r", "ndcg", "precision", "recall"})
 
@@ -76,6 +80,8 @@ class Report:
     predicted: np.ndarray | None
     #: On request, the distances and items that lead each of `shot_ranks`: (queries, repeats, k).
     listing: tuple[np.ndarray, ...] | None = None
+    #: For a numeric target, each query's predicted value.
+    estimates: np.ndarray | None = None
 
     @property
     def n_unmatched(self) -> int:
@@ -88,6 +94,8 @@ class Report:
 
     def with_scores(self, **scores: float) -> "Report":
         """This report with further scores, by their names in SCORE_TITLES."""
+        if self.task.values is not None:  # a number is neither the same nor different
+            scores.pop("verification", None)
         return replace(self, scores=_in_order(self.scores | scores))
 
     def confusion(self) -> tuple[np.ndarray, np.ndarray] | None:
@@ -104,6 +112,13 @@ class Report:
         if self.task.groups is None:
             return {}
         groups = self.task.groups[self.task.queries]
+        if self.task.values is not None and self.estimates is not None:
+            true = self.task.values[self.task.queries]
+            return {
+                int(group): {"queries": int((groups == group).sum())}
+                | regression_scores(true[groups == group], self.estimates[groups == group])
+                for group in np.unique(groups)
+            }
         return {
             int(group): {"queries": int((groups == group).sum())}
             | _query_scores(
@@ -128,6 +143,8 @@ def evaluate(
     accuracy needs a threshold, and is added by `Report.at_threshold`. `listed` asks for
     `Report.listing`.
     """
+    if task.values is not None:
+        n_neighbours, first_ranks_only = max(n_neighbours, NEIGHBOURS), True
     rankings, shots, nearest, cells, listings = [], [], [], [], []
     width = max(len(task.gallery), 0 if task.shots is None else task.shots.size)
     for rows in blocks(len(task.queries), 2**23 // width):
@@ -168,13 +185,18 @@ def evaluate(
     pair_distances = np.concatenate(cells) if cells else distances.paired(*task.pairs.T)
     roc = roc_curve(pair_distances, task.same)
     scores = {"auc": roc.auc, "eer": roc.eer}
-    if not task.closed:
+    estimates = None
+    if task.values is not None:
+        estimates = task.values[neighbours[:, :NEIGHBOURS]].mean(axis=1)
+    if not task.closed or estimates is not None:
         predicted = None
     elif n_neighbours:
         votes = task.labels[neighbours[:, :K]]
         scores["knn"] = float(np.mean(vote(votes) == task.labels[task.queries]))
         predicted = votes[:, 0] if predicted is None else predicted
     scores |= _query_scores(task, ranking, shot_ranks, predicted, np.ones(len(shot_ranks), bool))
+    if task.values is not None and estimates is not None:
+        scores = regression_scores(task.values[task.queries], estimates) | {"auc": roc.auc}
     return Report(
         task,
         _in_order(scores),
@@ -187,6 +209,7 @@ def evaluate(
         neighbour_distances,
         predicted,
         tuple(map(np.concatenate, zip(*listings, strict=True))) or None,
+        estimates,
     )
 
 

@@ -44,6 +44,8 @@ class Task:
     copies: np.ndarray | None = None
     #: The queries that were left out to save time, where their items are still in `items`.
     skipped: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    #: Each item's numeric target, if there is one. `labels` are then its bands.
+    values: np.ndarray | None = None
     #: What the split found of copies.
     copy_count: CopyCount = field(default_factory=CopyCount)
     #: Under judgements, what says which answers are right, in place of the labels.
@@ -91,6 +93,8 @@ def sides_of(supervision: Supervision, split: Split) -> Sides:
     """Who asks and who is searched, under a protocol with labels."""
     labels, held = supervision.labels, split.held_out
     assert labels is not None
+    if supervision.values is not None:
+        return Sides(held, split.train, closed=True)
     asks = np.ones(len(held), bool)
     if supervision.is_distractor is not None:
         asks = ~supervision.is_distractor[held]
@@ -157,6 +161,7 @@ def _label_task(
         part.cameras,
         part.groups,
         copies=part.copies if shared else None,
+        values=part.values,
         copy_count=split.copies,
     )
     if shared and task.cameras is None and len(queries) == len(gallery):

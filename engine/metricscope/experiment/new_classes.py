@@ -67,6 +67,8 @@ def holds_out_classes(study: Study) -> bool:
 def needs_new_classes(study: Study) -> bool:
     """Whether there are many classes, and the study's own test has those of its training."""
     labels = study.supervision.labels
+    if study.supervision.values is not None:
+        return False
     if labels is None or study.test.train_pairs is not None or holds_out_classes(study):
         return False
     return len(np.unique(labels[study.supervision.identified])) >= FEWEST_CLASSES
@@ -76,8 +78,8 @@ class NewClasses:
     """A `fit` on the development items of most classes, and its `scores` on all of the others."""
 
     def __init__(self, study: Study, learner: Learner) -> None:
-        if study.supervision.labels is None:
-            raise InputError("Holding out classes needs a label for each item. Give labels.")
+        if study.supervision.labels is None or study.supervision.values is not None:
+            raise InputError("Holding out classes needs a class for each item. Give labels.")
         parts = split(study.supervision, "identities", study.seed, _HELD_OUT_FRACTION)
         parts = replace(parts, train=np.intersect1d(parts.train, study.test.train))
         training = study.training_of(parts)

@@ -168,7 +168,9 @@ class Comparison(Batch):
 
 
 def headline_score(study: Study) -> str:
-    """AUC for pairs, accuracy for classes seen in training, and rank-1 for unseen ones."""
+    """R² for numbers, AUC for pairs, accuracy for known classes, and rank-1 for unseen ones."""
+    if study.supervision.values is not None and study.test.held_out_pairs is None:
+        return "r2"
     if study.test.held_out_pairs is not None:
         return "auc"
     return "accuracy" if sides_of(study.supervision, study.test).closed else "rank1"
@@ -201,7 +203,8 @@ def compare(
     data : str, path, Dataset, Spec, array-like or (X, y)
         A sample's name, or anything else that `load` takes.
     methods : list or mapping, optional
-        Names, (name, settings) pairs and learners; or a mapping from row names to those. By
+        Names, (name, settings) pairs, learners and scikit-learn transformers, whose output is
+        compared by Euclidean distance; or a mapping from row names to those. By
         default, every method that applies is run.
     splits : int or list of int, default=5
         The number of splits, or their seeds. Seeds that repeat a split are dropped.

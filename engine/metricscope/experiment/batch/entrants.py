@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from metricscope.errors import InputError
+from metricscope.experiment.batch.transformers import Transformed, is_transformer, name_of
 from metricscope.experiment.study import Study
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
@@ -27,10 +28,10 @@ def applicable(study: Study) -> list[str]:
 def entrants(methods: Any, settings: Mapping[str, Any], tune: bool) -> dict[str, Learner]:
     """Learners by name, from a list of methods or a mapping of names to them.
 
-    A method is a catalogue name, a (name, settings) pair or a learner. `settings` go to every
-    method that has them and was not given its own.
+    A method is a catalogue name, a (name, settings) pair, a learner or a transformer. `settings`
+    go to every method that has them and was not given its own.
     """
-    methods = [methods] if isinstance(methods, str | Learner) else methods
+    methods = [methods] if isinstance(methods, str) or hasattr(methods, "fit") else methods
     if not isinstance(methods, Mapping | list | tuple) or not methods:
         raise InputError("methods must be a list of names or learners. Pass labels as y=labels.")
     named = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
@@ -63,15 +64,17 @@ def _resolve(method: Any) -> tuple[str, Learner, set[str]]:
         case (str() as name, Mapping() as settings):
             entry = catalogue.method(name)
             return entry.name, entry.build(settings), {*entry.implied, *settings}
-        case type() if issubclass(method, Learner):
+        case type() if issubclass(method, Learner) or is_transformer(method):
             return _resolve(method())
         case Learner():
             defaults = {name: entry.default for name, entry in settings_of(method).items()}
             given = {n for n in defaults if repr(getattr(method, n)) != repr(defaults[n])}
             return type(method).__name__, method, given
+        case _ if is_transformer(method):
+            return name_of(method), Transformed(method), {"transformer"}
     raise InputError(
-        f"{method!r} is not a method. Use a name such as 'drml', a (name, settings) pair, or a "
-        "Learner."
+        f"{method!r} is not a method. Use a name such as 'drml', a (name, settings) pair, a "
+        "Learner, or a scikit-learn transformer, which has fit and transform."
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset, ItemKind
 from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
+from metricscope.data.targets import as_numbers, unlabelled_mark
 from metricscope.errors import InputError
 from metricscope.experiment.model.contents import check_separable
 from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
@@ -20,6 +21,7 @@ from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
 from metricscope.learners.inputs import kind_of
+from metricscope.learners.prediction.pair_input import are_pairs_of
 from metricscope.learners.step import Step
 
 if TYPE_CHECKING:
@@ -171,7 +173,7 @@ class Model:
         ndarray of shape (N, p)
             The embeddings. A method that has none raises InputError.
         """
-        if "transform" not in self.learner.abilities:
+        if not hasattr(self.learner, "transform"):
             raise InputError(f"{self.title} gives distances, but no vectors. Search with nearest.")
         return self.learner.transform(self.features(items))
 
@@ -194,7 +196,7 @@ class Model:
         return self.learner.pairwise_distances(self.features(queries), others)
 
     def predict(self, items: Any) -> np.ndarray:
-        """Give each item a class.
+        """Give each item a class or a number, or tell whether each pair of features is similar.
 
         Parameters
         ----------
@@ -206,10 +208,47 @@ class Model:
         ndarray of shape (N,)
             The predicted labels.
         """
-        return self._predictor().predict(self.features(items))
+        learner, X = self._asked(items)
+        return learner.predict(X)
+
+    def predict_proba(self, items: Any) -> np.ndarray:
+        """Estimate the probability of each class, as `Learner.predict_proba` does.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (N, n_classes)
+            The probabilities, with the classes in sorted order.
+        """
+        if self.learner.target_ == "numbers":
+            raise InputError("This model predicts numbers, not classes. Use predict.")
+        learner, X = self._asked(items)
+        return learner.predict_proba(X)
+
+    def decision_function(self, items: Any) -> np.ndarray:
+        """Score each class or pair, as `Learner.decision_function` does.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, Dataset or path
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (N, n_classes), or (N,) for two classes and for pairs
+            The scores.
+        """
+        if self.learner.target_ == "numbers":
+            raise InputError("This model predicts numbers, not classes. Use predict.")
+        learner, X = self._asked(items)
+        return learner.decision_function(X)
 
     def score(self, items: Any, y: Any) -> float:
-        """Measure the accuracy of `predict`.
+        """Measure the accuracy of `predict`, or its R² for a numeric target.
 
         Parameters
         ----------
@@ -221,9 +260,10 @@ class Model:
         Returns
         -------
         float
-            The fraction of the items that are given the right label.
+            The fraction of the items that are given the right label, or R².
         """
-        return self._predictor().score(self.features(items), y)
+        learner, X = self._asked(items)
+        return learner.score(X, y)
 
     def encode(self, items: Any, ids: Any = None, labels: Any = None) -> Gallery:
         """Embed items, and keep their ids and labels beside them.
@@ -282,7 +322,9 @@ class Model:
         labels = labels if learner.reference_ is None else learner.reference_[1]
         learner.metric_ = replace(learner.metric_, classifier=None)
         check_separable(learner.metric_, labels, self.title)
-        learner.reference_ = learner.classes_ = learner.search_ = None
+        learner.reference_ = learner.search_ = None
+        learner.classes_ = learner.classes_ if learner.target_ == "pairs" else None
+        learner._threshold = getattr(learner, "threshold_", None)  # until then it keeps the items
         return replace(self, learner=learner, gallery=None)
 
     def cut(self, dimension: int | None = None, precision: str = "float32") -> "Model":
@@ -376,17 +418,30 @@ class Model:
             )
         return self.gallery
 
+    def _asked(self, items: Any) -> tuple[Learner, Any]:
+        """The learner that predicts these items or pairs, and their features."""
+        is_array = isinstance(items, np.ndarray | list) and self.input_format.descriptor is None
+        if is_array and are_pairs_of(items, self.input_format.shape):
+            return self.learner, items
+        return self._predictor(), self.features(items)
+
     def _predictor(self) -> Learner:
         """The learner, which predicts by the gallery if it was saved without its own items."""
         learner, gallery = copy(self.learner), self.gallery
-        if learner.reference_ is None and learner.metric_.classifier is None:
+        is_numeric = learner.target_ == "numbers"
+        if learner.reference_ is None and (is_numeric or learner.metric_.classifier is None):
             if gallery is None or gallery.labels is None:
                 raise InputError(
                     "This model holds no labelled items to predict by. Give it some with "
                     "with_gallery(items, labels=labels), or save it with its data."
                 )
-            learner.classes_, codes = np.unique(gallery.labels, return_inverse=True)
-            learner.reference_ = gallery.embeddings, codes
+            if is_numeric:
+                learner.reference_ = gallery.embeddings, as_numbers(gallery.labels, len(gallery))
+                return learner
+            distinct = np.unique(gallery.labels)
+            known = ~np.isin(gallery.labels, distinct[unlabelled_mark(distinct)])
+            learner.classes_, codes = np.unique(gallery.labels[known], return_inverse=True)
+            learner.reference_, learner.target_ = (gallery.embeddings[known], codes), "classes"
         return learner
 
     def __getattr__(self, name: str) -> Any:

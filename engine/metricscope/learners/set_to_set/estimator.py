@@ -16,6 +16,7 @@ from metricscope.geometry.manifolds.flat import Flat, Positive
 from metricscope.geometry.manifolds.product import Product
 from metricscope.geometry.manifolds.spd import SPD, SPDPoint
 from metricscope.geometry.manifolds.stiefel import QRStiefel, Stiefel
+from metricscope.geometry.matrices import symmetric_part
 from metricscope.learners.metric import Classifier
 from metricscope.learners.plain import without_learning
 from metricscope.learners.set_to_set import setup
@@ -25,6 +26,7 @@ from metricscope.learners.set_to_set.metric import SetToSetMetric
 from metricscope.learners.set_to_set.policy import MOST_CLASSES, SetToSetPolicy
 from metricscope.learners.set_to_set.prediction import tangent_classifier
 from metricscope.learners.set_to_set.settings import DIVERGENCE_LIMITS, SetToSetSettings
+from metricscope.learners.spd_transformer import SPDTransformer
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.batches import fixed_steps, minimize_in_rounds
@@ -38,7 +40,7 @@ _ROUND = 10
 _FEWEST_TO_REGRESS = 3
 
 
-class SetToSet(SetToSetSettings):
+class SetToSet(SPDTransformer, SetToSetSettings):
     """Learn a distance between SPD matrices from many small projections of each.
 
     An n×n matrix is projected to m matrices of size p×p. The distance (Eqs. 2 to 4) is
@@ -141,6 +143,14 @@ class SetToSet(SetToSetSettings):
         return cls(
             n_components, n_manifolds, **{**paper, **as_given, **start, **descent, **settings}
         )
+
+    def _transformed(self, X: np.ndarray) -> np.ndarray:
+        if not isinstance(self.metric_, SetToSetMetric):  # the plain distance was kept
+            return X.copy()
+        small = self.metric_.small_matrices(self.metric_.prepare(X))
+        _, m, p, _ = small.shape
+        joined = np.einsum("nkij,kl->nkilj", symmetric_part(small), np.eye(m))
+        return joined.reshape(len(X), m * p, m * p)
 
     def _manifold(self, start: Point) -> Product:
         W, A, _ = start

@@ -122,6 +122,8 @@ class Validator:
         sorts = self._is_search or self._maximize in NEEDS_SORTING
         brief = {"n_neighbours": 0, "first_ranks_only": not sorts}
         report = score_task(self._task, self._measure(metric), **brief)
+        if self._task.values is not None:
+            return Verdict(report.scores.get("r2", -report.scores["rmse"]), report.scores)
         scores = {"accuracy": report.scores.get("rank1", 0.0)} | report.scores
         if self._maximize != "balanced":
             return Verdict(scores.get(self._maximize, scores["auc"]), report.scores)

@@ -8,7 +8,8 @@ import numpy as np
 
 from metricscope.data.pair_graph import PairGraph
 from metricscope.geometry.manifolds.flat import Positive
-from metricscope.geometry.matrices import expm, (
+from metricscope.geometry.matrices import (
+    expm,
     from_eigenpairs,
     half_vectorize,
     logdet,

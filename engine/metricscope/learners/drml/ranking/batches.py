@@ -5,7 +5,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
+from metricscope.data.derived_pairs import value_gaps
 from metricscope.data.pair_graph import PairGraph
+from metricscope.data.pairs import Pairs
 from metricscope.errors import InputError
 from metricscope.evaluation.relevance import Relevance, chains
 from metricscope.learners.training import Training
@@ -45,6 +47,9 @@ def batches_of(training: Training, n_pairs: int | None = None) -> Batches:
 
     def make() -> Batches:
         supervision = training.supervision
+        by_values = supervision.pairs is None and supervision.item_weights is None
+        if supervision.values is not None and by_values and n_pairs is None:
+            return ValueBatches(supervision.values, training.pairs())
         if not supervision.shapes_pairs and n_pairs is None:
             return LabelBatches(training.labels, supervision.cameras)
         items, same, n_items = supervision.pairs, supervision.same, supervision.n_items
@@ -102,6 +107,25 @@ class LabelBatches:
         means = sparse.csr_array((shares, (self._labels, np.arange(len(X))))) @ X
         offsets = X - means[self._labels]
         return (offsets.T @ offsets).astype(np.float64)
+
+
+class ValueBatches:
+    """Random items with a numeric target. The closer a positive's value, the more it weighs."""
+
+    def __init__(self, values: np.ndarray, pairs: Pairs) -> None:
+        self._values, self._similar = values, pairs.items[pairs.same]
+        self._near, self._far = value_gaps(values)
+
+    def draw(self, rng: np.random.Generator) -> Batch:
+        items = _sample(np.arange(len(self._values)), BATCH_SIZE, rng)
+        gaps = np.abs(self._values[items, None] - self._values[items])
+        negatives = gaps > self._far
+        positives = np.exp(-0.5 * (np.minimum(gaps, self._far) / self._near) ** 2) * ~negatives
+        np.fill_diagonal(positives, 0)
+        return Batch(items, slice(None), slice(None), positives.astype(np.float32), negatives)
+
+    def scatter(self, X: np.ndarray) -> np.ndarray:
+        return PairGraph(self._similar, len(X)).scatter(np.ones(len(self._similar)), X)
 
 
 class PairBatches:
