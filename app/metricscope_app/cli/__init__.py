@@ -19,6 +19,7 @@ COMMANDS = {
     "lessons": "Check that the takeaways of some lessons are what happens.",
     "fit": "Learn a distance, score it on held-out items, and save the model.",
     "compare": "Score several methods on the same splits.",
+    "shrink": "Chart quality against the size of embeddings, and choose the smallest.",
     "export": "Write a saved model as a matrix, for ONNX or for sentence-transformers.",
     "query": "Find nearest neighbours with a saved model.",
 }

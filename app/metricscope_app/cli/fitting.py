@@ -1,7 +1,6 @@
 """The stages of `metricscope fit`: search, fit, score, fit again on everything."""
 
 import signal
-import sys
 from _thread import interrupt_main
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -11,7 +10,6 @@ from threading import Timer
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from metricscope.errors import InputError
 from metricscope.experiment.new_classes import NewClasses, holds_out_classes, needs_new_classes
@@ -23,8 +21,7 @@ from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
 from metricscope.learners.tuning.calibration import Calibration, plain_threshold
 from metricscope.learners.tuning.search import Search
-from metricscope.support.ticking import ticking
-from metricscope_app.cli.terminal import say, waiting
+from metricscope_app.cli.terminal import progress_bar, say, waiting
 
 #: After Ctrl-C, fitting and scoring may go on for this many seconds. Then the model is saved.
 GRACE_SECONDS = 1.0
@@ -103,7 +100,7 @@ class Fitting:
             )
 
     def _search(self, fit: Fit) -> None:
-        with _bar("Choosing settings", "{percentage:3.0f}% |{bar:20}|", total=1.0) as bar:
+        with progress_bar("Choosing settings", "{percentage:3.0f}% |{bar:20}|", total=1.0) as bar:
             for state in fit.search_states():
                 bar.n = min(state.progress, 1.0)
                 self._leader = None if state.best.is_plain else state.best.step or self._leader
@@ -122,7 +119,7 @@ class Fitting:
 
     def _follow(self, steps: Generator[Step, None, None], title: str) -> bool:
         """Take steps until the last one, or Ctrl-C. Returns whether the last one came."""
-        with closing(steps), _bar(title, "step {n}") as bar:
+        with closing(steps), progress_bar(title, "step {n}") as bar:
             for step in steps:
                 self._best = step.better_of(self._best)
                 bar.set_postfix_str(f"cost {step.cost:.6g}", refresh=False)
@@ -193,17 +190,3 @@ class Fitting:
             say(f"Keeping the model that was scored. {error}")
         if self.refitted:
             self.learner, self.n_fitted = learner, len(features)
-
-
-@contextmanager
-def _bar(title: str, layout: str, total: float | None = None) -> Iterator[tqdm]:
-    """A progress line, which a log file gets seldom."""
-    bar = tqdm(
-        desc=title,
-        total=total,
-        bar_format="{desc}: " + layout + "{postfix} [{elapsed}]",
-        miniters=0,
-        mininterval=0.1 if sys.stderr.isatty() else 10,
-    )
-    with bar, ticking(bar.refresh):
-        yield bar

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from metricscope.support.ticking import ticking
 
 if TYPE_CHECKING:
+    from tqdm import tqdm
+
     from metricscope.data.dataset import Dataset
 
 #: The seconds that work may take before it is announced.
@@ -39,6 +41,22 @@ def waiting(title: str) -> Iterator[None]:
     finally:
         if shown and is_live:
             say("")
+
+
+@contextmanager
+def progress_bar(title: str, layout: str, total: float | None = None) -> Iterator["tqdm"]:
+    """A progress line, which a log file gets seldom."""
+    from tqdm import tqdm
+
+    bar = tqdm(
+        desc=title,
+        total=total,
+        bar_format="{desc}: " + layout + "{postfix} [{elapsed}]",
+        miniters=0,
+        mininterval=0.1 if sys.stderr.isatty() else 10,
+    )
+    with bar, ticking(bar.refresh):
+        yield bar
 
 
 def say_read(data: "Dataset") -> None:

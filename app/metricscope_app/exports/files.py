@@ -32,8 +32,12 @@ class Moment:
 
     def file_name(self, ending: str) -> str:
         """Such as plants-drml-scores.csv, with nothing in it that a file system refuses."""
-        stem = re.sub(r"\W+", "-", f"{self.run.study.dataset.name[:60]} {self.run.spec.method}")
-        return stem.strip("-") + ending
+        return file_name(self.run.study.dataset.name, self.run.spec.method, ending)
+
+
+def file_name(data: str, subject: str, ending: str) -> str:
+    """A download's name, from that of its data set."""
+    return re.sub(r"\W+", "-", f"{data[:60]} {subject}").strip("-") + ending
 
 
 @dataclass(frozen=True)

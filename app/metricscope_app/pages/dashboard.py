@@ -17,6 +17,7 @@ from metricscope_app.components.widget import box
 from metricscope_app.lessons.views.page import lessons_page, with_contents
 from metricscope_app.pages.compare.page import ComparePage
 from metricscope_app.pages.save.page import save_page
+from metricscope_app.pages.shrink.page import ShrinkPage
 from metricscope_app.pages.sweep.page import SweepPage
 from metricscope_app.pages.your_data.page import your_data_page
 from metricscope_app.state.runner import Runner
@@ -98,6 +99,7 @@ PAGES: dict[str, Callable[[Store], Any]] = {
     "Lessons": lessons_page,
     ComparePage.title: lambda store: ComparePage(store).panel,
     SweepPage.title: lambda store: SweepPage(store).panel,
+    ShrinkPage.title: lambda store: ShrinkPage(store).panel,
     "Your data": your_data_page,
     "Save": save_page,
 }

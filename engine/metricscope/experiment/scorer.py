@@ -17,6 +17,8 @@ from metricscope.support.lazy import lazy
 
 #: Final scores take at most this many times the distances that a live frame can afford.
 _FINAL_EFFORT = 5_000
+#: Data of more values are scored against a part of their gallery, on at most so many distances.
+_MOST_VALUES, _DISTANCES_OF_LARGE_DATA = 2**26, 100_000_000
 
 
 def most_distances(learner: Learner, training: Training) -> int:
@@ -44,13 +46,17 @@ class Scorer:
         max_distances: int | None = None,
         whole_gallery: bool = True,
     ) -> None:
+        if study.features.size > _MOST_VALUES:
+            max_distances = min(max_distances or _DISTANCES_OF_LARGE_DATA, _DISTANCES_OF_LARGE_DATA)
+            whole_gallery = False
         self.task = make_task(study.supervision, parts, study.seed, max_distances, whole_gallery)
         self._X = fitted_on.imputed(study.features[self.task.items])
-        self._measure = Measurer(self._X)
+        #: Gives the distances among the task's items under a metric.
+        self.measure = Measurer(self._X)
 
     def __call__(self, metric: Metric, n_neighbours: int = K, listed: bool = False) -> Scored:
         """Score on validation items, whose own pairs set the threshold."""
-        distances = self._measure(metric)
+        distances = self.measure(metric)
         report = score_task(self.task, distances, n_neighbours=n_neighbours, listed=listed)
         if (accuracy := cross_validated_accuracy(self.task, report.pair_distances)) is not None:
             report = report.with_scores(verification=accuracy)
@@ -64,9 +70,9 @@ class Scorer:
     @lazy
     def _paired(self) -> tuple[Measurer, np.ndarray]:
         items, places = np.unique(self.task.pairs, return_inverse=True)
-        measure = self._measure if len(items) == len(self._X) else Measurer(self._X[items])
+        measure = self.measure if len(items) == len(self._X) else Measurer(self._X[items])
         return measure, places.reshape(-1, 2)
 
     def test(self, metric: Metric) -> Report:
         """Score on test items. They set no threshold, so `Report.at_threshold` must add one."""
-        return score_task(self.task, self._measure(metric))
+        return score_task(self.task, self.measure(metric))

@@ -7,20 +7,33 @@ from typing import Any
 
 import numpy as np
 
+from metricscope.data.dataset import Dataset
 from metricscope.data.readers.options import listed
 from metricscope.data.samples import SAMPLES
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.provenance import AND, naming, portable, stands_in
+from metricscope.experiment.sizes.size import Size
 from metricscope.experiment.spec import Spec
 from metricscope.learners.step import Step
 
 _ALWAYS_SHOWN = ("data", "method", "seed")
 _WIDTH = 72
-_SCRIPT = """\
+_OPENING = """\
 import metricscope as ms
 
 {needs}spec = ms.Spec(
 {arguments})
+"""
+_SHRINK = """\
+sizes = ms.Shrinking(ms.Study({study}), spec=spec)
+for doing in sizes.steps():
+    pass
+print(sizes)
+
+# Keep it with ms.save(model, "model.msmodel").
+model = sizes.model({size.dimension}, {size.precision!r}, {size.method!r})
+"""
+_SCRIPT = """\
 run = ms.Run({run})
 frame = run.frame(run.reach({iteration}))
 
@@ -64,9 +77,25 @@ def python_script(
     >>> python_script(ms.Run(ms.Spec("rods", "kissme"))).splitlines()[0]
     'import metricscope as ms'
     """
-    data, needs, listing = run.study.dataset, [], ""
-    spec = portable(run.spec, data)
-    if dataset is None and stands_in(run.spec, data):
+    opening, dataset = _opening(run.spec, run.study.dataset, dataset, files)
+    options = ["spec"] + [f"ms.Study(spec, {dataset})"] * bool(dataset)
+    options += [f"effort={run.effort!r}"] * (run.effort != 1)
+    iteration = run.step_or_kept(step).iteration
+    return opening + _SCRIPT.format(run=", ".join(options), iteration=iteration)
+
+
+def shrink_script(spec: Spec, data: Dataset, size: Size, files: Sequence[str] = ()) -> str:
+    """A script that scores every size of a Spec's data, and takes the model of one."""
+    opening, dataset = _opening(spec, data, None, files)
+    return opening + _SHRINK.format(study=f"spec, {dataset}" if dataset else "spec", size=size)
+
+
+def _opening(
+    asked: Spec, data: Dataset, dataset: str | None, files: Sequence[str]
+) -> tuple[str, str | None]:
+    """The lines that make `spec`, and the code for its Dataset if the Spec cannot load that."""
+    spec, needs, listing = portable(asked, data), [], ""
+    if dataset is None and stands_in(asked, data):
         dataset = "data"
         needs.append("`data` is your Dataset, such as ms.load(X, y=y).")
     elif dataset is None and spec.data not in SAMPLES:
@@ -75,20 +104,14 @@ def python_script(
         if len(files) > 1 or spec.data != naming(files):
             read = "".join(f", {name}={value!r}" for name, value in spec.read.items())
             dataset, listing = f"ms.load(files{read})", f"files = {_names(files)}\n"
-    in_memory = {k: v for k, v in run.spec.read.items() if k not in spec.read and v is not None}
+    in_memory = {k: v for k, v in asked.read.items() if k not in spec.read and v is not None}
     values = vars(spec) | {"read": {} if dataset else {**spec.read, **in_memory}}
     usual, arguments = Spec(), ""
     for name in (entry.name for entry in fields(Spec)):
         if name in _ALWAYS_SHOWN or values[name] != getattr(usual, name):
             arguments += f"    {name}={_source(name, values[name], needs)},\n"
-    options = ["spec"] + [f"ms.Study(spec, {dataset})"] * bool(dataset)
-    options += [f"effort={run.effort!r}"] * (run.effort != 1)
-    return _SCRIPT.format(
-        needs="".join(f"# {sentence}\n" for sentence in needs) + listing,
-        arguments=arguments,
-        run=", ".join(options),
-        iteration=run.step_or_kept(step).iteration,
-    )
+    notes = "".join(f"# {sentence}\n" for sentence in needs)
+    return _OPENING.format(needs=notes + listing, arguments=arguments), dataset
 
 
 def _names(names: Sequence[str]) -> str:

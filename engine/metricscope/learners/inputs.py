@@ -24,6 +24,7 @@ from metricscope.learners.prediction.pair_input import (
     shape_of,
 )
 from metricscope.learners.training import Training
+from metricscope.support.blocks import blocks
 
 _KIND_WORDS = {
     "vectors": "vectors of shape (N, n)",
@@ -253,21 +254,25 @@ def _check_kind(learner: Any, X: np.ndarray) -> None:
 def _check_finite(X: np.ndarray) -> None:
     if X.dtype.kind != "f":
         return
-    flat = X.ravel(order="K")
-    with np.errstate(all="ignore"):
-        if np.sqrt(float(flat @ flat)) < _LARGEST:  # one quick pass clears all sound input
-            return
-    bad = ~np.isfinite(X) | (np.abs(X, dtype=np.float64) > _LARGEST)
-    if bad.any():
-        item, *place = (int(i) for i in np.unravel_index(bad.argmax(), X.shape))
+    first, count = None, 0
+    for rows in blocks(len(X), 2**20 * len(X) // max(X.size, 1)):
+        flat = X[rows].ravel(order="K").astype(np.result_type(X.dtype, np.float32), copy=False)
+        with np.errstate(all="ignore"):
+            if np.sqrt(float(flat @ flat)) < _LARGEST:  # one quick pass clears all sound input
+                continue
+        bad = ~np.isfinite(X[rows]) | (np.abs(X[rows], dtype=np.float64) > _LARGEST)
+        if first is None and bad.any():
+            first = rows.start * X[0].size + int(bad.argmax())
+        count += int(np.count_nonzero(bad))
+    if first is not None:
+        item, *place = (int(i) for i in np.unravel_index(first, X.shape))
         value = X[(item, *place)]
         where = f"item {item}, " + (f"feature {place[0]}" if X.ndim == 2 else f"entry {place}")
         if np.isfinite(value):
             raise InputError(f"X holds {value:.3g} at {where}. Rescale it to below {_LARGEST:g}.")
         what = "NaN" if np.isnan(value) else "an infinite value (inf)"
         raise InputError(
-            f"X contains {what} at {where}. Fill in or remove such values "
-            f"({np.count_nonzero(bad):,} in all)."
+            f"X contains {what} at {where}. Fill in or remove such values ({count:,} in all)."
         )
 
 

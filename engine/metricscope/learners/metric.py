@@ -140,7 +140,12 @@ class Metric(Record):
             One embedding for each item.
         """
         parts = blocks(len(X), min(2**23 // X[0].size, 4096))  # keeps the stages' copies small
-        return np.concatenate([self.embed(self.prepare(X[rows])) for rows in parts])
+        first = self.embed(self.prepare(X[parts[0]]))
+        embeddings = np.empty_like(first, shape=(len(X), *first.shape[1:]))
+        embeddings[parts[0]] = first
+        for rows in parts[1:]:
+            embeddings[rows] = self.embed(self.prepare(X[rows]))
+        return embeddings
 
     def pairwise(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """Embed two sets of items, and measure the distance from each query to each gallery item.

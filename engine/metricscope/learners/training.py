@@ -12,6 +12,7 @@ from metricscope.evaluation.relevance import Relevance
 from metricscope.evaluation.supervision import Supervision
 from metricscope.support.lazy import lazy
 from metricscope.support.memo import Memo
+from metricscope.support.rows import take_rows
 
 #: A sample takes so many items of each class before it takes more of any.
 _OF_ONE_CLASS = 10
@@ -28,6 +29,7 @@ class Training:
     """Finite features and their supervision. X may be the user's own array: never write to it.
 
     `kind` is "vectors" (N, n), "spd" (N, n, n) or "subspaces" (N, n, k).
+    A large part of a memory-mapped file stays on disk for as long as X is only indexed by rows.
     Vectors keep the user's numeric type; the other kinds are float64.
     """
 
@@ -117,7 +119,8 @@ class Training:
         """Some of the items, with the pairs among them that are in `pair_rows`."""
         supervision = self.supervision.take(items, pair_rows)
         positions = items if self.positions is None else self.positions[items]
-        return Training(self.given[items], self.kind, supervision, protocol, self.seed, positions)
+        X = take_rows(self.given, items)
+        return Training(X, self.kind, supervision, protocol, self.seed, positions)
 
     def sample(self, count: int) -> "Training":
         """About `count` of the items, with similar pairs among them, or all if there are fewer."""

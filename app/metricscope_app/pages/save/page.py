@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Callable
 from copy import copy
 from functools import partial
 from typing import Any
@@ -29,6 +30,7 @@ class Save(Scripted):
     """A file goes through the visitor's own connection, so it has no address to be found at."""
 
     script = "save"
+    page = "Save"
     follows = ("page", "frame")
 
     def __init__(self, store: Store) -> None:
@@ -38,7 +40,7 @@ class Save(Scripted):
         self.background.param.watch(lambda *events: self.update(), ["doing", "error"])
 
     def update(self) -> None:
-        if self.store.asked.page == "Save":
+        if self.store.asked.page == self.page:
             super().update()
 
     def content(self) -> Any:
@@ -82,16 +84,16 @@ class Save(Scripted):
         moment = Moment(
             copy(store.shown.run), step, tested, dropped_names(store.shown.origin.dataset)
         )
+        self.deliver(ticket, moment.file_name(download.ending), partial(download.make, moment))
+
+    def deliver(self, ticket: float, name: str, make: Callable[[], bytes]) -> None:
+        """Make a file in the background, and send it to the browser that holds the ticket."""
 
         def offer(data: bytes) -> None:
-            self._name, self._bytes = moment.file_name(download.ending), data
+            self._name, self._bytes = name, data
             self.on_piece(ticket, 0)
 
-        self.background.start(
-            "Making the file",
-            partial(download.make, moment),
-            offer,
-        )
+        self.background.start("Making the file", make, offer)
 
     def on_piece(self, ticket: float, offset: int) -> None:
         """Send a piece of the file to the browser that holds the ticket."""

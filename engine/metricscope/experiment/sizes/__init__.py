@@ -1,0 +1,1 @@
+"""How small embeddings can be made: the scores of each size, and their chart."""
