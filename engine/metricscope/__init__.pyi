@@ -15,6 +15,8 @@ from metricscope.experiment.model.fitted import Model as Model
 from metricscope.experiment.model_file import load_model as load_model
 from metricscope.experiment.model_file import save as save
 from metricscope.experiment.new_classes import score_new_classes as score_new_classes
+from metricscope.experiment.sizes.shrinking import Shrinking as Shrinking
+from metricscope.experiment.sizes.shrinking import shrink as shrink
 from metricscope.experiment.spec import Spec as Spec
 from metricscope.experiment.study import Study as Study
 from metricscope.learners.base import Learner as Learner

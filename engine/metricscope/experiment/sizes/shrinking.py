@@ -361,7 +361,7 @@ class Shrinking:
         return self.image("svg").decode() if self.sizes else None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _Untied(ItemDistances):
     """Distances between codes, with ties in an arbitrary order, as an index would return them.
 
@@ -374,7 +374,7 @@ class _Untied(ItemDistances):
     @classmethod
     def of(cls, tied: ItemDistances) -> "_Untied":
         surplus = 1e-5 * np.random.default_rng(0).random(len(tied.embeddings))
-        return cls(tied.metric, tied.embeddings, surplus)
+        return cls(tied.metric, tied.embeddings, surplus=surplus)
 
     def matrix(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         distances = super().matrix(queries, gallery)
