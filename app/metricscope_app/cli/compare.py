@@ -167,10 +167,11 @@ def _json(comparison: "Comparison", table: "pd.DataFrame") -> str:
 
 
 def _text(table: "pd.DataFrame") -> str:
-    from metricscope.evaluation.report import SCORE_TITLES
+    from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
 
     score, records = table.attrs["score"], _records(table.reset_index())
-    others = [name for name in ("auc", "rank1", "map") if name in table and name != score]
+    usual = SEARCH_SCORES if score in SEARCH_SCORES else ("auc", "rank1", "map")
+    others = [name for name in usual if name in table and name != score]
     header = ["Method", SCORE_TITLES[score], "SD", "Gap", "Within noise"]
     header += [*(SCORE_TITLES[name] for name in others), "Seconds", "Splits"]
     columns = ["method", "mean", "std", "gap", "within_noise", *others, "seconds", "splits"]

@@ -164,10 +164,11 @@ def study_from(args: argparse.Namespace, spec: "Spec") -> "Study":
     with waiting("Reading the data"):
         data = load(source_of(args.data), **spec.read)
     say_read(data)
-    if data.y is None and data.pairs is None:
+    if data.y is None and data.pairs is None and data.label_sets is None:
         raise InputError(
             "No labels were found. Name their column or variable with --label, or give "
-            "--labels-file or --pairs-file. Pictures go in one folder for each class."
+            "--labels-file or --pairs-file. Pictures go in one folder for each class, and "
+            "queries and documents need judgements, as in qrels.tsv."
         )
     with waiting("Describing and splitting the items"):
         return Study(spec, data)

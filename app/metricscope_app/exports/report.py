@@ -11,7 +11,7 @@ import jinja2
 import numpy as np
 
 from metricscope import __version__
-from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
+from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES, SEARCH_SCORES
 from metricscope.experiment.live.frame import Frame
 from metricscope.experiment.live.neighbours import Neighbours
 from metricscope.experiment.live.run import Run
@@ -73,6 +73,7 @@ def html_report(
     frame, study = run.frame(run.step_or_kept(step)), run.study
     scores = [frame.scores, run.test_scores(frame.step)] if test else [frame.scores]
     gallery, sheet = _gallery(run, frame)
+    headlines = _HEADLINES if run.task.relevance is None else SEARCH_SCORES
     return _template().render(
         method=run.spec.title,
         data=study.dataset,
@@ -82,7 +83,7 @@ def html_report(
         step=frame.step,
         seed=run.spec.seed,
         all_scores=scores,
-        headlines=[name for name in scores[-1].learned.scores if name in _HEADLINES],
+        headlines=[name for name in scores[-1].learned.scores if name in headlines],
         plots=[(PLOTS[n][0], _svg_uri(frame_image(run, frame, n))) for n in plots_of(frame)],
         gallery=gallery,
         sheet=sheet,

@@ -55,6 +55,11 @@ class Thumbnails:
         data, items = study.dataset, task.items
         names = data.y if data.y is not None else data.ids
         labels = [f"#{i}" if names is None else str(names[i]) for i in items]
+        if data.label_sets is not None:
+            labels = [", ".join(map(str, several)) for several in data.label_sets[items]]
+        if data.texts is not None:
+            texts = zip(labels, data.texts[items], strict=True)
+            labels = [f"{name} · {text}" if text else name for name, text in texts]
         if _pictures(data) is None:
             return cls(labels, _glyphs(study.X, items))
         return cls(labels, lambda position: _cover(_members(data, items[position])))

@@ -79,6 +79,10 @@ def _plan(data: Dataset, spec: Spec) -> tuple[str, ...]:
             "class has two left to learn from. Give four or more items of each class."
         )
     sizes = "{:,} training, {:,} validation and {:,} test items".format(*map(len, parts))
+    if (documents := study.supervision.documents) is not None:
+        counts = (len(np.setdiff1d(part, documents)) for part in parts)
+        sizes = "{:,} training, {:,} validation and {:,} test queries".format(*counts)
+        sizes += ", each against all the documents"
     split = f"{sizes} (held out: {PROTOCOLS[study.protocol].lower()})."
     if data.descriptor is not None:
         return (

@@ -45,6 +45,8 @@ SCORE_TITLES = {
     "accuracy": "Accuracy",
 }
 LOWER_IS_BETTER = frozenset({"eer", "rmse", "mae"})
+#: What judgements are scored by, the main one first.
+SEARCH_SCORES = ("ndcg", "recall", "mrr", "map_at_r")
 #: The scores that need each query's gallery sorted.
 NEEDS_SORTING = frozenset({"map", "map_at_r", "ndcg", "precision", "recall"})
 

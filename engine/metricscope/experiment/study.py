@@ -64,7 +64,8 @@ class Study:
         self.dataset, self.seed = data, spec.seed
         known = data.y, data.groups, data.cameras, data.is_test, data.pairs, data.same, data.folds
         target = target_of_data(data)
-        fields = make_supervision(len(data), *known, data.is_query, target=target)
+        judged = {name: getattr(data, name) for name in ("relevance", "pair_weights", "label_sets")}
+        fields = make_supervision(len(data), *known, data.is_query, target=target, **judged)
         self.supervision = Supervision(len(data), **fields)
         #: What the label codes stand for: the classes, or the bands of a numeric target.
         self.classes = class_names(data.y, fields) if "labels" in fields else None

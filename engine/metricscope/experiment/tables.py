@@ -82,8 +82,10 @@ def embeddings_csv(run: Run, step: Step | None = None) -> bytes:
     # Under a protocol of pairs an item can be in several parts. It is named by the earliest.
     parts[study.validation.held_out] = "validation"
     parts[study.validation.train] = "training"
-    assert model.gallery is not None
-    return vectors_csv(model, model.gallery, split=parts)
+    if (documents := study.supervision.documents) is not None and study.dataset.is_collection:
+        parts[documents] = "document"
+        return vectors_csv(model, model.encode(study.dataset), split=parts)
+    return vectors_csv(model, model.searched, split=parts)
 
 
 def vectors_csv(model: Model, items: Gallery, **columns: np.ndarray) -> bytes:

@@ -58,6 +58,7 @@ function mount(root, send) {
   return (now) => {
     pictures.add(now.pictures)
     write(note, now.note)
+    root.classList.toggle("worded", now.worded)
     const names = Object.keys(now.filters)
     const chip = (i) => h("button.chip", {onclick: () => send(["filter", names[i]])})
     resize(filters, names.length, chip).forEach((button, i) => {
@@ -79,7 +80,7 @@ function mount(root, send) {
       const kind = (side) => (side === 0 ? "before" : side + 1 < sides.length ? "pinned" : "after")
       resize(row, 1 + sides.length, (place) => h(`div.side.${kind(place - 1)}`))
       sides.forEach((found, side) => {
-        const count = Math.min(found.length, Math.floor(12 / sides.length))
+        const count = Math.min(found.length, now.worded ? 3 : Math.floor(12 / sides.length))
         resize(row.children[1 + side], count, () => makeCell(send)).forEach((cell, j) => {
           showItem(cell, query, found[j], now, pictures, kind(side) === "after")
           cell.classList.toggle("spare", j >= Math.floor(8 / sides.length))

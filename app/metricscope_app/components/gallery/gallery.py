@@ -82,6 +82,7 @@ class Gallery(Card):
                 "pins": [(pin.letter, PIN_COLOURS[pin.letter]) for pin in overlays],
                 "before": frame.scores.plain_title,
                 "note": _single_shot_note(frame),
+                "worded": self.store.shown.study.dataset.texts is not None,
                 "rows": lines,
                 "pictures": self._feed.parcel(self.store.shown.thumbnails, items),
             }

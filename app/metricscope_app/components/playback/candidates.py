@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
 from metricscope.experiment.scores import plain_title
 from metricscope.learners import catalogue
 from metricscope.learners.tuning.search import Search, Trial
@@ -27,12 +27,12 @@ class Candidates(Scripted):
         search = search or Search({})
         rows = [self._row(trial, search) for trial in search.trials]
         if search.current and not search.done:
-            rows.append([self._describe(search.current, search), *["…"] * len(_SCORES)])
+            rows.append([self._describe(search.current, search), *["…"] * len(self._scores)])
         running = f"Trying candidates on {search.n_validation:,} validation items…"
         return {
             "summary": search.summary if search.done else running if rows else "Starting…",
             "progress": None if search.done else search.progress,
-            "head": ["Candidate", *(SCORE_TITLES[name] for name in _SCORES)],
+            "head": ["Candidate", *(SCORE_TITLES[name] for name in self._scores)],
             "rows": rows,
             "best": next(
                 (i for i, trial in enumerate(search.trials) if trial is search.best), None
@@ -43,7 +43,13 @@ class Candidates(Scripted):
         scores = trial.verdict.scores if trial.verdict else {}
         text = self._plain_title() if trial.is_plain else self._describe(trial.settings, search)
         reason = f": {trial.error}" if trial.error else ""
-        return [text + reason, *(score_text(name, scores.get(name)) for name in _SCORES)]
+        return [text + reason, *(score_text(name, scores.get(name)) for name in self._scores)]
+
+    @property
+    def _scores(self) -> tuple[str, ...]:
+        study = self.store.shown.study
+        is_search = study is not None and study.supervision.relevance is not None
+        return SEARCH_SCORES[: len(_SCORES)] if is_search else _SCORES
 
     def _plain_title(self) -> str:
         frame = self.store.shown.frame

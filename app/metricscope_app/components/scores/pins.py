@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope_app.components.base import Scripted
@@ -52,8 +52,9 @@ class PinStrip(Scripted):
         for pin in pins.pinned:
             if pin in overlays:
                 scores = overlays[pin].report(frame).scores
+                names = _SCORES if frame.report.task.relevance is None else SEARCH_SCORES[:2]
                 note = " · ".join(
-                    f"{SCORE_TITLES[name]} {score_text(name, scores.get(name))}" for name in _SCORES
+                    f"{SCORE_TITLES[name]} {score_text(name, scores.get(name))}" for name in names
                 )
             elif self.store.shown.run is None:
                 note = "No live run to compare with"

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
 from metricscope.evaluation.task import Task
 from metricscope.experiment.scores import Scores as ScoreSet
 from metricscope_app.components.base import Scripted
@@ -15,6 +15,10 @@ _HEADLINES = {
     "auc": "The chance that a similar pair is nearer than a dissimilar one.",
     "verification": "Same or different, at a threshold set on other unseen pairs. Chance is 50%.",
     "accuracy": "How often the method's own classifier names the right class.",
+    "ndcg": "How near the first ten results come to the best order, with higher grades first.",
+    "recall": "The share of a query's relevant items that are among its first ten results.",
+    "mrr": "Mean reciprocal rank: one over the rank of the first relevant item.",
+    "map_at_r": "For a query with R relevant items, how many of them lead the first R results.",
 }
 
 
@@ -52,7 +56,7 @@ def _tile(name: str, scores: ScoreSet) -> dict[str, Any]:
 
 
 def _count(task: Task) -> str:
-    if task.cells is None:
+    if task.cells is None and task.relevance is None:
         return f"{'a subset of' if task.subset else 'all'} {len(task.same):,} pairs"
     asked, skipped = len(task.queries), len(task.skipped)
     return f"{asked:,} of {asked + skipped:,} queries" if skipped else f"all {asked:,} queries"
@@ -90,6 +94,8 @@ class Scores(Scripted):
         if frame and frame.step.metric.classifier and "accuracy" in frame.report.scores:
             names = ["accuracy", *names[:3]]
         task = frame and frame.report.task
+        if task and task.relevance is not None:
+            names = list(SEARCH_SCORES)
         self.widget.assets = json.dumps([(_title(name, task), _HEADLINES[name]) for name in names])
         notes = [*_notes(frame.scores), str(self.store.shown.study.test.copies)] if frame else []
         return {

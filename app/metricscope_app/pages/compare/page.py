@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from metricscope.errors import InputError
-from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
 from metricscope.experiment.batch.schedule import Batch
 from metricscope.learners import catalogue
 from metricscope.settings import Setting
@@ -132,7 +132,8 @@ def present(comparison: "Comparison", score: str) -> Result:
 
     score = score_to_show(comparison, score, comparison.score)
     table = comparison.table(score).reset_index()
-    others = [name for name in _OTHER_SCORES if name != score and name in table]
+    usual = SEARCH_SCORES if comparison.score == "ndcg" else _OTHER_SCORES
+    others = [name for name in usual if name != score and name in table]
     waiting = {job.name for job in comparison.waiting}
     failed = {outcome.name for outcome in comparison.outcomes if outcome.error}
     rows = []

@@ -168,7 +168,13 @@ class Comparison(Batch):
 
 
 def headline_score(study: Study) -> str:
-    """R² for numbers, AUC for pairs, accuracy for known classes, and rank-1 for unseen ones."""
+    """The score that suits the task.
+
+    It is nDCG for judgements, R² for numbers, AUC for marked pairs, accuracy for known classes,
+    and rank-1 for unseen ones.
+    """
+    if study.supervision.relevance is not None:
+        return "ndcg"
     if study.supervision.values is not None and study.test.held_out_pairs is None:
         return "r2"
     if study.test.held_out_pairs is not None:

@@ -40,7 +40,9 @@ class Batch:
 
     @property
     def unit(self) -> str:
-        """What is held out and counted: "pairs" or "items"."""
+        """What is held out and counted: "queries", "pairs" or "items"."""
+        if self.prepared.dataset.relevance is not None:
+            return "queries"
         return "pairs" if self.prepared.spec.protocol in ("folds", "pairs") else "items"
 
     def resume(self, journal: Journal | str | PathLike[str] | None) -> Self:

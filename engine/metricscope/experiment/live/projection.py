@@ -26,7 +26,7 @@ class Map:
         """The map of some positions in a task, whose label codes are `labels`."""
         points = map_items(distances, items, before.points if before else None)
         classes = np.unique(labels[items])
-        if len(classes) > _MOST_NAMED_CLASSES:
+        if not 1 < len(classes) <= _MOST_NAMED_CLASSES:
             classes = classes[:0]
         members = classes[:, None] == labels[items]
         return cls(items, points, classes, members @ points / members.sum(axis=1)[:, None])

@@ -9,6 +9,7 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset, ItemKind
 from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
+from metricscope.data.readers.matching import some_items
 from metricscope.data.targets import as_numbers, unlabelled_mark
 from metricscope.errors import InputError
 from metricscope.experiment.model.contents import check_separable
@@ -287,7 +288,7 @@ class Model:
         return Gallery(embeddings, ids, None if labels is None else np.asarray(labels))
 
     def with_gallery(self, items: Any, ids: Any = None, labels: Any = None) -> "Model":
-        """Copy this model, with other items to search.
+        """Copy this model, with other items to search. Of a collection, it takes the documents.
 
         Parameters
         ----------
@@ -299,7 +300,7 @@ class Model:
         Model
             The copy.
         """
-        return replace(self, gallery=self.encode(items, ids, labels))
+        return replace(self, gallery=self.encode(_side(self.read(items), False), ids, labels))
 
     def distance_only(self) -> "Model":
         """Give this model without any items, ids or labels, so that it can be shared.
@@ -361,7 +362,7 @@ class Model:
         return replace(self, learner=learner, gallery=gallery)
 
     def nearest(self, queries: Any, k: int = 5) -> Matches:
-        """Find each query's nearest items in the model's gallery.
+        """Find each query's nearest items in the model's gallery. Of a collection, the queries ask.
 
         Parameters
         ----------
@@ -375,7 +376,8 @@ class Model:
         Matches
             The neighbours' `ids`, `labels` and `distances`, each of shape (len(queries), k).
         """
-        return search(self.learner.metric_, self.encode(queries), self.searched, k)
+        asked = self.encode(_side(self.read(queries), True))
+        return search(self.learner.metric_, asked, self.searched, k)
 
     def neighbours_of(self, ids: Any = None, k: int = 5) -> Matches:
         """Find the nearest other items of items that are in the gallery already.
@@ -452,6 +454,17 @@ class Model:
     def __repr__(self) -> str:
         kind, size = self.input_format.kind, len(self.gallery or ())
         return f"Model({self.title} on {kind}, gallery of {size:,})"
+
+
+def _side(data: Dataset, queries: bool) -> Dataset:
+    """The queries or else the documents of a collection; all of any other data."""
+    if not data.is_collection:
+        return data
+    judgements = dict.fromkeys(("pairs", "same", "folds", "relevance", "pair_weights"))
+    ids = np.arange(len(data)) if data.ids is None else data.ids
+    return some_items(
+        replace(data, ids=ids, **judgements), np.flatnonzero(data.is_query == queries)
+    )
 
 
 def _method_of(learner: Learner) -> str:
