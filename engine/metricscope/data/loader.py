@@ -19,6 +19,7 @@ from metricscope.data.descriptors.catalogue import (
     descriptors_for,
     make_descriptor,
 )
+from metricscope.data.judgements import label_sets_of
 from metricscope.data.readers.arrays import as_pictures, dataset_from_array
 from metricscope.data.readers.checks import checked
 from metricscope.data.readers.formats import catalogue as formats
@@ -92,12 +93,15 @@ class Preview:
         """One line, such as "150 vectors, 4 features, 3 classes"."""
         if (data := self.dataset) is None:
             return str(self.problem)
+        if data.is_collection:
+            return _collection_summary(data)
         kind = ("SPD matrix", "SPD matrices") if data.kind == "spd" else (data.kind[:-1],)
         facts = [_counted(len(data), *kind)]
         if data.kind == "vectors":
             facts.append(_counted(data.items.shape[1], "feature"))
         unclassed = "a numeric target" if data.target == "numbers" else "no labels"
-        facts.append(_counted(len(self.classes), "class", "classes") if self.classes else unclassed)
+        n_classes = len(self.classes if data.label_sets is None else set().union(*data.label_sets))
+        facts.append(_counted(n_classes, "class", "classes") if n_classes else unclassed)
         if data.groups is not None:
             facts.append(_counted(len(np.unique(data.groups)), "group"))
         if data.pairs is not None:
@@ -107,6 +111,20 @@ class Preview:
         if data.is_query is not None:
             facts.append(_counted(data.is_query.sum(), "query", "queries"))
         return ", ".join(facts)
+
+
+def _collection_summary(data: Dataset) -> str:
+    assert data.is_query is not None and data.relevance is not None
+    facts = [
+        _counted(np.count_nonzero(~data.is_query), "document"),
+        _counted(np.count_nonzero(data.is_query), "query", "queries"),
+        _counted(len(data.relevance), "judgement"),
+    ]
+    if data.kind == "vectors":
+        facts.append(_counted(data.items.shape[1], "feature"))
+    if data.is_test is not None:
+        facts.append(_counted(data.is_test.sum(), "test query", "test queries"))
+    return ", ".join(facts)
 
 
 def _counted(count: int, one: str, several: str = "") -> str:
@@ -157,9 +175,11 @@ def preview(source: Any, **options: Unpack[ReadKeywords]) -> Preview:
 def _load(source: Any, reading: Reading) -> Dataset:
     options = reading.options
     given = _given(options)
-    if "y" in given:
+    labels = given.get("y", given.get("label_sets"))
+    has_queries = options.queries is not None or options.judgements is not None
+    if labels is not None or has_queries:
         reading = reading.with_options(label=options.label or NONE)
-        reading = replace(reading, n_items=len(given["y"]))
+        reading = replace(reading, n_items=None if labels is None else len(labels))
     if isinstance(source, str) and not os.path.isfile(source):  # noqa: PTH113 (it never raises)
         source = _sample_or_path(source)
     paths = _paths(source)
@@ -169,13 +189,17 @@ def _load(source: Any, reading: Reading) -> Dataset:
         data = replace(read_items(sources, reading), name=name)
     else:
         data = labelled(partial(_from_memory, source), sources.labels, reading, sources.ids)
-    if isinstance(source, Dataset) and not (given or any(vars(sources).values())):
+    if isinstance(source, Dataset) and not (given or has_queries or any(vars(sources).values())):
         return _described(data, options.descriptor)
     if NOT_LABELLED in reading.left_out:
         given.pop("ids", None)  # They were used to find the labels, and some were left out.
     data = with_people_and_cameras(replace(data, **given), reading)
     if sources.pictures and (sources.items or not paths):
         data = with_photos(data, sources.pictures, reading)
+    if has_queries:
+        from metricscope.data.readers.retrieval.collection import with_given_queries
+
+        data = replace(with_given_queries(data, reading), name=data.name)
     if sources.pairs:
         from metricscope.data.readers.companions import read_pairs, with_pairs
 
@@ -208,6 +232,8 @@ def _paths(source: Any) -> list[Any]:
 
 def _given(options: ReadOptions) -> dict[str, Any]:
     """The Dataset fields that the caller passed as objects."""
+    y, label_sets = label_sets_of(options.y)
+    options = replace(options, y=y)
     given = {
         name: one_each(values, name)
         for name in ("y", "groups", "cameras", "ids", "same", "folds")
@@ -218,8 +244,20 @@ def _given(options: ReadOptions) -> dict[str, Any]:
             given |= split_marks(values, name)
     if options.images is not None:
         given["images"] = as_pictures(options.images)
-    if options.pairs is not None:
-        given["pairs"] = options.pairs
+    if label_sets is not None:
+        given["label_sets"] = label_sets
+    for name in ("relevance", "pair_weights"):
+        if (values := getattr(options, name)) is not None:
+            given[name] = values
+    for name, width in ("pairs", 2), ("triplets", 3):
+        if (rows := getattr(options, name)) is not None:
+            if "pairs" in given:
+                raise InputError("Both pairs and triplets are given. Use one or the other.")
+            if (shape := np.asarray(rows, dtype=object).shape)[1:] != (width,):
+                raise InputError(
+                    f"{name} has the shape {shape}. Give item numbers of shape (m, {width})."
+                )
+            given["pairs"] = rows  # `checked` turns each triplet into two pairs.
     return given
 
 

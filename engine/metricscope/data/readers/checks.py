@@ -8,6 +8,7 @@ import numpy as np
 
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset
+from metricscope.data.judgements import checked_pairs
 from metricscope.data.labels import make_supervision
 from metricscope.data.readers.formats.pictures import LazyPictures
 from metricscope.data.readers.labels import flags
@@ -25,10 +26,10 @@ _FEW_AMOUNTS = 10
 def checked(data: Dataset, reading: Reading) -> Dataset:
     """`data` with its pairs in their final form. Raises InputError if its parts disagree."""
     limits.ITEMS.check(len(data), "The data set")
-    for field in (*ROLES.values(), "is_query", "images"):
+    for field in (*ROLES.values(), "is_query", "images", "label_sets"):
         values = getattr(data, field)
         if values is not None and len(values) != len(data):
-            what = "labels" if field == "y" else f"values of {field}"
+            what = "labels" if field in ("y", "label_sets") else f"values of {field}"
             raise InputError(
                 f"There are {len(values):,} {what} for {len(data):,} items. Give one for each item."
             )
@@ -43,9 +44,12 @@ def checked(data: Dataset, reading: Reading) -> Dataset:
     if data.target == "classes" and (data.cameras is not None or data.is_query is not None):
         _note_junk(data, reading)
     if data.pairs is not None:
-        return _checked_pairs(data)
-    if data.same is not None or data.folds is not None:
-        raise InputError("same and folds describe pairs, and there are none. Pass pairs too.")
+        return _checked_pairs(data, reading)
+    for name in ("same", "folds", "relevance", "pair_weights"):
+        if getattr(data, name) is not None:
+            raise InputError(
+                f"Values of {name} describe pairs, and there are none. Pass pairs too."
+            )
     return data
 
 
@@ -154,12 +158,12 @@ def _fingerprint(items: Any, number: int) -> bytes:
     return b"".join(sorted(_fingerprint(item, member) for member in range(len(item))))
 
 
-def _checked_pairs(data: Dataset) -> Dataset:
+def _checked_pairs(data: Dataset, reading: Reading) -> Dataset:
     try:
         pairs = np.asarray(data.pairs, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError("pairs must be item numbers of shape (m, 2).") from error
-    if pairs.ndim != 2 or pairs.shape[1] != 2 or not pairs.size:
+    if pairs.ndim != 2 or pairs.shape[1] not in (2, 3) or not pairs.size:
         raise InputError(f"pairs has the shape {pairs.shape}. Give item numbers of shape (m, 2).")
     valid = (pairs >= 0) & (pairs < len(data)) & (pairs == pairs.round())
     if not valid.all():
@@ -168,12 +172,14 @@ def _checked_pairs(data: Dataset) -> Dataset:
             f"{len(data):,} items. Correct the pair."
         )
     pairs = pairs.astype(np.intp)
-    if data.same is not None:
-        same = flags(data.same, "same")
-    elif data.y is not None:
+    if pairs.shape[1] == 3:
+        known = checked_pairs(len(data), None, data.same, data.relevance, pairs, data.pair_weights)
+        return replace(data, **known)
+    same = None if data.same is None else flags(data.same, "same")
+    if same is None and data.relevance is None and data.y is not None:
         same = data.y[pairs[:, 0]] == data.y[pairs[:, 1]]
-    else:
-        raise InputError("The pairs are not marked as same or different. Add same, or labels.")
+    elif same is None and data.relevance is None:
+        reading.notes.append("All the pairs are taken as similar. Dissimilar ones are drawn.")
     for name, values in (("same", same), ("folds", data.folds)):
         if values is not None and len(values) != len(pairs):
             raise InputError(
@@ -181,4 +187,5 @@ def _checked_pairs(data: Dataset) -> Dataset:
                 "Give one for each pair."
             )
     folds = None if data.folds is None else np.unique(data.folds, return_inverse=True)[1]
-    return replace(data, pairs=pairs, same=same, folds=folds)
+    known = checked_pairs(len(data), pairs, same, data.relevance, None, data.pair_weights)
+    return replace(data, folds=folds, **known)

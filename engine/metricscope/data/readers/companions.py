@@ -25,6 +25,7 @@ from metricscope.data.readers.matching import (
 from metricscope.data.readers.names import named, suits, tidy, words
 from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions
 from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.retrieval.names import GRADE, WEIGHT, called
 from metricscope.data.readers.tables.columns import (
     BAD_CELLS,
     NO_LABEL,
@@ -39,6 +40,10 @@ from metricscope.errors import InputError
 #: Names for a column that counts the pairs, and words for one that flags unlike items.
 _PAIR_COUNTS = {"pair", "pairid", "pairno", "pairnumber"}
 _OPPOSITES = {"different", "diff", "dissimilar", "mismatch", "impostor", "negative", "not"}
+_TRIPLET = [
+    tuple(word + ending for word in usual for ending in ("", "id"))
+    for usual in (("anchor", "query"), ("positive", "pos"), ("negative", "neg"))
+]
 #: LFW's form: the counts of folds and pairs, then lines of "name 1 2" or "name 1 other 2".
 _LFW = re.compile(r"(?:(\d+) )?\d+((?:\n[^\W\d]\S* \d+ (?:[^\W\d]\S* )?\d+)+)")
 
@@ -85,7 +90,7 @@ def _table_from_variables(name: str, variables: dict[str, Any]) -> Table:
     for key, array in arrays.items():
         if len(array) != longest:
             continue
-        if array.ndim == 1 or (is_one_hot(array) and not named([key], "pairs")):
+        if array.ndim == 1 or (is_one_hot(array) and not suits(key, "pairs", "triplets")):
             columns[key] = one_each(array, repr(key))
         else:
             columns |= {f"{key} {j}": column for j, column in enumerate(array.T, start=1)}
@@ -233,7 +238,11 @@ def _counts_rows(table: Table, name: str) -> bool:
 
 
 def with_pairs(data: Dataset, table: Table, reading: Reading) -> Dataset:
-    """`data` with the pairs that `table` lists: two items, then perhaps a flag and a fold."""
+    """`data` with the pairs that `table` lists, or with its triplets as pairs of three.
+
+    Two items may be followed by a flag or a grade, a weight and a fold.
+    """
+    weight, grade = called(table.columns, WEIGHT)[:1], called(table.columns, GRADE)[:1]
     same = (named(table.columns, "same") or named(table.columns, "label"))[:1]
     fold = named(table.columns, "fold")[:1]
     counts = [
@@ -241,17 +250,29 @@ def with_pairs(data: Dataset, table: Table, reading: Reading) -> Dataset:
         for name in table.columns
         if is_saved_index(table, name) or "".join(words(name)) in _PAIR_COUNTS
     ]
-    ends = [name for name in table.columns if name not in (*same, *fold, *counts)]
+    ends = [name for name in table.columns if name not in (*same, *fold, *counts, *weight, *grade)]
+    roles = [called(ends, names)[:1] for names in _TRIPLET]
+    weights = table.numbers(weight[0]) if weight else None
+    if all(roles) or any(suits(word, "triplets") for word in words(table.name)):
+        ends = [name for (name,) in roles] if all(roles) else ends
+        if len(ends) != 3:
+            raise InputError(f"{table.name!r} needs three columns: anchor, positive and negative.")
+        triplets = _positions(data, table, ends, reading).reshape(3, -1).T
+        return replace(data, pairs=triplets, pair_weights=weights)
     if len(ends) > 3 - len(same) and ends[0].casefold() in ("id", "index"):
         del ends[0]  # With a column to spare, it is the pair's id and not an item's.
     if len(ends) < 2:
         raise InputError(f"{table.name!r} needs two columns, one for each item of a pair.")
-    same = same or ends[2:3]
+    if not same and called(grade, ("score",)) and np.isin(table.numbers(grade[0]), (0, 1)).all():
+        same, grade = grade, []
+    same = same or ([] if grade else ends[2:3])
     fold = fold or ([] if table.has_header else ends[3:4])
     known: dict[str, Any] = {"pairs": _positions(data, table, ends[:2], reading).reshape(2, -1).T}
     known["same"] = flags(table.text(same[0]), f"Column {same[0]!r}") if same else None
     if same and _OPPOSITES.intersection(words(same[0])):
         known["same"] = ~known["same"]
+    known["relevance"] = table.numbers(grade[0]) if grade and not same else None
+    known["pair_weights"] = weights
     known["folds"] = column_values(table, fold[0]) if fold else None
     return replace(data, **known)
 

@@ -59,6 +59,12 @@ class KeywordsWithoutY(TypedDict, total=False):
     pairs: Any
     same: Any
     folds: Any
+    relevance: Any
+    pair_weights: Any
+    triplets: Any
+    queries: Any
+    query_ids: Any
+    judgements: Any
 
 
 class ReadKeywords(KeywordsWithoutY, total=False):

@@ -24,6 +24,7 @@ _NAMES = {
     "byte pixel intensity energy frequency score usd eur gbp mm cm km kg g mg ms hz",
     "sex": "sex gender",
     "pairs": "pair indexpair",
+    "triplets": "triplet triple",
     "same": "same issame match ismatch similar genuine",
     "fold": "fold kfold cvfold",
     "offsets": "offset",

@@ -131,27 +131,39 @@ class ReadOptions:
         choices=("order", "number", "name"),
     )
     count_from: int | None = _option(
-        "The first item's number in a list of pairs.", "number", (0, 1)
+        "The first item's number in a list of pairs or judgements.", "number", (0, 1)
     )
     roles: Sequence[str] | None = _option(
-        "What files are for, each as FILE=ROLE: items, labels, ids, pairs or unused.", "names"
+        "What files are for, each as FILE=ROLE: items, labels, ids, pairs, queries, judgements "
+        "or unused.",
+        "names",
     )
     ids_file: str | None = _option("A file that lists the items' ids in their order.", "path")
     labels_file: str | None = _option("A second file of labels, groups, cameras or split.", "path")
-    pairs_file: str | None = _option("A file of pairs: two items, same or not, a fold.", "path")
+    pairs_file: str | None = _option("A file of pairs or of triplets.", "path")
     photos: str | None = _option("A folder or zip of pictures named by the items' ids.", "path")
 
     descriptor: Any = _in_memory("A Descriptor, or the name of one.")
-    y: Any = _in_memory("A label for each item.")
+    y: Any = _in_memory("A label for each item, or a list of labels for each.")
     groups: Any = _in_memory("A group for each item.")
     cameras: Any = _in_memory("A camera for each item.")
     is_test: Any = _in_memory("A flag for each item: True for test items.")
     is_query: Any = _in_memory("A flag for each item: True for queries, as against the gallery.")
     ids: Any = _in_memory("A name for each item.")
     images: Any = _in_memory("A picture, or a picture's path, for each item.")
-    pairs: Any = _in_memory("Item numbers of shape (m, 2).")
+    pairs: Any = _in_memory("Item numbers of shape (m, 2). Alone, they are similar pairs.")
     same: Any = _in_memory("A flag for each pair: True where both items are of one class.")
     folds: Any = _in_memory("A fold for each pair.")
+    relevance: Any = _in_memory("A grade for each pair: 0 if irrelevant, and more if better.")
+    pair_weights: Any = _in_memory("A weight for each pair or triplet.")
+    triplets: Any = _in_memory(
+        "Item numbers of shape (m, 3): an anchor, a nearer and a farther one."
+    )
+    queries: Any = _in_memory("The queries' vectors. The items are then the documents.")
+    query_ids: Any = _in_memory("A name for each query.")
+    judgements: Any = _in_memory(
+        "Rows of a query, a document and perhaps a grade; {query: {document: grade}}; or a path."
+    )
 
     @classmethod
     def checked(cls, **options: Any) -> "ReadOptions":

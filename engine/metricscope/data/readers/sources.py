@@ -1,4 +1,4 @@
-"""What each of a user's files is for: items, labels, ids, pairs or photos."""
+"""What each of a user's files is for: items, labels, ids, pairs, queries, judgements or photos."""
 
 import os
 import re
@@ -23,12 +23,13 @@ from metricscope.data.readers.pictures.collection import with_pages
 from metricscope.data.readers.pictures.folders import read_folders
 from metricscope.data.readers.pictures.reidentification import without_extras
 from metricscope.data.readers.reading import Reading
+from metricscope.data.readers.retrieval.names import collection_roles, is_collection_archive
 from metricscope.errors import InputError
 
 _PAPERWORK = {"readme", "license", "licence", "copying", "citation", "notes", "requirements"}
 UNUSED = "unused"
 #: What a data file may be for, as the option `roles` names it.
-FILE_ROLES = ("items", "labels", "ids", "pairs", UNUSED)
+FILE_ROLES = ("items", "labels", "ids", "pairs", "queries", "judgements", UNUSED)
 _LIST_OF_IDS = re.compile(
     r"(.*_)?(ids|file_?(names|paths|list)|fnames|paths)"
     r"|((image|img|photo|sample|item)_)?(names|files|keys|list)"
@@ -44,6 +45,10 @@ class Sources:
     ids: list[File] = field(default_factory=list)
     pairs: list[File] = field(default_factory=list)
     pictures: list[File] = field(default_factory=list)
+    queries: list[File] = field(default_factory=list)
+    judgements: list[File] = field(default_factory=list)
+    #: Whether the files are laid out as a search task's. `items` are then the documents'.
+    is_collection: bool = False
 
 
 def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources:
@@ -71,6 +76,8 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
         ]
     sources.pictures = [file for file in files if file.suffix in SUFFIXES]
     given = _given_roles(loose, reading)
+    if not sources.pictures and (roles := collection_roles(loose, given)):
+        given, sources.is_collection = roles, True
     for file in loose:
         use = given.get(file.name) or (_use(file) if len(files) > 1 else "items")
         if file.name in given and use != UNUSED:
@@ -85,6 +92,8 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
             getattr(sources, use).append(file)
     if not sources.items and not sources.pictures and not given:
         sources.items, sources.ids = sources.ids, []
+    if sources.queries and not sources.is_collection:
+        raise InputError("There are queries, but no judgements. Add a file such as qrels.tsv.")
     if not sources.items and not sources.pictures:  # Names such as iris_labels.csv misled.
         sources.items = [file for file in sources.labels if file.name not in given]
         sources.labels = [file for file in sources.labels if file.name in given]
@@ -124,7 +133,7 @@ def _given_roles(files: list[File], reading: Reading) -> dict[str, str]:
 def _use(file: File) -> str:
     """A file's use by its name. X_train.npy holds items; y_train.npy and my_labels.csv, labels."""
     parts = _pieces(file.stem) or [""]
-    if suits(parts[-1], "pairs") or suits(parts[0], "pairs"):
+    if any(suits(word, "pairs", "triplets") for word in (parts[0], parts[-1])):
         return "pairs"
     is_list = _LIST_OF_IDS.fullmatch("_".join(word for word in parts if not word.isdecimal()))
     if is_list and not {"with", "and"} & set(parts):
@@ -147,6 +156,14 @@ def _holds_features(file: File, paths: Sequence[str | os.PathLike[str]]) -> bool
 def read_items(sources: Sources, reading: Reading) -> Dataset:
     """The items of the data files, or else the pictures, with the labels of any second files."""
     files, pictures, labels = sources.items, sources.pictures, sources.labels
+    if sources.is_collection:
+        from metricscope.data.readers.retrieval.collection import read_collection
+
+        return read_collection([*files, *sources.ids], sources.queries, sources.judgements, reading)
+    if len(files) == 1 and reading.options.variable is None and is_collection_archive(files[0]):
+        from metricscope.data.readers.retrieval.collection import read_archive
+
+        return read_archive(files[0], reading)
     if not files and not pictures:
         raise InputError(
             "There are no pictures and no file of items here. Use .csv, .xlsx, .npy, .npz or "

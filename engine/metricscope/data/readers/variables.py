@@ -175,7 +175,7 @@ def _are_names(value: np.ndarray) -> bool:
 
 def _stacks(variables: Variables) -> list[str]:
     """The variables that could hold items."""
-    others = {*_named(variables, "label"), *_named(variables, "pairs")}
+    others = {key for role in ("label", "pairs", "triplets") for key in _named(variables, role)}
     return [
         key
         for key, value in variables.items()
@@ -233,7 +233,7 @@ def _spelled(labels: np.ndarray, variables: Variables) -> np.ndarray:
 
 
 def _pairs(variables: Variables, first: int) -> dict[str, Any]:
-    found = _named(variables, "pairs")
+    found = _named(variables, "pairs") or _named(variables, "triplets")
     if (
         not found
         or np.ndim(variables[found[0]]) != 2
@@ -241,7 +241,10 @@ def _pairs(variables: Variables, first: int) -> dict[str, Any]:
     ):
         return {}
     pairs = variables.pop(found[0]).astype(float)
-    known = {"pairs": (pairs if pairs.shape[1] == 2 else pairs.T) - first}
+    width = 3 if _named({found[0]: pairs}, "triplets") else 2
+    known = {"pairs": (pairs if pairs.shape[1] == width else pairs.T) - first}
+    for key in {"relevance", "pair_weights"}.intersection(variables):
+        known[key] = np.ravel(variables.pop(key))
     for key in _named(variables, "same")[:1]:
         known["same"] = flags(variables.pop(key), repr(key))
     for key in _named(variables, "fold")[:1]:

@@ -15,7 +15,7 @@ from metricscope.errors import InputError
 if TYPE_CHECKING:
     from metricscope.data.readers.tables.table import Table
 
-TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".svm", ".libsvm", ".svmlight")
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".qrels", ".svm", ".libsvm", ".svmlight")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 COLUMNAR = (".parquet", ".pq", ".arrow", ".feather")
 JSON_LINES = (".jsonl", ".ndjson")

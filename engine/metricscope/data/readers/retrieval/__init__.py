@@ -1,0 +1,1 @@
+"""Queries, documents and relevance judgements, as BEIR and TREC lay them out."""
