@@ -173,8 +173,12 @@ class Fitting:
         """Replace the scored model by one fitted on all items, but only by a finished one."""
         study, supervision, learner = self.study, self.study.supervision, replace(self.learner)
         features, labels = study.features, study.dataset.y
-        if study.test.train_pairs is not None:
-            known = {"pairs": supervision.pairs, "same": supervision.same}
+        if study.dataset.label_sets is not None:
+            known = {"y": study.dataset.label_sets}
+        elif study.test.train_pairs is not None:
+            names = ["pairs", "same", "relevance", "pair_weights"]
+            names += ["is_query"] * study.dataset.is_collection
+            known = {name: getattr(supervision, name) for name in names}
         else:
             assert labels is not None
             if len(items := supervision.identified) < len(features):  # junk and distractors

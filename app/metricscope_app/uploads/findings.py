@@ -52,7 +52,7 @@ def examine(paths: Sequence[Path], options: Mapping[str, Any], spec: Spec) -> Fi
 
 def _check_classes(data: Dataset) -> None:
     """Refuse unusable data now, with remedies for the page. The engine's are for Python."""
-    if data.pairs is not None:
+    if data.pairs is not None or data.label_sets is not None:
         return
     remedy = (
         "Choose the column under Label, add a file such as labels.csv, or put pictures in one "

@@ -151,6 +151,17 @@ class Study:
             items,
         )
 
+    def sizes(self, parts: Split) -> tuple[int, int]:
+        """How many a split trains on and holds out: of queries, or else of pairs or of items."""
+        if self.supervision.relevance is not None:
+            documents = self.supervision.documents
+            return len(parts.train) - (0 if documents is None else len(documents)), len(
+                parts.held_out
+            )
+        if parts.train_pairs is None or parts.held_out_pairs is None:
+            return len(parts.train), len(parts.held_out)
+        return len(parts.train_pairs), len(parts.held_out_pairs)
+
     def _protocol_within(self, parts: Split) -> str:
         """The protocol that validation mirrors. A given split may test only new classes."""
         labels = self.supervision.labels

@@ -123,8 +123,7 @@ class Job:
             len(search.trials) if search else 0,
             float(verdict.score) if verdict else None,
             watch.seconds,
-            len(parts.train if parts.train_pairs is None else parts.train_pairs),
-            len(parts.held_out if parts.held_out_pairs is None else parts.held_out_pairs),
+            *study.sizes(parts),
         )
 
     def _allowed(self, scores: dict[str, float]) -> dict[str, float]:
