@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 
 from metricscope.errors import InputError
 from metricscope.geometry.euclidean import squared_norms
@@ -65,7 +66,8 @@ class KernelMap(Stage):
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """The features for kernel values that are at hand."""
-        return ((values - self.mean) @ self.whitener).astype(self.dtype, copy=False)
+        centred = np.subtract(values, self.mean, out=np.empty(values.shape, self.whitener.dtype))
+        return (centred @ self.whitener).astype(self.dtype, copy=False)
 
 
 def log_vectors(training: Training) -> Features:
@@ -178,7 +180,8 @@ def kernel_features(
         if name == "precomputed":
             landmarks = chosen if training.positions is None else training.positions[chosen]
         kernel, values = _fit_kernel(training, name, base, landmarks, chosen, bandwidth, degree)
-        eigenvalues, vectors = np.linalg.eigh(_double_centre(values[chosen]))
+        K = _double_centre(values[chosen])
+        eigenvalues, vectors = _eigenpairs(K, most if dtype == np.float32 else None)
         if eigenvalues[0] < -1e-3 * eigenvalues[-1] or eigenvalues[-1] <= 0:
             raise InputError(
                 f"The {name} kernel matrix is not positive definite, or tells no items apart. "
@@ -196,6 +199,15 @@ def kernel_features(
 
     key = ("kernel", name, count, bandwidth, degree, scaling, dtype, most)
     return training.cached(key, compute)
+
+
+def _eigenpairs(K: np.ndarray, needed: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """K's eigenpairs. They are in float32, at half the cost, if it resolves the `needed` ones."""
+    if needed is not None and needed < len(K) and single_holds_squares(abs(K.trace()) ** 0.5):
+        values, vectors = linalg.eigh(K.astype(np.float32), driver="evd", check_finite=False)
+        if values[-needed] > 1e-5 * values[-1]:
+            return values, vectors
+    return np.linalg.eigh(K)
 
 
 def _double_centre(K: np.ndarray) -> np.ndarray:

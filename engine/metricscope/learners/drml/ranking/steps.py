@@ -23,8 +23,8 @@ from metricscope.optimize.adam import averaged_adam
 from metricscope.optimize.iterate import StopReason
 
 _RATE = 0.15
-#: A step has a batch for so many items, within these bounds. It is about half an epoch.
-_ITEMS_FOR_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES = 400, 4, 200
+#: A step has a batch for so many items, within these bounds. It is over half an epoch.
+_ITEMS_FOR_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES = 400, 2, 200
 
 
 def ranking_steps(
