@@ -128,7 +128,9 @@ class DRML(DRMLSettings):
             )
             own = training.cached("borrowed", lambda: borrowed(training.X)) if may_borrow else None
             return own or super().features(training, dtype)
-        most = max(setup.WHITENED_DIMENSION, self.given_dimension or 0)
+        # The kernel of a few features has fewer components that matter.
+        most = int(np.clip(8 * training.X[0].size, 256, setup.WHITENED_DIMENSION))
+        most = max(most, self.given_dimension or 0)
         return kernel_features(
             training,
             self.kernel,

@@ -14,6 +14,8 @@ from metricscope.learners.training import Training
 
 #: About how many items a batch has.
 BATCH_SIZE = 256
+#: With no more classes, half a batch already meets most of them, at a third of the cost.
+_FEW_CLASSES = 40
 
 
 class Batch(NamedTuple):
@@ -84,9 +86,10 @@ class LabelBatches:
         if cameras is not None and (cameras == cameras[self._order[self._starts]][labels]).all():
             cameras = None
         self._cameras = cameras
+        self._size = BATCH_SIZE // 2 if len(self._sizes) <= _FEW_CLASSES else BATCH_SIZE
 
     def draw(self, rng: np.random.Generator) -> Batch:
-        items = np.arange(len(self._labels)) if len(self._labels) <= BATCH_SIZE else self._some(rng)
+        items = np.arange(len(self._labels)) if len(self._labels) <= self._size else self._some(rng)
         labels = self._labels[items]
         alike = labels[:, None] == labels
         views = np.arange(len(items)) if self._cameras is None else self._cameras[items]
@@ -94,12 +97,12 @@ class LabelBatches:
         return Batch(items, slice(None), slice(None), alike & counted, counted > alike)
 
     def _some(self, rng: np.random.Generator) -> np.ndarray:
-        first = _sample(self._matched, BATCH_SIZE // 2, rng)
+        first = _sample(self._matched, self._size // 2, rng)
         classes = self._labels[first]
         starts, sizes = self._starts[classes], self._sizes[classes]
         places = rng.integers(sizes - 1)
         places += self._order[starts + places] >= first  # this skips the item itself
-        others = _sample(self._single, BATCH_SIZE // 4, rng)
+        others = _sample(self._single, self._size // 4, rng)
         return np.unique(np.concatenate([first, self._order[starts + places], others]))
 
     def scatter(self, X: np.ndarray) -> np.ndarray:
