@@ -1,5 +1,6 @@
 """Links, `panel serve app`, and a teacher with a student in a workshop."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -58,4 +59,50 @@ def test_a_teacher_sends_the_room_to_a_lesson_and_sees_its_predictions(tab, brow
         assert teacher.button("Projector").bounding_box()["height"] > 1.2 * small
         assert (teacher.errors, teacher.outside) == ([], [])
         tab.page.close()
+    assert workshop.complaints == []
+
+
+def join(screen, url, name):
+    screen.page.goto(f"{url}join?code={CODE}")
+    screen.page.get_by_label("Your name").fill(name)
+    screen.button("Join").click()
+
+
+def test_the_room_stays_together_through_absences_reloads_and_second_tabs(tab, browser):
+    part, teacher, namesake = lessons()["roc"].parts[1], Screen(browser), Screen(browser)
+    page, (chosen, other, _) = tab.page, part.options
+    with workshop_server("rods") as workshop, closing(teacher.page), closing(namesake.page):
+        url = workshop.url.replace("127.0.0.1", "localhost")
+        teacher.open(workshop.teacher_url.replace("127.0.0.1", "localhost"))
+        join(tab, url, "Ana")
+        expect(teacher.button("1 here")).to_be_visible()
+        page.evaluate("sessionStorage.clear()")
+        page.goto("about:blank")
+        teacher.button("0 here").click()
+        teacher.button("Lessons").click()
+        teacher.page.get_by_role("button", name=lessons()["roc"].title).click()
+        teacher.button(part.title).click()
+        expect(teacher.page).to_have_url(re.compile("lesson=roc&part=2"))
+        teacher.button("Send everyone").click()
+
+        join(namesake, url, "ana")  # late
+        expect(namesake.page.get_by_text(part.predict)).to_be_visible()
+        expect(namesake.page.get_by_text("the teacher sees you as ana (2)")).to_be_visible()
+        expect(teacher.page.locator(".roll bdi")).to_have_text(["Ana", "ana (2)"])
+
+        page.goto(f"{url}?data=stripes")  # back, by an old link, in a new session
+        second = namesake.page  # from here on it is another tab of the first Ana
+        second.context.add_cookies(page.context.cookies())
+        second.goto(f"{url}?lesson=roc&part=2&data=rings")
+        expect(second.get_by_text(part.predict)).to_be_visible()
+        page.get_by_text(chosen, exact=True).click()
+        expect(second.locator(".option", has_text=chosen)).to_have_attribute("aria-pressed", "true")
+        tab.button("Run").click()
+        expect(second.locator(".option", has_text=other)).to_be_disabled()
+        page.goto(f"{url}?lesson=roc&part=2&data=noise")
+        expect(page.get_by_text("Your prediction stands.")).to_be_visible()
+        expect(page.locator(".option", has_text=other)).to_be_disabled()
+        expect(teacher.button("Predictions: 1")).to_be_visible()
+        assert teacher.errors + namesake.errors == []
+        page.close()
     assert workshop.complaints == []

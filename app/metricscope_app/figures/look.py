@@ -22,7 +22,7 @@ def score_dimension(table: pd.DataFrame, score: str | None, part: str) -> hv.Dim
 
 def framed(figure: Any, table: pd.DataFrame, height: int = 340) -> Any:
     """The figure at its size, under a title that says which items were scored."""
-    first, *rest = table.attrs["caption"].split(". ")
+    first, *rest = table.attrs["caption"].removesuffix(".").split(". ")
     title = "\n".join([first, *(sentence for sentence in rest if "unlabelled" in sentence)])
     # HoloViews takes a title as a format string, and a data set's name may hold braces.
     title = title.replace("{", "(").replace("}", ")")

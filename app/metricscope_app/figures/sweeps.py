@@ -54,13 +54,13 @@ def sweep_curves(table: pd.DataFrame, score: str | None = None) -> hv.Overlay:
         layers.append(level.opts(color=GREY, line_dash="dashed", backend="bokeh"))
     log = bool(numeric and 0 < _LOG_RATIO * values.min() <= values.max())
     overlay = hv.Overlay(layers).opts(
-        logx=log, legend_position="right", show_grid=True, backend="bokeh"
+        logx=log, padding=0.06, legend_position="right", show_grid=True, backend="bokeh"
     )
     return framed(overlay, table)
 
 
 def sweep_heat_map(table: pd.DataFrame, score: str | None = None) -> hv.HeatMap:
-    """Plot a score over two swept settings. Brighter is better.
+    """Plot a score over two swept settings. Stronger blue is better.
 
     Parameters
     ----------
@@ -90,7 +90,9 @@ def sweep_heat_map(table: pd.DataFrame, score: str | None = None) -> hv.HeatMap:
     )
     axes = [hv.Dimension(name, values=list(cells[name].unique())) for name in swept]
     heat_map = hv.HeatMap(cells, axes, [axis, "row"]).opts(
-        cmap="viridis_r" if axis.name in LOWER_IS_BETTER else "viridis",
+        cmap="Blues_r" if axis.name in LOWER_IS_BETTER else "Blues",
+        line_color="white",
+        colorbar_opts={"title_standoff": 10},
         colorbar=True,
         clabel=axis.label,
         tools=["hover", "tap"],

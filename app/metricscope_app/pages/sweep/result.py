@@ -30,13 +30,19 @@ _PLOTTING = Lock()
 def present(sweep: Sweep, score: str) -> Result:
     """The first setting runs along the columns, and any second down the rows."""
     score, table = score_to_show(sweep, score, sweep.score), sweep.table()
-    declared = settings_of(sweep.jobs[0].learner)
+    learner = sweep.spec.learner()
+    declared = settings_of(learner)
+    fixed = {name: getattr(learner, name) for name in declared if name not in sweep.grid}
     titles = [setting_name(declared[name]) for name in sweep.grid]
     columns, *rows = ([value_text(value) for value in values] for values in sweep.grid.values())
     plain = table.attrs["unlearned"].get(score)
     content = {
         "title": f"{SCORE_TITLES[score]} of {sweep.spec.title} on {sweep.prepared.dataset.name}",
-        "fixed": ", ".join(setting_words(declared[n], value) for n, value in sweep.fixed.items()),
+        "fixed": ", ".join(
+            setting_words(declared[name], value)
+            for name, value in fixed.items()
+            if name in sweep.fixed or not declared[name].advanced
+        ),
         "caption": table.attrs["caption"] if sweep.outcomes else "",
         "plain": None if plain is None else score_text(score, plain),
         "axes": titles,
@@ -45,7 +51,7 @@ def present(sweep: Sweep, score: str) -> Result:
         "cells": _cells(sweep, score),
     }
     plot = _plot(table, score, titles) if score in table else None
-    made_by = {"method": sweep.spec.title, "seed": sweep.spec.seed, "fixed_settings": sweep.fixed}
+    made_by = {"method": sweep.spec.title, "seed": sweep.spec.seed, "fixed_settings": fixed}
     result = Result.of(sweep, table, score, content, **made_by)
     result = replace(result, specs=tuple(sweep.specs[name] for name in _cell_names(sweep)))
     if plot is None:
