@@ -5,9 +5,11 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
+from metricscope_app.pages.dashboard import PAGES
+
 pytestmark = pytest.mark.browser
 
-_TABS = ("Lessons", "Compare", "Sweep", "Your data", "Save", "Live")
+_TABS = [*PAGES][::-1]  # which ends on Live
 _FAULTS = """(controls, width) => controls.flatMap((control) => {
   const box = control.getBoundingClientRect()
   let scrolls = false

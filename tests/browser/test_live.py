@@ -96,9 +96,9 @@ def test_each_setting_restarts_a_playing_run(screen):
         screen.choose("method.kernel", "None")
     screen.type("method.n_components", 9999)
     expect(page.get_by_role("alert")).to_contain_text("Use a whole number from 1 to 64")
-    screen.field("method.n_components").get_by_role("button", name="None").click()
+    with screen.restarting():
+        screen.field("method.n_components").get_by_role("button", name="None").click()
     expect(page.get_by_role("alert")).to_be_hidden()
-    screen.wait_for_step(0)
 
 
 def test_set_to_set_and_subspaces(screen):

@@ -58,7 +58,7 @@ def test_a_box_holds_the_value_in_use_or_says_that_it_does_not(tab, server):
     page = tab.page
     tab.open(f"{server}?data=rods&loss=threshold&beta=2")
     for name, typed, value in [
-        ("n_pairs", "2,000", "2000"),
+        ("n_pairs", "3,000", "3000"),
         ("n_pairs", "1 500", "1500"),
         ("beta", "0,5", "0.5"),
         ("beta", "1.250", "1.25"),

@@ -23,6 +23,7 @@ function readField(text, field) {
   const {least, most, whole, range} = field.span, found = readings(text, whole), [value] = found
   if (found.length > 1) return {problem: `“${text}” could mean ${found.join(" or ")}. Type one of those.`}
   if (isFinite(value) && value >= least && value <= (most ?? Infinity) && (!whole || Number.isSafeInteger(value))) return {value}
-  const allowed = [range, ...field.options.map(([, name]) => name)].join(", or ")
+  // A true minus sign, as a line may break after a hyphen.
+  const allowed = [range.replaceAll("-", "−"), ...field.options.map(([, name]) => name)].join(", or ")
   return {problem: `${field.title} cannot be ${text ? `“${text.slice(0, 24)}”` : "empty"}. Use ${allowed}.`}
 }
