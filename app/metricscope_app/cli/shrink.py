@@ -41,7 +41,11 @@ def configure(parser: CommandParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Score every size, print the results, and write the files."""
     with waiting("Starting"):
-        from metricscope.experiment.sizes.shrinking import Shrinking, usual_dimension
+        from metricscope.experiment.sizes.shrinking import (
+            Shrinking,
+            dimensions_up_to,
+            usual_dimension,
+        )
 
     spec = spec_from(args)
     inputs = [*args.data, *input_paths(args)]
@@ -54,6 +58,12 @@ def run(args: argparse.Namespace) -> int:
     usual = {"nested": not spec.published, "n_components": usual_dimension(study)}
     if "nested" in learner.get_params():
         learner.set_params(**{k: v for k, v in usual.items() if k not in spec.settings})
+    most = getattr(learner, "given_dimension", None)
+    if most and args.dimension not in (None, *dimensions_up_to(most)):
+        raise InputError(
+            f"--dimension {args.dimension} would not be scored. Use one of "
+            f"{dimensions_up_to(most)}, or add --n-components {args.dimension}."
+        )
     shrinking = Shrinking(study, learner, args.score, spec)
     with progress_bar("Scoring every size", "{percentage:3.0f}% |{bar:20}|", total=1.0) as bar:
         for doing in shrinking.steps():

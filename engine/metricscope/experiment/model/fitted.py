@@ -16,7 +16,7 @@ from metricscope.experiment.model.contents import check_separable
 from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
 from metricscope.experiment.model.input_format import InputFormat
 from metricscope.experiment.model.linear import LinearMap
-from metricscope.experiment.model.quantized import first_axes, quantized
+from metricscope.experiment.model.quantized import first_axes, quantized, rotation
 from metricscope.experiment.provenance import portable
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
@@ -354,7 +354,7 @@ class Model:
         learner.metric_ = quantized(
             metric, precision, None if own is None else shorter(own[:, :dimension])
         )
-        recode = replace(learner.metric_, L=None).embed
+        recode = replace(learner.metric_, L=rotation(metric, precision)).embed
         if learner.reference_:
             learner.reference_ = recode(learner.reference_[0][:, :dimension]), learner.reference_[1]
         if gallery:

@@ -72,11 +72,12 @@ def dense_files(
     }
     weights = {"linear.weight": matrix.T, "linear.bias": offset}
     usage = [
-        "from sentence_transformers import SentenceTransformer, models",
+        "from sentence_transformers import SentenceTransformer",
+        "from sentence_transformers.sentence_transformer import modules",
         "",
         "encoder = SentenceTransformer(NAME)  # the model that made the embeddings",
-        "encoder.append(models.Dense.load(FOLDER))  # this folder",
-        "encoder.append(models.Normalize())"
+        "encoder.append(modules.Dense.load(FOLDER))  # this folder",
+        "encoder.append(modules.Normalize())"
         if normalize
         else 'encoder.similarity_fn_name = "euclidean"',
         "vectors = encoder.encode(texts)",
@@ -88,7 +89,8 @@ def dense_files(
             if precision == "int8"
             else "codes = np.packbits(vectors > 0, axis=1)"
         )
-    readme = [DENSE_TITLE, "", "```python", *usage, "```", ""]
+    older = "Older releases of the library have these modules in `sentence_transformers.models`."
+    readme = [DENSE_TITLE, "", older, "", "```python", *usage, "```", ""]
     return {
         "config.json": json.dumps(config, indent=2).encode(),
         "model.safetensors": save(

@@ -55,6 +55,18 @@ def first_axes(metric: Metric, item_shape: tuple[int, ...], dimension: Any) -> V
     return replace(metric, L=np.ascontiguousarray(L[:, :dimension]), classifier=None)
 
 
+def rotation(metric: VectorMetric, precision: str) -> np.ndarray | None:
+    """The fixed random rotation that learned axes get before their signs are taken.
+
+    A bit gives every axis the same weight, but ordered axes differ widely in variance. A rotation
+    evens that out, and changes no distance. Features that are used as they came get none.
+    """
+    if precision != "binary" or metric.L is None:
+        return None
+    p = metric.L.shape[1]
+    return np.linalg.qr(np.random.default_rng(0).standard_normal((p, p)))[0].astype(metric.L.dtype)
+
+
 def quantized(metric: VectorMetric, precision: str, embeddings: np.ndarray | None) -> VectorMetric:
     """The metric at a precision. int8 takes its range from some of its `embeddings`."""
     if precision not in BITS:
@@ -70,4 +82,6 @@ def quantized(metric: VectorMetric, precision: str, embeddings: np.ndarray | Non
             )
         sizes = np.abs(embeddings[:: math.ceil(len(embeddings) / SCALE_ITEMS)])
         scale = INT8_LIMIT / float(np.quantile(sizes, 1 - _CLIPPED) or sizes.max() or 1)
-    return QuantizedMetric(metric.L, metric.cosine, precision, scale, stages=metric.stages)
+    turn = rotation(metric, precision)
+    L = metric.L if turn is None or metric.L is None else metric.L @ turn
+    return QuantizedMetric(L, metric.cosine, precision, scale, stages=metric.stages)

@@ -18,6 +18,7 @@ CREATOR = "Metricscope shrink"
 FORMATS = {"png": {"Software": CREATOR}, "svg": {"Creator": CREATOR, "Date": None}}
 _COLOURS = {"PCA": "tab:orange", "LDA": "tab:green", COSINE: "tab:gray"}
 _STYLES = {"float32": ("-", "o"), "int8": ("--", "s"), "binary": (":", "^")}
+_LEGEND = {"frameon": False, "fontsize": 8.5, "columnspacing": 1.2, "handletextpad": 0.5}
 _RING = {"marker": "o", "markersize": 14, "fillstyle": "none", "color": "black", "linestyle": ""}
 
 
@@ -35,6 +36,7 @@ def chart_image(
     left.set(xlabel="Dimensions, in float32", ylabel=f"{SCORE_TITLES[score]} on test items")
     left.yaxis.set_major_formatter(PercentFormatter(1))
     right.set(xlabel="Bytes for each item")
+    titles = " or ".join(SCORE_TITLES[name] for name in reference.validation)
     keys = [
         Line2D([], [], color=_colour(name), linewidth=3, label=name)
         for name in dict.fromkeys(size.method for size in sizes)
@@ -43,8 +45,10 @@ def chart_image(
         Line2D([], [], color="black", linestyle=line, marker=marker, markersize=4, label=name)
         for name, (line, marker) in _STYLES.items()
     ]
-    keys.append(Line2D([], [], label="Chosen on validation items", **_RING))
-    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    hollow = _RING | {"markersize": 5}
+    keys.append(Line2D([], [], label=f"Loses in {titles} on validation items", **hollow))
+    keys.append(Line2D([], [], label="Chosen", **_RING))
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), **_LEGEND)
     figure.suptitle(f"The smallest size that loses nothing against full cosine: {choice}")
     file = io.BytesIO()
     figure.savefig(file, format=format, metadata=FORMATS[format])
@@ -59,9 +63,11 @@ def _draw(axes: Axes, sizes: Sequence[Size], along: str, reference: Size, score:
     axes.axhline(reference.test[score], color=_colour(COSINE), linewidth=1)
     ordered = sorted(sizes, key=lambda size: (size.method, size.precision, size.dimension))
     for (method, precision), group in groupby(ordered, lambda s: (s.method, s.precision)):
-        x, y = zip(*((getattr(size, along), size.test[score]) for size in group), strict=True)
-        line, marker = _STYLES[precision]
-        axes.plot(x, y, color=_colour(method), linestyle=line, marker=marker, markersize=4.5)
+        members, colour, (line, marker) = list(group), _colour(method), _STYLES[precision]
+        x, y = [getattr(s, along) for s in members], [s.test[score] for s in members]
+        fills = [colour if size.loses_nothing(reference) else "white" for size in members]
+        axes.plot(x, y, color=colour, linestyle=line)
+        axes.scatter(x, y, s=26, marker=marker, facecolors=fills, edgecolors=colour, zorder=3)
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.grid(alpha=0.25)

@@ -187,7 +187,7 @@ class Shrinking:
             whole = first_axes(learner.metric_, some.shape[1:], None)
             whole = replace(whole, cosine=True) if turn else whole  # as embeddings are searched
             most = whole.dimension(some.shape[1:])
-            dimensions = [most] if name == COSINE else _dimensions(most)
+            dimensions = [most] if name == COSINE else dimensions_up_to(most)
             for dimension in dimensions:
                 shorter = first_axes(whole, some.shape[1:], dimension)
                 embeddings = shorter.encode(some)
@@ -403,7 +403,7 @@ def _entrants(study: Study, learner: Learner | None) -> dict[str, Learner]:
     return {f"Your {name}" if name in baselines else name: replace(learner), **baselines}
 
 
-def _dimensions(most: int) -> list[int]:
+def dimensions_up_to(most: int) -> list[int]:
     """Powers of two, from 8 unless that would leave hardly any, and `most` itself."""
     least = 8 if most > 16 else 2
     return [*(2**k for k in range(most.bit_length()) if least <= 2**k < most), most]

@@ -12,7 +12,7 @@ library = pytest.importorskip("sentence_transformers")
 @pytest.mark.parametrize("scoring", ["cosine", "euclidean"])
 @pytest.mark.parametrize("precision", ["float32", "int8", "binary"])
 def test_the_readme_gives_the_neighbours_of_the_model(scoring, precision, tmp_path):
-    from sentence_transformers import models
+    from sentence_transformers.sentence_transformer import modules
     from tokenizers import Tokenizer
     from tokenizers.models import WordLevel
 
@@ -20,7 +20,7 @@ def test_the_readme_gives_the_neighbours_of_the_model(scoring, precision, tmp_pa
     X = np.vstack([ITEMS, QUERIES])
     texts = [f"word{i}" for i in range(len(X))]
     words = Tokenizer(WordLevel({text: i for i, text in enumerate(texts)}, texts[0]))
-    base = library.SentenceTransformer(modules=[models.StaticEmbedding(words, X)], device="cpu")
+    base = library.SentenceTransformer(modules=[modules.StaticEmbedding(words, X)], device="cpu")
     base.save(str(tmp_path / "base"))
     model = fitted_model(scoring).cut(8, precision)
     linear = model.linear_map()
