@@ -35,6 +35,9 @@ from metricscope.optimize.descent import minimize
 from metricscope.optimize.iterate import Iterate, StopReason
 from metricscope.settings import is_auto
 
+#: The margin loss's gradient grows as β², and past this its square may overflow float32.
+_SHARPEST_IN_SINGLE = 1e4
+
 
 class DRML(DRMLSettings):
     """Learn a subspace W and a metric M within it together. A `kernel` makes it kDRML.
@@ -89,7 +92,8 @@ class DRML(DRMLSettings):
 
     def _features_and_dimension(self, training: Training) -> tuple[Features, int]:
         size = training.X.size if self.kernel is None else len(training.X) ** 2
-        features = self.features(training, float_type(size, "entries", self.precision))
+        precision = "double" if self.beta > _SHARPEST_IN_SINGLE else self.precision
+        features = self.features(training, float_type(size, "entries", precision))
         n_items, n = features.X.shape
         p = self.given_dimension or min(USUAL_DIMENSION, n, n_items - 1)
         check_span(features, p)
