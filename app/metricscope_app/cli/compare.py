@@ -171,6 +171,7 @@ def _text(table: "pd.DataFrame") -> str:
 
     score, records = table.attrs["score"], _records(table.reset_index())
     usual = SEARCH_SCORES if score in SEARCH_SCORES else ("auc", "rank1", "map")
+    usual = REGRESSION_SCORES if score in REGRESSION_SCORES else usual
     others = [name for name in usual if name in table and name != score]
     header = ["Method", SCORE_TITLES[score], "SD", "Gap", "Within noise"]
     header += [*(SCORE_TITLES[name] for name in others), "Seconds", "Splits"]

@@ -121,6 +121,7 @@ def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
     if scores:
         main = "auc", "accuracy" if "accuracy" in scores.learned.scores else "rank1"
         main = main if scores.learned.task.relevance is None else ("ndcg", "recall")
+        main = main if scores.learned.task.values is None else ("r2",)
         lines += ["", scores.caption, _table(title, scores, scores.learned.scores), ""]
         lines += _losses("these items", scores, main)
     if fitting.new_classes and fitting.new_classes is not scores:

@@ -185,6 +185,7 @@ class Fitting:
                 features, labels = features[items], np.asarray(labels)[items]
                 supervision = supervision.take(items)
             known = {"y": labels}
+            learner.target = "classes" if supervision.values is None else "numbers"
         try:
             steps = learner.steps(
                 features, groups=supervision.groups, cameras=supervision.cameras, **known

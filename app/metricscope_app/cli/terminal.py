@@ -61,9 +61,14 @@ def progress_bar(title: str, layout: str, total: float | None = None) -> Iterato
 
 def say_read(data: "Dataset") -> None:
     """Report what was understood of the data."""
-    from metricscope.data.readers.options import listed
+    import numpy as np
 
-    classes = "" if data.y is None else f", classes: {len(set(data.y.tolist())):,}"
+    from metricscope.data.readers.options import listed
+    from metricscope.data.targets import unlabelled_mark
+
+    classes = ""
+    if data.y is not None and data.target != "numbers":
+        classes = f", classes: {np.count_nonzero(~unlabelled_mark(np.unique(data.y))):,}"
     say(f"Read {data.name}: {data.kind}, {len(data):,} in all{classes}.")
     if data.feature_names:
         say(f"  Features: {listed(data.feature_names, most=20)}.")

@@ -21,7 +21,7 @@ from metricscope_app.exports.plots import PLOTS, frame_image, plots_of
 from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
 from metricscope_app.number_text import fixed_text, short_text
 
-_HEADLINES = ("auc", "rank1", "map", "accuracy")
+_HEADLINES = ("r2", "rmse", "mae", "auc", "rank1", "map", "accuracy")
 _QUERIES, _NEIGHBOURS = 8, 4
 
 

@@ -62,7 +62,7 @@ def _check_classes(data: Dataset) -> None:
         raise InputError(f"The items have no labels. {remedy}")
     if (count := len(np.unique(data.y))) == 1:
         raise InputError(f"All items are of one class, and learning needs two or more. {remedy}")
-    if count == len(data):
+    if count == len(data) and data.target != "numbers":
         raise InputError(f"Each item is in a class of its own, so no two are alike. {remedy}")
 
 

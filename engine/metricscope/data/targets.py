@@ -4,16 +4,18 @@ import re
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
+from metricscope.geometry.euclidean import squared_norms
 
 TARGETS = ("classes", "numbers")
 #: So few whole numbers, or so few repeating fractions, are the names of classes.
 _FEW_CODES, _FEW_FRACTIONS = 10, 6
 _MOST_BANDS, _FEWEST_IN_BAND = 10, 10
-#: The order of the values is judged on about so many items and features at most.
-_MOST_ITEMS, _MOST_FEATURES = 5_000, 512
+#: The order of the values is judged on as many features as have about so many entries.
+_MOST_ENTRIES = 2**20
 #: A longer run of numbers that the features follow is no list of classes by family.
 _MOST_IN_FAMILIES = 1_000
 _YEARS, _FEW_YEARS = (1700, 2100), 5
@@ -69,7 +71,7 @@ def target_of(y: Any, X: Any = None, asked: str | None = "auto") -> str:
         return "classes"
     likely = are_years or not (is_run or (is_balanced and sizes.min() > 1))
     has_features = np.shape(X)[:1] == values.shape
-    strictly = is_run and not are_years and len(distinct) <= _MOST_IN_FAMILIES
+    strictly = not are_years and (is_run or np.median(sizes) > 2)
     ordered = _follows_order(X, values, strictly) if has_features else None
     return "numbers" if (likely if ordered is None else ordered) else "classes"
 
@@ -88,41 +90,41 @@ def _follows_order(X: np.ndarray, values: np.ndarray, strictly: bool) -> bool | 
     That holds for prices and years, and not for people or products that are given numbers. Classes
     are often numbered by family, so `strictly` even a small step from one value to the next counts.
     """
-    rng = np.random.default_rng(0)
-    ranks = np.unique(values, return_inverse=True)[1]
-    items = rng.permutation(len(values))
-    items = items[np.argsort(ranks[items], kind="stable")]
-    if len(items) > _MOST_ITEMS:  # neighbours in this order stay together
-        starts = np.linspace(0, len(items) - 2, _MOST_ITEMS // 2).astype(int)
-        items = items[np.unique([starts, starts + 1])]
-    Z = np.asarray(X[items]).reshape(len(items), -1)
-    Z = np.nan_to_num(Z[:, :: -(-Z.shape[1] // _MOST_FEATURES)].astype(float))
+    _, ranks, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    Z = np.asarray(X).reshape(len(X), -1)
+    Z = np.nan_to_num(Z[:, :: -(-Z.size // _MOST_ENTRIES)].astype(float))
     Z = (Z - Z.mean(axis=0)) / np.where(Z.std(axis=0) > 0, Z.std(axis=0), 1)
-    ranks = ranks[items]
-
-    def likeness(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-        """The mean inner product of some pairs, and its standard error."""
-        if len(first) < _FEW_CODES:
-            return 0.0, np.inf
-        products = np.vecdot(Z[first], Z[second])
-        return float(products.mean()), float(products.std() / len(first) ** 0.5)
-
-    def apart(steps: int) -> tuple[float, float]:
-        """The likeness of items whose values are so many places apart."""
-        others = np.searchsorted(ranks, ranks + steps)
-        others = np.maximum(others, np.arange(len(ranks)) + np.bincount(ranks)[ranks])
-        inside = np.flatnonzero(others < len(ranks))
-        return likeness(inside, others[inside])
-
-    twins = np.flatnonzero(ranks[1:] == ranks[:-1])
-    same, same_error = likeness(twins, twins + 1)
-    (beside, beside_error), (near, near_error) = apart(1), apart(max(ranks[-1] // 20, 1))
+    members = sparse.csc_array((1 / sizes[ranks], ranks, np.arange(len(Z) + 1)))
+    means, squares = members @ Z, members @ squared_norms(Z)
+    # Likeness is the mean inner product of two items: of one value, or so many values apart.
+    several = sizes > 1
+    own = (sizes * squared_norms(means) - squares)[several] / (sizes[several] - 1)
+    same, same_error = _estimate(own, sizes[several])
+    (beside, beside_error), (near, near_error) = (
+        _estimate(np.vecdot(means[:-k], means[k:]), np.minimum(sizes[:-k], sizes[k:]))
+        for k in (1, max(len(sizes) // 20, 1))
+    )
+    if len(sizes) > _MOST_IN_FAMILIES and near > 10 * near_error and near > 0.3 * same:
+        return True
+    # The part of that likeness which a straight line through the values explains.
+    trend = np.sum(((ranks - ranks.mean()) / ranks.std() @ Z / len(Z)) ** 2) - Z.shape[1] / len(Z)
+    if trend > max(0.55 * same, 10 * Z.shape[1] ** 0.5 / len(Z)):
+        return True
     if 0.4 * same - near > 2 * np.hypot(0.4 * same_error, near_error):
         return False
-    step = same - beside - 0.15 * (np.vdot(Z, Z) / len(Z) - beside)
-    if strictly and step > 2 * np.hypot(same_error, beside_error):
+    step = same - beside - 0.15 * (squared_norms(Z).mean() - beside)
+    if strictly and step > np.hypot(same_error, beside_error):
         return False
-    return True if near > 4 * near_error and near > 0.7 * same else None
+    return True if near > 2.5 * near_error and near > 0.6 * same else None
+
+
+def _estimate(samples: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """A weighted mean and its standard error."""
+    if len(samples) < _FEW_YEARS:
+        return 0.0, np.inf
+    shares = weights / weights.sum()
+    mean = float(shares @ samples)
+    return mean, float(np.linalg.norm(shares * (samples - mean)))
 
 
 def as_numbers(y: Any, n_items: int) -> np.ndarray:

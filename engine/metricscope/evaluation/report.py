@@ -44,6 +44,8 @@ SCORE_TITLES = {
     "knn": f"{K}-NN accuracy",
     "accuracy": "Accuracy",
 }
+#: The scores of a numeric target.
+REGRESSION_SCORES = ("r2", "rmse", "mae")
 LOWER_IS_BETTER = frozenset({"eer", "rmse", "mae"})
 #: What judgements are scored by, the main one first.
 SEARCH_SCORES = ("ndcg", "recall", "mrr", "map_at_r")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
+from metricscope.evaluation.report import REGRESSION_SCORES, SCORE_TITLES, SEARCH_SCORES
 from metricscope.experiment.scores import plain_title
 from metricscope.learners import catalogue
 from metricscope.learners.tuning.search import Search, Trial
@@ -48,6 +48,8 @@ class Candidates(Scripted):
     @property
     def _scores(self) -> tuple[str, ...]:
         study = self.store.shown.study
+        if study and study.supervision.values is not None:
+            return REGRESSION_SCORES
         is_search = study is not None and study.supervision.relevance is not None
         return SEARCH_SCORES[: len(_SCORES)] if is_search else _SCORES
 

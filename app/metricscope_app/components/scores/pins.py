@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
+from metricscope.evaluation.report import REGRESSION_SCORES, SCORE_TITLES, SEARCH_SCORES
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope_app.components.base import Scripted
@@ -53,6 +53,7 @@ class PinStrip(Scripted):
             if pin in overlays:
                 scores = overlays[pin].report(frame).scores
                 names = _SCORES if frame.report.task.relevance is None else SEARCH_SCORES[:2]
+                names = names if frame.report.task.values is None else REGRESSION_SCORES[:2]
                 note = " · ".join(
                     f"{SCORE_TITLES[name]} {score_text(name, scores.get(name))}" for name in names
                 )

@@ -3,13 +3,23 @@
 import json
 from typing import Any
 
-from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
+from metricscope.evaluation.report import (
+    LOWER_IS_BETTER,
+    REGRESSION_SCORES,
+    SCORE_TITLES,
+    SEARCH_SCORES,
+)
 from metricscope.evaluation.task import Task
 from metricscope.experiment.scores import Scores as ScoreSet
 from metricscope_app.components.base import Scripted
 from metricscope_app.number_text import fixed_text, percent_text
 
+#: These are in the target's own units, and these others are no percentages either.
+_ERRORS, _FRACTIONS = ("rmse", "mae"), ("auc", "r2")
 _HEADLINES = {
+    "r2": "The share of the target's variance that the five nearest items' mean explains.",
+    "rmse": "The root mean squared error of that mean, in the target's units. Lower is better.",
+    "mae": "The mean absolute error of that mean, in the target's units. Lower is better.",
     "rank1": "How often the nearest item is a right one.",
     "map": "Mean average precision: how early all the right items come.",
     "auc": "The chance that a similar pair is nearer than a dissimilar one.",
@@ -26,20 +36,30 @@ def score_text(name: str, value: float | None) -> str:
     """A score as the page prints it."""
     if value is None:
         return "n/a"
-    return fixed_text(value, 3) if name == "auc" else percent_text(value, 1)
+    if name in _ERRORS:
+        return _error_text(value)
+    return fixed_text(value, 3) if name in _FRACTIONS else percent_text(value, 1)
 
 
 def gap_text(name: str, gap: float) -> str:
     """A difference of scores as the page prints it: in points, where they are percentages."""
-    return fixed_text(gap, 3) if name == "auc" else fixed_text(100 * gap, 1)
+    if name in _ERRORS:
+        return _error_text(gap)
+    return fixed_text(gap, 3) if name in _FRACTIONS else fixed_text(100 * gap, 1)
+
+
+def _error_text(error: float) -> str:
+    return f"{error:,.0f}" if 100 <= abs(error) < 1e9 else f"{error:#.3g}"
 
 
 def _gain(name: str, value: float | None, before: float | None) -> dict[str, Any]:
-    gain = 0.0 if value is None or before is None else round(value, 3) - round(before, 3)
+    gain = 0.0
+    if value is not None and before is not None:
+        gain = value - before if name in _ERRORS else round(value, 3) - round(before, 3)
     return {
         "plain": score_text(name, before),
         "gain": f"{'▲' if gain > 0 else '▼'} {gap_text(name, abs(gain))}" if gain else "",
-        "better": gain > 0,
+        "better": gain < 0 if name in LOWER_IS_BETTER else gain > 0,
     }
 
 
@@ -75,6 +95,8 @@ def _title(name: str, task: Task | None) -> str:
 
 def _notes(scores: ScoreSet) -> list[str]:
     notes = []
+    if scores.learned.task.values is not None:
+        notes.append("AUC, the curves and the gallery count values in one band as a match.")
     if scores.pca:
         notes.append(f"PCA is the plain distance after PCA to {scores.pca}; plain has no PCA.")
     if scores.learned.task.subset:
@@ -96,6 +118,8 @@ class Scores(Scripted):
         task = frame and frame.report.task
         if task and task.relevance is not None:
             names = list(SEARCH_SCORES)
+        if task and task.values is not None:
+            names = [*REGRESSION_SCORES, "auc"]
         self.widget.assets = json.dumps([(_title(name, task), _HEADLINES[name]) for name in names])
         notes = [*_notes(frame.scores), str(self.store.shown.study.test.copies)] if frame else []
         return {

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from metricscope.evaluation.report import SCORE_TITLES
+from metricscope.evaluation.report import REGRESSION_SCORES, SCORE_TITLES
 from metricscope.experiment.live.frame import Frame
 from metricscope_app.components.base import Card
 from metricscope_app.components.scores.scores import score_text
@@ -62,7 +62,8 @@ class Groups(Table):
         return frame.report.task.groups is not None
 
     def draw(self, frame: Frame) -> None:
-        task, shown = frame.report.task, ("rank1", "map")
+        task = frame.report.task
+        shown = ("rank1", "map") if task.values is None else REGRESSION_SCORES[:2]
         assert task.groups is not None
         names = dict(
             zip(task.groups, self.store.shown.study.dataset.groups[task.items], strict=True)

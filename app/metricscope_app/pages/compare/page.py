@@ -41,7 +41,7 @@ _OPTIONS = {
     ),
 }
 _NO_DIMENSION = "None of the chosen methods has a dimension, so they run without one."
-_OTHER_SCORES = ("accuracy", "rank1", "map", "auc")
+_OTHER_SCORES = ("r2", "rmse", "mae", "accuracy", "rank1", "map", "auc")
 
 
 class ComparePage(BatchPage):

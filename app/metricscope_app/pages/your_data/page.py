@@ -24,7 +24,7 @@ _ROLE_OF = "role of "
 _EDGE_COLUMNS, _EDGE_CHOICES = 20, 150
 _LONGEST_CELL = 80
 #: The options that most often need correcting. The rest are folded away until they are set.
-_MAIN = ("sheet", "variable", "kind", "label", "id", "group", "split")
+_MAIN = ("sheet", "variable", "kind", "label", "target", "id", "group", "split")
 _WORDS = {"tab": "Tab", "space": "Space", ",": "Comma", ";": "Semicolon", "|": "Bar", ".": "Point"}
 
 

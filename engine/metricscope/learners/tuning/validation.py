@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -115,6 +115,11 @@ class Validator:
         """Score the plain distance, which later candidates must not fall below."""
         verdict = self(plain)
         self._reference = verdict.scores
+        if self._task.values is not None:
+            # R² on few items is so noisy that the plain distance has to win by a standard error.
+            return replace(
+                verdict, score=verdict.score - (1 - verdict.score) / self.n_validation**0.5
+            )
         return verdict
 
     def __call__(self, metric: Metric) -> Verdict:

@@ -11,6 +11,7 @@ from metricscope.errors import InputError
 from metricscope.learners.baselines.blending import blend_with_identity
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.features import Features
+from metricscope.learners.preprocessing.sensitivity import stretching
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.vector import VectorLearner, VectorPolicy
@@ -21,6 +22,8 @@ from metricscope.support.memory import require_memory
 
 #: PCA "if needed" never cuts below this, however few the similar pairs.
 _FEWEST_DIMENSIONS = 16
+#: For a numeric target, how far the features are first stretched along its gradients.
+_STRETCH = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +147,8 @@ class Baseline(VectorLearner):
         features = whole = self.features(training)
         if self.pca is not None and (count := self._pca_limit(training)) < whole.X.shape[1]:
             features = training.cached((whole, "pca", count), lambda: whole.principal(count))
+        if training.supervision.values is not None:
+            features = features.projected(stretching(training, features, _STRETCH))
         n = features.X.shape[1]
         unit = math.sqrt(n) / features.spread
         return Space(features, unit, self.given_dimension or n, self.scoring == "cosine")
