@@ -167,7 +167,7 @@ def _json(comparison: "Comparison", table: "pd.DataFrame") -> str:
 
 
 def _text(table: "pd.DataFrame") -> str:
-    from metricscope.evaluation.report import SCORE_TITLES, SEARCH_SCORES
+    from metricscope.evaluation.report import REGRESSION_SCORES, SCORE_TITLES, SEARCH_SCORES
 
     score, records = table.attrs["score"], _records(table.reset_index())
     usual = SEARCH_SCORES if score in SEARCH_SCORES else ("auc", "rank1", "map")

@@ -88,6 +88,12 @@ class SoftmaxPlan:
         weight = min(run.settings.get("regularization", 0), 2.0)  # a local loss disturbs little
         yield from self._ask(run, _LOCAL | {"whitening": 0.3, "regularization": weight})
 
+    def for_numbers(self) -> Plan:
+        """For a numeric target, where the closed form follows the target's gradients."""
+        closed = yield from self._closed_form(whitenings=(0.999, 0.3))
+        run = yield from self._run_from(closed)
+        yield from self._ask(run, self._times(run, 0.1))
+
     def for_new_classes(self, pair_loss_too: bool) -> Plan:
         """For classes, groups or pairs unlike those of training, where it is easy to overfit."""
         closed = yield from self._closed_form(whitenings=(0.5, 0.95))

@@ -44,6 +44,8 @@ class DRMLPolicy(VectorPolicy):
             return pair_plan(self.fallback(training), declared)
         p = learner.given_dimension or learner.largest_dimension(training)
         plan = SoftmaxPlan(self.fallback(training), declared, p, learner.maximize != "balanced")
+        if training.supervision.values is not None:
+            return plan.for_numbers()
         if n_classes := _known_classes(training):
             return plan.for_many_classes() if n_classes >= MANY_CLASSES else plan.for_few_classes()
         X, has_pairs = training.X, training.supervision.pairs is not None
@@ -54,8 +56,7 @@ class DRMLPolicy(VectorPolicy):
         return settings.get("loss", self.learner.loss) != "softmax"  # there λ does that job
 
     def guards_new_classes(self, training: Training) -> bool:
-        has_classes = training.supervision.values is None
-        return has_classes and _known_classes(training) >= MANY_CLASSES and not self._is_picture
+        return _known_classes(training) >= MANY_CLASSES and not self._is_picture
 
     def milder(self, settings: Mapping[str, Any]) -> dict[str, Any] | None:
         if "regularization" in settings and settings.get("max_iter") != 0:
@@ -93,6 +94,8 @@ class DRMLPolicy(VectorPolicy):
         fixed: dict[str, Any] = {"kernel": kernels_to_try(training)[0]}
         if not self.learner.ranks:
             fixed |= PAIR_START
+        elif training.supervision.values is not None:
+            fixed |= {"scoring": "euclidean", "whitening": 0.6, "beta": 5.0, "regularization": 1.0}
         elif n_classes := _known_classes(training):
             fixed["regularization"] = usual_regularization(n_classes)
         if self._is_picture or training.X[0].size <= 3:
@@ -111,6 +114,8 @@ class DRMLPolicy(VectorPolicy):
 def _known_classes(training: Training) -> int:
     """How many classes there are, if the task is about new items of them; otherwise 0."""
     supervision = training.supervision
+    if supervision.values is not None:
+        return 0
     if supervision.labels is None or inner_protocol(supervision, training.protocol) != "stratified":
         return 0
     return int(np.count_nonzero(np.bincount(supervision.labels)))

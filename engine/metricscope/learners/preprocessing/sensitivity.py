@@ -46,7 +46,7 @@ def _eigenpairs(training: Training, X: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _ridge(K: np.ndarray, among_landmarks: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The α of kernel ridge regression on landmarks, with the ridge of least leave-one-out error."""
+    """The α of kernel ridge regression on landmarks, at the least leave-one-out error."""
     values, vectors = np.linalg.eigh(among_landmarks)
     kept = values > 1e-7 * values[-1]
     basis = vectors[:, kept] / np.sqrt(values[kept])

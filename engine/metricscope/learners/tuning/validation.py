@@ -72,6 +72,8 @@ class Validator:
         self.training, self._task, self._maximize = training, task, maximize
         self._measure = Measurer(X)
         self._reference: Mapping[str, float] = {}
+        #: How much each query counts in the balanced score.
+        self._weights = np.ones(len(task.queries))
         self.n_copies = task.copy_count.found
         self._is_search = task.relevance is not None
         self._pairs_only = task.cells is None and not self._is_search
@@ -89,7 +91,11 @@ class Validator:
         if parts is None:
             return None
         fitting, task = parts
-        return cls(fitting, task, fitting.imputed(training.given[task.items]), learner.maximize)
+        X, weights = fitting.imputed(training.given[task.items]), training.supervision.item_weights
+        validator = cls(fitting, task, X, learner.maximize)
+        if weights is not None:
+            validator._weights = weights[task.items[task.queries]]
+        return validator
 
     @classmethod
     def second_opinions(cls, learner: Any, training: Training) -> list["Validator"]:
@@ -138,8 +144,9 @@ class Validator:
             return Verdict(scores["accuracy" if classifies else "auc"], report.scores)
         # One minus a geometric mean of two errors, so that halving a small error counts as much as
         # halving a large one. The reciprocal rank is rank-1 with less noise.
-        ranks = report.shot_ranks[report.shot_ranks > 0]
-        ranking_error, pair_error = 1 - float(np.mean(1 / ranks)), 1 - scores["auc"]
+        found = np.nonzero(report.shot_ranks)
+        reciprocal = np.average(1 / report.shot_ranks[found], weights=self._weights[found[0]])
+        ranking_error, pair_error = 1 - float(reciprocal), 1 - scores["auc"]
         score = 1 + _FLOOR - (ranking_error + _FLOOR) ** 0.75 * (pair_error + _FLOOR) ** 0.25
         return Verdict(score, report.scores, self._harmful(scores))
 

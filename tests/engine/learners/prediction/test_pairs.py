@@ -21,7 +21,7 @@ def paired(X, y, count=200):
 TRAIN, NEW = paired(*hidden_classes()), paired(*hidden_classes(seed=101))
 
 
-@pytest.mark.parametrize("name", ["drml", "itml", "kissme"])
+@pytest.mark.parametrize("name", ["drml", "itml", "gmml"])
 def test_new_pairs_are_predicted_and_the_threshold_survives_saving(name):
     model = ms.methods()[name].build().fit(*TRAIN)
     assert model.score(*NEW) > 0.85 and model.classes_.tolist() == [-1, 1]
@@ -36,13 +36,13 @@ def test_new_pairs_are_predicted_and_the_threshold_survives_saving(name):
 
 
 def test_pairs_are_cross_validated():
-    assert cross_val_score(ms.KISSME(), *TRAIN, cv=3, scoring="roc_auc").min() > 0.9
+    assert cross_val_score(ms.GMML(), *TRAIN, cv=3, scoring="roc_auc").min() > 0.9
 
 
 def test_row_numbers_give_the_same_distance_and_keep_their_flags():
     X, y = hidden_classes()
     items, same = sample_pairs(y, 600, np.random.default_rng(100))
-    model, other = ms.KISSME().fit(X, pairs=items, same=same), ms.KISSME().fit(X[items], same)
+    model, other = ms.GMML().fit(X, pairs=items, same=same), ms.GMML().fit(X[items], same)
     np.testing.assert_allclose(model.pair_distance(NEW[0]), other.pair_distance(NEW[0]))
     X[:] = 0  # the threshold is set later, and must not depend on the user's array
     assert model.predict(NEW[0]).dtype == bool and model.score(*NEW) > 0.85
@@ -57,7 +57,7 @@ def test_two_by_two_matrices_are_not_pairs_but_pairs_of_matrices_are():
 
 
 def test_a_model_of_labels_needs_a_threshold_for_pairs():
-    model = ms.NCA(max_iter=5).fit(*hidden_classes(seed=102))
+    model = ms.LDA(plain_weight=0).fit(*hidden_classes(seed=102))
     with pytest.raises(ms.InputError, match="calibrate_threshold"):
         model.predict(NEW[0])
     assert model.calibrate_threshold(*TRAIN).score(*NEW) > 0.8

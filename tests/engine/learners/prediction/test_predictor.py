@@ -101,6 +101,8 @@ def test_the_metric_follows_the_heavier_items(name):
     X[~first, 1] += 4 * y[~first] - 2
     for heavy, feature in (first, 0), (~first, 1):
         model = ms.methods()[name].build({"scoring": "euclidean"}, seed=100)
+        if name == "drml":  # the search would keep both features, as the lighter items need theirs
+            model.set_params(regularization=0.1, max_iter=60, whitening=0.3)
         M = model.fit(X, y, sample_weight=1 + 30.0 * heavy).get_mahalanobis_matrix()
         assert M[feature, feature] > 1.3 * M[1 - feature, 1 - feature]
 

@@ -8,6 +8,7 @@ from metricscope.learners.drml.ranking.batches import batches_of
 from metricscope.learners.drml.setup import WHITENED_DIMENSION, principal, whitener
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.features import Features
+from metricscope.learners.preprocessing.sensitivity import stretching
 from metricscope.learners.training import Training
 from metricscope.support.blocks import blocks
 from metricscope.support.lazy import lazy
@@ -41,7 +42,9 @@ class Space:
         def basis() -> np.ndarray:
             total = sample.cached((features, "total"), lambda: (X.T @ X).astype(np.float64))
             A = np.eye(X.shape[1])
-            if strength:
+            if strength and sample.supervision.values is not None:
+                A = stretching(sample, features, strength)
+            elif strength:
                 A = whitener(*sample.cached((features, "within"), within), strength)
             values, axes = np.linalg.eigh(A.T @ total @ A)
             # Directions without variance hold only rounding errors, which Adam would blow up.
