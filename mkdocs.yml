@@ -64,6 +64,7 @@ nav:
   - How to:
       - how-to/dashboard.md
       - how-to/your-data.md
+      - how-to/search.md
       - how-to/descriptors.md
       - how-to/comparing.md
       - how-to/explaining.md

@@ -11,7 +11,7 @@ from metricscope.errors import InputError
 
 TOPICS = [module.name for module in pkgutil.iter_modules(speed.__path__)]
 #: The topics that read their data sets from a folder.
-NEED_DATA = ("embeddings",)
+NEED_DATA = ("embeddings", "retrieval")
 COMMANDS = {
     "accuracy": "both papers' tables, from a folder of data sets",
     "charts": "the charts of the manual, from its tables",

@@ -124,6 +124,12 @@ def embeddings(folder: Folder, name: str) -> tuple[np.ndarray, np.ndarray, np.nd
     return X.astype(np.float32), labels.astype(np.int64), is_test
 
 
+def cranfield(folder: Folder) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The vectors of the queries and documents, and the relevant pairs (Cleverdon 1967)."""
+    queries, documents, pairs = _read(folder, "cranfield", "queries", "documents", "pairs")
+    return queries.astype(np.float32), documents.astype(np.float32), pairs
+
+
 BENCHMARKS: dict[str, Callable[[Folder], Dataset]] = {
     "eth80": partial(eth80, name="eth80", descriptor=Covariance(ridge=0.001)),
     "eth80_subspaces": partial(eth80, name="eth80_subspaces", descriptor=Subspace(dimension=10)),

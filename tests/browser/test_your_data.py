@@ -13,6 +13,7 @@ from metricscope.data.limits import UPLOAD_BYTES
 from metricscope_app.pages.dashboard import PAGES
 from metricscope_app.state.asked import SPEEDS
 from tests.support.own_files import MARKUP, pictures, plants, zipped
+from tests.support.search_tasks import write_beir
 
 pytestmark = pytest.mark.browser
 
@@ -87,6 +88,20 @@ def wait_until(screen, condition):
             return
         screen.page.wait_for_timeout(100)
     pytest.fail("The condition never came true.")
+
+
+def test_a_collection_shows_its_scores_and_its_texts(screen, tmp_path):
+    page = screen.page
+    choose(
+        screen, {path.name: path.read_bytes() for path in sorted(write_beir(tmp_path).rglob("*.*"))}
+    )
+    expect_summary(screen, "180 documents, 60 queries")
+    train(screen, "corpus and 5 more")
+    expect(page.get_by_text("nDCG@10", exact=True).first).to_be_visible()
+    expect(page.locator(".worded .query .label").first).to_contain_text("On <b>q")
+    page.locator(".side.after .picture").first.click()
+    expect(page.locator(".line.focus .query .label")).to_contain_text("On <b>d")
+    expect(page.locator(".line.focus .after .unjudged")).to_have_count(3)
 
 
 def test_a_table_full_of_markup_from_upload_to_python(screen, tab, tmp_path):

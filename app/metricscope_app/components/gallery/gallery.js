@@ -10,7 +10,7 @@ function makeCell(send) {
 /** `right` is undefined for a query. */
 function showItem(cell, query, [item, distance = "", right], now, pictures, learned) {
   const [picture, label, number] = cell.children
-  const verdict = right === undefined ? "query" : right ? "right" : "wrong"
+  const verdict = right === undefined ? "query" : now.unjudged && query === now.focus ? "unjudged" : right ? "right" : "wrong"
   const thumbnail = pictures.get(item)
   Object.assign(cell, {item, query, focused: verdict === "query" ? now.focus : null})
   if (cell.shown !== `${item} ${verdict}` || cell.thumbnail !== thumbnail) {

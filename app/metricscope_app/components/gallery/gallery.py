@@ -27,6 +27,12 @@ def _cells(neighbours: Neighbours, row: int) -> list[tuple[int, str, int]]:
     ]
 
 
+def _is_document(frame: Frame) -> bool:
+    """Whether the item in focus is a document, for which no other is judged right or wrong."""
+    relevance = frame.report.task.relevance
+    return relevance is not None and not relevance.symmetric and frame.focus in relevance.answers
+
+
 def _single_shot_note(frame: Frame) -> str:
     task = frame.report.task
     if task.shots is None:
@@ -83,6 +89,7 @@ class Gallery(Card):
                 "before": frame.scores.plain_title,
                 "note": _single_shot_note(frame),
                 "worded": self.store.shown.study.dataset.texts is not None,
+                "unjudged": _is_document(frame),
                 "rows": lines,
                 "pictures": self._feed.parcel(self.store.shown.thumbnails, items),
             }
