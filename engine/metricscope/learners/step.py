@@ -40,7 +40,8 @@ class Step:
         None if the cost is not one of pairs.
     label_cost : callable, optional
         Gives this step's cost on other items, from their embeddings and their label codes. It is
-        for a cost of rankings, which single pairs cannot give.
+        for a cost of rankings, which single pairs cannot give. In place of labels it takes a
+        matrix of grades, with a row for each of the first items and a column for each of the rest.
 
     Examples
     --------

@@ -70,6 +70,7 @@ def test_a_run_splits_by_query_and_marks_the_relevant_documents(tmp_path):
     numbers = np.array([int(name[1:]) for name in study.dataset.ids[live.task.items]])
     right = GRADES[numbers[frame.after.queries, None], numbers[frame.after.items]] > 0
     assert right.any()
+    assert np.isfinite(frame.validation_costs).all()
     assert (frame.after.right == right).all()
     assert embeddings_csv(live).count(b'"document"') == 180
     assert "nDCG@10" in html_report(live, test=True)

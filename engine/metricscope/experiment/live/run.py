@@ -30,6 +30,8 @@ from metricscope.learners.step import Step
 from metricscope.support.lazy import lazy
 
 _MOST_MAP_POINTS = 400
+#: The validation cost of a ranking is taken on so many judgements, and as many random items.
+_RANKED_PAIRS = 128
 
 
 class Run:
@@ -260,8 +262,20 @@ class Run:
 
     @lazy
     def _ranked(self) -> tuple[Measurer, np.ndarray] | None:
-        """Held-out items and their labels, if those labels say which of the items match."""
+        """Held-out items and their labels, if those labels say which of the items match.
+
+        Under judgements, they are some queries and then some answers, with the grades between them.
+        """
         task = self.task
+        if task.relevance is not None:
+            rng = np.random.default_rng(0)
+            first, second = rng.permutation(task.pairs[task.same])[:_RANKED_PAIRS].T
+            queries, answers = (
+                np.unique(first),
+                np.union1d(second, rng.choice(task.gallery, _RANKED_PAIRS)),
+            )
+            items = task.items[np.concatenate([queries, answers])]
+            return Measurer(self.study.X[items]), task.grades(queries[:, None], answers)
         items = task.queries if task.closed else np.arange(len(task.items))
         first, second = task.labels[task.pairs.T]
         labels = task.labels[items]

@@ -33,6 +33,12 @@ class Batch(NamedTuple):
     positives: np.ndarray
     negatives: np.ndarray
 
+    @classmethod
+    def of_grades(cls, items: np.ndarray, grades: np.ndarray) -> "Batch":
+        """The anchors and then the candidates, with the grades that a `Relevance` gives them."""
+        count = len(grades)
+        return cls(items, slice(count), slice(count, None), grades.clip(min=0), grades == 0)
+
 
 class Batches(Protocol):
     """All that the softmax loss needs to know of the supervision."""
@@ -180,8 +186,7 @@ class PairBatches:
         others = _sample(self._relevance.answers, BATCH_SIZE // 4, rng)
         columns = np.unique(np.concatenate([rows if symmetric else second, given, others]))
         grades = self._relevance(rows[:, None], columns)
-        items, count = np.concatenate([rows, columns]), len(rows)
-        return Batch(items, slice(count), slice(count, None), grades.clip(min=0), grades == 0)
+        return Batch.of_grades(np.concatenate([rows, columns]), grades)
 
     def scatter(self, X: np.ndarray) -> np.ndarray:
         return PairGraph(self._pairs, len(X)).scatter(self._weights, X)

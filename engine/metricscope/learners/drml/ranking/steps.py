@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from metricscope.learners.drml import setup
-from metricscope.learners.drml.ranking.batches import LabelBatches, batches_of
+from metricscope.learners.drml.ranking.batches import Batch, LabelBatches, batches_of
 from metricscope.learners.drml.ranking.cost import FOCUS, SoftmaxLoss, prefixes
 from metricscope.learners.drml.ranking.space import Space
 from metricscope.learners.drml.settings import DRMLSettings
@@ -88,5 +88,8 @@ def _start(
 def _label_cost(
     loss: SoftmaxLoss, penalty: float, embeddings: np.ndarray, labels: np.ndarray
 ) -> float:
-    batch = LabelBatches(labels).draw(np.random.default_rng(0))
+    if labels.ndim == 2:
+        batch = Batch.of_grades(np.arange(len(embeddings)), labels)
+    else:
+        batch = LabelBatches(labels).draw(np.random.default_rng(0))
     return loss(embeddings[batch.items].astype(np.float32), batch)[0] + penalty
