@@ -1,6 +1,7 @@
 """The papers' main tables: every method with the same search, beside the published figures."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from benchmarks.accuracy import published
 from benchmarks.accuracy.markdown import (
@@ -11,12 +12,13 @@ from benchmarks.accuracy.markdown import (
     table,
     title,
 )
-from benchmarks.accuracy.results import RECENTRED_EEG, Entry, Results
+from benchmarks.accuracy.results import OURS, RECENTRED_EEG, Entry, Results
 from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.experiment.batch.compare import RECENTRED
 from metricscope.learners import catalogue
 
-OURS = ("drml", "kdrml", "set-to-set")
+#: Set-to-set without the plain distance in it, and scored by its nearest neighbour.
+_UNAIDED: dict[str, Any] = {"plain_weight": 0.0, "prediction": "nearest"}
 _VERIFICATION = ("verification", "auc", "eer")
 
 
@@ -99,8 +101,8 @@ def spd(results: Results) -> str:
         shape, ours = published.SPD_SHAPES[name], "set-to-set"
         column[title(ours)] = runs[ours], ""
         for how, entry in (
-            ("the paper's p and m", Entry.of(ours, **shape)),
-            ("the paper's p and m, no denoising", Entry.of(ours, **shape, denoising=0.0)),
+            ("learned part alone", Entry.of(ours, **shape, **_UNAIDED)),
+            ("learned part, no denoising", Entry.of(ours, **shape, **_UNAIDED, denoising=0.0)),
             (as_published, Entry.published(ours, **shape, **cut)),
         ):
             found = results.of(name, entry)
@@ -113,8 +115,9 @@ def spd(results: Results) -> str:
     return section(
         "SPD matrices: the set-to-set paper's own data",
         "Half of each class trains. Accuracy is that of the nearest neighbour, or of a method's "
-        "own classifier where it has one. The paper's p and m are 10 and 20 on ETH-80, and 8 and "
-        "15 on MSR-Action3D.",
+        "own classifier where it has one, as the default set-to-set does. The last three rows use "
+        "the nearest neighbour, `plain_weight=0` and the paper's p and m: 10 and 20 on ETH-80, and "
+        "8 and 15 on MSR-Action3D.",
         table(header, rows.values()),
         "\n".join(verdicts),
     )

@@ -16,6 +16,7 @@ from metricscope.experiment.batch.schedule import Batch
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
 
+OURS = ("drml", "kdrml", "set-to-set")
 RECENTRED_EEG = "eeg_recentred"
 SETS = (*BENCHMARKS, RECENTRED_EEG, *SAMPLES)
 #: The papers' protocols: half of the people or of each class, or one fold in ten.
@@ -32,7 +33,9 @@ class Entry:
 
     @classmethod
     def of(cls, method: str, tune: bool = True, **settings: Any) -> "Entry":
-        """The method as `compare` runs it."""
+        """The method as `compare` runs it; but a baseline has none of the plain distance added."""
+        if method not in OURS and "plain_weight" in catalogue.method(method).settings:
+            settings = {"plain_weight": 0.0, **settings}
         return cls(method, entrants([(method, settings)], {}, tune)[method])
 
     @classmethod

@@ -158,12 +158,12 @@ def _peer_lfda(X: np.ndarray, y: np.ndarray, p: int) -> np.ndarray:
 
 def _lfda(c: Contest) -> Row:
     seconds, L = timed(lambda: _peer_lfda(c.X, c.y, 10))
-    ours = timed(lambda: LFDA(10).fit(c.X, c.y))
+    ours = timed(lambda: LFDA(10, plain_weight=0).fit(c.X, c.y))
     return c.row("LFDA against metric-learn", 2, ours, (seconds, lambda X: X @ L))
 
 
 def _klfda(c: Contest) -> Row:
-    ours = timed(lambda: LFDA(10, kernel="rbf").fit(c.X, c.y), 1)
+    ours = timed(lambda: LFDA(10, kernel="rbf", plain_weight=0).fit(c.X, c.y), 1)
     kernel = KernelPCA(kernel="rbf", gamma=ours[1].metric_.stages[-1].kernel.gamma)
     seconds, L = timed(lambda: _peer_lfda(kernel.fit_transform(c.X), c.y, 10), 1)
     work = "kLFDA against KernelPCA and metric-learn"
@@ -178,6 +178,6 @@ def rows() -> Iterator[Row]:
             yield race(contest)
     for shape in CLOSED_FORM_SHAPES:
         contest = Contest.of(*shape)
-        yield _from_covariances(KISSME(), plain.kissme_matrix, contest)
+        yield _from_covariances(KISSME(plain_weight=0), plain.kissme_matrix, contest)
         yield _from_covariances(GMML(), plain.gmml_matrix, contest)
         yield _lfda(contest)

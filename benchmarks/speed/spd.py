@@ -19,13 +19,16 @@ from metricscope.learners.set_to_set.estimator import SetToSet
 from metricscope.learners.spd_distance import SPDDistance
 
 _CLASSES = 8
-#: What a default fit uses where it has too few items to search, as on ETH-80.
+#: The default's learning where it has too few items to search, as on ETH-80, without its blend
+#: with the plain distance and its classifier.
 _FIXED: dict[str, Any] = {
     "max_iter": 30,
     "power": 0.25,
     "denoising": 0.9,
     "whitening": 0.0,
     "sampling": "neighbours",
+    "plain_weight": 0.0,
+    "prediction": "nearest",
 }
 
 

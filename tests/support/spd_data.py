@@ -18,5 +18,7 @@ def fixed(**settings):
         "whitening": 0.0,
         "power": 1.0,
         "denoising": 0.0,
+        "plain_weight": 0.0,
+        "prediction": "nearest",
     }
     return SetToSet(**{"n_components": 2, "n_manifolds": 3, **plain, **settings})

@@ -5,6 +5,7 @@ from metricscope_app.components.controls.controls import DataControls, MethodCon
 from metricscope_app.components.gallery.gallery import Gallery
 from metricscope_app.components.playback.candidates import Candidates
 from metricscope_app.components.playback.transport import Notices, Transport
+from metricscope_app.components.plots.channels import Channels
 from metricscope_app.components.plots.curves import CMC, ROC, Cost, Distances
 from metricscope_app.components.plots.explanation import LearnedDirections, WhyThisNeighbour
 from metricscope_app.components.plots.map import MapView
@@ -28,6 +29,7 @@ BOARD: dict[str, type[View]] = {
     "distances": Distances,
     "gallery": Gallery,
     "map": MapView,
+    "channels": Channels,
     "alpha-beta": AlphaBeta,
     "stretches": Stretches,
     "why": WhyThisNeighbour,

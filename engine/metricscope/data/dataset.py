@@ -77,6 +77,8 @@ class Dataset:
         stored values.
     target : {"auto", "classes", "numbers"}, default="auto"
         Whether `y` holds classes, or a number to predict. `load` settles it.
+    sources : ndarray of shape (k, channels), optional
+        For simulated signals, the weight of each true source on each channel.
 
     Attributes
     ----------
@@ -118,6 +120,7 @@ class Dataset:
     label_sets: np.ndarray | None = None
     texts: np.ndarray | None = None
     target: str = "auto"
+    sources: np.ndarray | None = None
 
     @lazy
     def X(self) -> np.ndarray:

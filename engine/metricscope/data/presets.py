@@ -56,7 +56,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "textures": {
         "drml": _drml(6, regularization=1.0),
-        "set-to-set": _set_to_set(2, 4, whitening=1.0, plain_weight=0.85),
+        "set-to-set": _set_to_set(2, 4, whitening=1.0, denoising=0.5),
     },
     "clothes-sets": {"set-to-set": _set_to_set(4, 8), "drml": _drml(6, regularization=1.0)},
     "clothes-subspaces": {"kdrml": _kdrml(6, kernel="projection")},

@@ -75,8 +75,14 @@ def _toy(generate: Callable[[], tuple[np.ndarray, np.ndarray]]) -> Fields:
 
 
 def _sources() -> Fields:
-    trials, y, _ = toys.sources()
-    return {"items": trials, "kind": "signals", "descriptor": Covariance(), "y": y}
+    trials, y, weights = toys.sources()
+    return {
+        "items": trials,
+        "kind": "signals",
+        "descriptor": Covariance(),
+        "y": y,
+        "sources": weights,
+    }
 
 
 def _emg() -> Fields:

@@ -265,3 +265,20 @@ SIGNAL = np.random.default_rng(100).normal(size=(20, 6))
 def test_bad_input_is_named(name, settings, items, message):
     with pytest.raises(InputError, match=message):
         make_descriptor(name, settings)(items)
+
+
+@pytest.mark.parametrize("edges", [False, True])
+@pytest.mark.parametrize("levels", ["standardised", "equalised"])
+def test_levels_remove_each_views_lighting(levels, edges):
+    rng = np.random.default_rng(100)
+    views = rng.random((2, 30, 4, 4))
+    lit = views * rng.uniform(0.5, 1, (2, 30, 1, 1)) + rng.uniform(0, 0.2, (2, 30, 1, 1))
+    describe = make_descriptor(
+        "covariance", {"height": 4, "width": 4, "levels": levels, "edges": edges}
+    )
+    np.testing.assert_allclose(describe(lit), describe(views), atol=1e-4)
+    pixels = (np.hypot(*np.gradient(views[0], axis=(1, 2))) if edges else views[0]).reshape(30, 16)
+    ranks = (pixels.argsort().argsort() + 1) / 16
+    scores = (pixels - pixels.mean(1, keepdims=True)) / pixels.std(1, keepdims=True)
+    expected = ranks if levels == "equalised" else scores
+    np.testing.assert_allclose(describe.frames(views[0], 0), expected, atol=1e-4)

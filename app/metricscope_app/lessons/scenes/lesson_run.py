@@ -11,6 +11,8 @@ from metricscope.experiment.live.run import Run
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.metric import Measurer
+from metricscope.learners.set_to_set.channels import ChannelWeights, channel_weights
+from metricscope.learners.set_to_set.metric import SetToSetMetric
 from metricscope.learners.step import Step
 
 _MOST_DISTANCES, _TRAINING_PAIRS, _MAP_POINTS = 100_000, 600, 160
@@ -54,8 +56,17 @@ class LessonRun(Run):
                 distances = scored.report.pair_distances
                 values["held_out_cost"] = step.pair_cost(distances, self.task.same)
                 values["cost_gap"] = values["held_out_cost"] - step.cost
+            if weights := self.channel_weights():
+                values["likeness"] = weights.likeness
             self.measured[step.iteration] = {**values, **step.terms, **scored.report.scores}
         return self.measured[step.iteration]
+
+    def channel_weights(self) -> ChannelWeights | None:
+        """The present W beside the true sources, for set-to-set on simulated signals."""
+        metric, sources = self.step.metric, self.study.dataset.sources
+        if sources is None or not isinstance(metric, SetToSetMetric):
+            return None
+        return channel_weights(metric, self.study.training.X, sources)
 
     def map(self, held_out: bool) -> tuple[np.ndarray, np.ndarray]:
         """Some items' places on a map under the step last measured, and their class numbers."""

@@ -91,10 +91,30 @@ def _loss(runs: list[LessonRun]) -> Iterator[Picture]:
     yield picture
 
 
+def _channels(runs: list[LessonRun]) -> Iterator[Picture]:
+    """The last run's columns of W as weights on the channels, each beside its true source."""
+    weights = runs[-1].channel_weights()
+    if weights is None:
+        raise InputError('show = "channels" needs set-to-set on the sample "sources".')
+    count, n = weights.learned.shape
+    title = f"Channel weights: {runs[-1].title}"
+    picture = Picture(title, (1, n), (0.4, count + 0.7), ("channel", "column of W"))
+    for row, (learned, true) in enumerate(zip(*weights, strict=True)):
+        for values, ink, style, name in (
+            (true, INK, "dashed", "true source"),
+            (learned, colour(len(runs) - 1), "thick", "learned"),
+        ):
+            if np.isfinite(values).all():
+                points = np.column_stack([np.arange(n) + 1, row + 1 + 0.55 * values])
+                picture.line(points, ink, style, "" if row else name)
+    yield picture
+
+
 PICTURES: dict[str, Callable[[list[LessonRun]], Iterator[Picture]]] = {
     "data": _data,
     "maps": partial(_maps, True),
     "training_maps": partial(_maps, False),
     "loss": _loss,
+    "channels": _channels,
     **{name: partial(_curves, name) for name in _CURVES},
 }

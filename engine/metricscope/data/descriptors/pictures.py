@@ -75,3 +75,22 @@ def picture_batches(
             batch = []
     if batch:
         yield np.stack(batch)
+
+
+def edge_strengths(pictures: np.ndarray) -> np.ndarray:
+    """The length of the gradient at each pixel of (count, height, width, channels) pictures."""
+    slopes = (np.gradient(pictures, axis=axis) for axis in (1, 2) if pictures.shape[axis] > 1)
+    return np.sqrt(sum((slope**2 for slope in slopes), np.zeros_like(pictures)))
+
+
+def with_levels(pixels: np.ndarray, levels: str) -> np.ndarray:
+    """Rows of pixels as "given", "standardised", or "equalised" to their ranks from 0 to 1."""
+    if levels == "standardised":
+        centred = pixels - pixels.mean(axis=1, keepdims=True)
+        spreads = centred.std(axis=1, keepdims=True)
+        return centred / np.where(np.ptp(pixels, axis=1, keepdims=True) > 0, spreads, 1)
+    if levels == "equalised":
+        from scipy.stats import rankdata  # it is slow to import, and seldom needed
+
+        return rankdata(pixels, axis=1) / pixels.shape[1]
+    return pixels

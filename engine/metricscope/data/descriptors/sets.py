@@ -16,7 +16,7 @@ from metricscope.data.descriptors.moments import (
     ridge_setting,
     units_setting,
 )
-from metricscope.data.descriptors.pictures import picture_batches
+from metricscope.data.descriptors.pictures import edge_strengths, picture_batches, with_levels
 from metricscope.data.descriptors.pixels import colour_setting, height_setting, width_setting
 from metricscope.errors import InputError
 from metricscope.settings import setting
@@ -88,6 +88,21 @@ class PicturesOrSignal(SetDescriptor):
     height: int = height_setting(20, advanced=True)
     width: int = width_setting(20, advanced=True)
     colour: bool = colour_setting(False, advanced=True)
+    levels: str = setting(
+        "given",
+        "Grey levels",
+        "Whether each picture's levels stay as given, get mean 0 and variance 1 (standardised), or "
+        "are spread evenly (equalised). Both lessen the effect of lighting and of surface colour.",
+        choices=("given", "standardised", "equalised"),
+        advanced=True,
+    )
+    edges: bool = setting(
+        False,
+        "Edges",
+        "Whether each picture is first replaced by the size of its gradient, which shows outlines.",
+        choices=(False, True),
+        advanced=True,
+    )
 
     def n_units(self, item: Any) -> int | None:
         return 1 if _holds_pictures(item) else None
@@ -97,7 +112,9 @@ class PicturesOrSignal(SetDescriptor):
             return _numbers(item, index, ("time", "channels"))
         name = f"Picture {{}} of set {index}"
         batches = picture_batches(item, self.height, self.width, self.colour, name)
-        return np.concatenate([batch.reshape(len(batch), -1) for batch in batches], dtype=float)
+        pictures = np.concatenate(list(batches), dtype=float)
+        pixels = (edge_strengths(pictures) if self.edges else pictures).reshape(len(pictures), -1)
+        return with_levels(pixels, self.levels)
 
 
 class Covariance(PicturesOrSignal):

@@ -31,11 +31,11 @@ class SetToSetPolicy(Policy):
         free = is_auto(learner.n_components) and is_auto(learner.n_manifolds)
         questions: list[list[dict[str, Any]]] = [
             [{"whitening": 1.0}],
-            [{"sampling": "random"}],
             [{"denoising": 0.5}],
             [{"denoising": 0.0}],
             [shape] if free else [],
             [{"power": 1.0}],
+            [{"sampling": "random"}],
             [{"regularization": 0.3}],
         ]
         return greedy(self.fallback(training), questions, self.settings_for(training))

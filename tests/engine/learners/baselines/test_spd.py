@@ -5,7 +5,6 @@ from pyriemann.geometry.distance import distance_logdet, distance_riemann
 from pyriemann.tangentspace import TangentSpace
 from scipy import linalg
 from scipy.spatial.distance import cdist
-from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
@@ -105,12 +104,12 @@ def test_spddr_follows_its_formula(name, peer):
 def test_cdl_without_shrinkage_is_lda_on_the_logarithms():
     lda = LinearDiscriminantAnalysis(solver="eigen").fit(half_vectorize(logm(X)), Y)
     expected = lda.transform(half_vectorize(logm(NEW[:9])))
-    found = CDL(1e-9).fit(X, Y).pairwise_distances(NEW[:9])
+    found = CDL(1e-9, plain_weight=0).fit(X, Y).pairwise_distances(NEW[:9])
     np.testing.assert_allclose(found, cdist(expected, expected), atol=1e-4)
 
 
 def test_rsr_solves_the_lasso_and_scores_each_class_by_its_residual():
-    model = RSR(sparsity=0.05).fit(X, Y)
+    model = RSR(sparsity=0.05, distance="scores").fit(X, Y)
     metric = model.metric_
     k = np.exp(-metric.beta * np.array([distance_logdet(NEW[0], x) ** 2 for x in X]))
     k /= k.max()
@@ -156,7 +155,7 @@ def test_alpha_cml_ignores_the_basis_of_a_repeated_eigenvalue():
 
 
 def test_nearest_mean_agrees_with_pyriemann():
-    model, peer = NearestMean().fit(X, Y), MDM().fit(X, Y)
+    model, peer = NearestMean(distance="scores").fit(X, Y), MDM().fit(X, Y)
     np.testing.assert_allclose(model.encode(NEW), peer.transform(NEW), atol=1e-5)
     np.testing.assert_array_equal(model.predict(NEW), peer.predict(NEW))
 
@@ -165,9 +164,9 @@ def test_nearest_mean_agrees_with_pyriemann():
 def test_tangent_logistic_agrees_with_pyriemann_and_scikit_learn(count, classes):
     items, y = covariances(count, classes)
     peer = make_pipeline(TangentSpace(), LogisticRegression(C=0.5, tol=1e-8, max_iter=1000))
-    scores = TangentLogistic(2.0).fit(items, y).encode(NEW)
+    found = TangentLogistic(2.0).fit(items, y).predict_proba(NEW)
     expected = peer.fit(items, y).predict_proba(NEW)
-    np.testing.assert_allclose(softmax(-scores, axis=1), expected, atol=5e-3)
+    np.testing.assert_allclose(found, expected, atol=5e-3)
 
 
 @each_learner

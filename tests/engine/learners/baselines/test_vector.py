@@ -128,7 +128,7 @@ def test_ldml_maximises_the_plain_likelihood():
 
 @pytest.mark.parametrize("known", [{"y": Y}, {"pairs": PAIRS, "same": SAME}], ids=["y", "pairs"])
 def test_kissme_and_gmml_are_their_formulas(known):
-    kissme = ms.KISSME(regularization=0.02).fit(X, **known)
+    kissme = ms.KISSME(regularization=0.02, plain_weight=0).fit(X, **known)
     assert_proportional(matrix_of(kissme), plain.kissme_matrix(X, PAIRS, SAME, 0.02), 1e-9)
     for t in 0.0, 0.3, 0.5:
         gmml = ms.GMML(balance=t, regularization=0.02).fit(X, **known)
@@ -169,12 +169,12 @@ def test_lfda_finds_metric_learns_axes(monkeypatch):
     with plain.running_metric_learn() as metric_learn:
         monkeypatch.setattr(metric_learn.lfda, "np", mended)
         peer = metric_learn.LFDA(3, k=6, embedding_type="plain").fit(X, y)
-    ours = ms.LFDA(3, shrinkage=0.0, embedding="plain").fit(X, y)
+    ours = ms.LFDA(3, shrinkage=0.0, embedding="plain", plain_weight=0).fit(X, y)
     assert_proportional(matrix_of(ours), peer.get_mahalanobis_matrix(), 1e-4)
 
 
 def test_klfda_solves_the_eigenproblem_of_the_kernel_matrix():
-    model = ms.LFDA(3, kernel="rbf").fit(X, Y)
+    model = ms.LFDA(3, kernel="rbf", plain_weight=0).fit(X, Y)
     K = np.exp(-model.metric_.stages[-1].kernel.gamma * cdist(X, X, "sqeuclidean"))
     within, between = plain.lfda_laplacians(2 - 2 * K, Y, 6)
     centring = np.eye(len(X)) - 1 / len(X)

@@ -11,8 +11,8 @@ from metricscope.errors import InputError
 from metricscope.geometry.euclidean import squared_distances
 from metricscope.learners.base import Learner
 from metricscope.learners.common_settings import step_limit
-from metricscope.learners.metric import Classifier
-from metricscope.learners.preprocessing.kernel_features import log_vectors
+from metricscope.learners.metric import Classifier, VectorMetric
+from metricscope.learners.preprocessing.kernel_features import LogVectors, log_vectors
 from metricscope.learners.preprocessing.spd_stages import Congruence
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
@@ -84,13 +84,16 @@ class SPDClassifier(SPDBaseline):
     )
 
     def learn(self, training: Training) -> Iterator[Step]:
+        reduces = self.size(training) < training.X.shape[1]
+        plain = None
         for step in super().learn(training):
             classifier = step.metric.classifier
             if self.distance == "scores" or classifier is None:
                 yield step
                 continue
             classifier = replace(classifier, scorer=replace(step.metric, classifier=None))
-            yield replace(step, metric=replace(self.plain_metric(training), classifier=classifier))
+            plain = plain or (*step.metric.stages[:reduces], LogVectors())  # after any PCA
+            yield replace(step, metric=VectorMetric(stages=plain, classifier=classifier))
 
 
 def nearest_pairs(training: Training, n_similar: int, n_dissimilar: int) -> Pairs:
