@@ -20,6 +20,10 @@ MANY_CLASSES = 20
 _CLEAR_GAIN = 0.2
 #: From this dimension on, the length that a cosine ignores is only one coordinate among many.
 _WIDE = 24
+#: λ is 1 with so many training queries.
+_QUERIES_FOR_UNIT_WEIGHT = 1_200
+#: About twice the standard deviation, over queries, of the gap between two candidates' scores.
+_QUERY_NOISE = 0.25
 #: For classes that curve or fall into clumps.
 _LOCAL = {"sampling": "neighbours", "beta": 30.0}
 
@@ -27,6 +31,15 @@ _LOCAL = {"sampling": "neighbours", "beta": 30.0}
 def usual_regularization(n_classes: int) -> float:
     """λ for the softmax loss. The fewer the classes, the less they tell about any others."""
     return float(f"{min(max((40 / n_classes) ** 2, 0.2), 20.0):.1g}")
+
+
+def search_start(n_queries: int) -> dict[str, float]:
+    """Where the search starts with queries and documents. Fewer queries hold the map more firmly.
+
+    A query differs from its documents in its subject too, so only mild whitening is safe.
+    """
+    weight = min(max(_QUERIES_FOR_UNIT_WEIGHT / n_queries, 0.2), 20.0)
+    return {"whitening": 0.3, "regularization": float(f"{weight:.1g}")}
 
 
 def pair_plan(start: dict[str, Any], declared: Mapping[str, Setting]) -> Plan:
@@ -103,6 +116,19 @@ class SoftmaxPlan:
         if pair_loss_too:
             yield from self._ask(run, {name: PAIR_START[name] for name in ("loss", "beta")})
 
+    def for_queries(self, n_validation: int) -> Plan:
+        """For new queries. Their scores are noisy, so only a clear gain leads the search on."""
+        margin = 0.0 if self._thorough else _QUERY_NOISE / n_validation**0.5
+        closed = yield from self._try(self._start, {"max_iter": 0})
+        other = yield from self._closed_form(whitenings=(0.8,))
+        closed = other if _gain(closed, other) > margin else closed
+        earlier, run = closed, (yield from self._run_from(closed))
+        if _gain(earlier, run) < -margin:
+            yield from self._ask(run, self._times(run, 10))
+        for _ in range(2):
+            if _gain(earlier, run) > margin:
+                earlier, run = run, (yield from self._ask(run, self._times(run, 0.1)))
+
     def _closed_form(self, whitenings: tuple[float, ...]) -> _Asking:
         best = yield from self._try(self._start, {"max_iter": 0})
         if self._wary or not best.verdict or best.verdict.harmful:
@@ -133,6 +159,10 @@ class SoftmaxPlan:
     @staticmethod
     def _times(trial: Trial, factor: float) -> dict[str, Any]:
         return {"regularization": round(factor * trial.settings.get("regularization", 0), 6)}
+
+
+def _gain(before: Trial, after: Trial) -> float:
+    return after.merit[1] - before.merit[1] if after.verdict else 0.0
 
 
 def _errors(trial: Trial) -> float:

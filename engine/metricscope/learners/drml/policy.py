@@ -12,12 +12,14 @@ from metricscope.learners.drml.plans import (
     PAIR_START,
     SoftmaxPlan,
     pair_plan,
+    search_start,
     usual_regularization,
 )
 from metricscope.learners.drml.settings import SAMPLE_SIZE
 from metricscope.learners.preprocessing.kernel_features import kernel_setting, kernels_to_try
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.search import Plan
+from metricscope.learners.tuning.validation import VALIDATION_FRACTION
 from metricscope.learners.vector import VectorPolicy
 from metricscope.settings import Setting
 
@@ -48,6 +50,8 @@ class DRMLPolicy(VectorPolicy):
             return plan.for_numbers()
         if n_classes := _known_classes(training):
             return plan.for_many_classes() if n_classes >= MANY_CLASSES else plan.for_few_classes()
+        if n_queries := _queries(training):
+            return plan.for_queries(math.ceil(n_queries / (1 / VALIDATION_FRACTION - 1)))
         X, has_pairs = training.X, training.supervision.pairs is not None
         small = len(X) <= _ITEMS_FOR_PAIR_LOSS and X.size <= _ENTRIES_FOR_PAIR_LOSS
         return plan.for_new_classes(has_pairs and small and not (learner.nested or learner.kernel))
@@ -98,6 +102,8 @@ class DRMLPolicy(VectorPolicy):
             fixed |= {"scoring": "euclidean", "whitening": 0.6, "beta": 5.0, "regularization": 1.0}
         elif n_classes := _known_classes(training):
             fixed["regularization"] = usual_regularization(n_classes)
+        elif n_queries := _queries(training):
+            fixed |= search_start(n_queries)
         if self._is_picture or training.X[0].size <= 3:
             fixed["scoring"] = "euclidean"
         if not isinstance(self.learner.init, str):  # a given W is in the features' own coordinates
@@ -109,6 +115,12 @@ class DRMLPolicy(VectorPolicy):
             return {}
         light = {"n_components": min(32, self.learner.largest_dimension(training))}
         return light if self.learner.ranks else light | {"n_pairs": 40_000}
+
+
+def _queries(training: Training) -> int:
+    """How many queries there are, if the task is to find documents for new ones; otherwise 0."""
+    documents = training.supervision.documents
+    return 0 if documents is None else len(training.X) - len(documents)
 
 
 def _known_classes(training: Training) -> int:
