@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,14 +12,17 @@ from benchmarks.downloads import DOWNLOADS
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptor import Descriptor
 from metricscope.data.descriptors.histograms import BandedHistograms, GriddedLBP
-from metricscope.data.descriptors.sets import Covariance, JointDifferences, Subspace
+from metricscope.data.descriptors.sets import Covariance, Gaussian, JointDifferences, Subspace
 from metricscope.errors import InputError
 from metricscope.support.atomic import replacing
 
 Folder = str | Path
+#: The data set, and the file, that `python -m benchmarks.pretrained` makes.
+PRETRAINED = "eth80_pretrained"
 
 
-def _read(folder: Folder, name: str, *keys: str) -> list[np.ndarray]:
+def read_arrays(folder: Folder, name: str, *keys: str) -> list[np.ndarray]:
+    """Arrays of a data set's .npz file, which is first made from its download if need be."""
     path = Path(folder) / f"{name}.npz"
     if not path.is_file():
         if (arrays := DOWNLOADS[name].build(Path(folder))) is None:
@@ -36,7 +40,7 @@ def _read(folder: Folder, name: str, *keys: str) -> list[np.ndarray]:
 
 def eth80(folder: Folder, name: str, descriptor: Descriptor) -> Dataset:
     """Sets of 41 grey 20×20 views. The paper trains on half of each class."""
-    sets, pictures, labels, names = _read(
+    sets, pictures, labels, names = read_arrays(
         folder, "eth80", "gray20", "rgb32", "labels", "class_names"
     )
     return Dataset(
@@ -51,9 +55,16 @@ def eth80(folder: Folder, name: str, descriptor: Descriptor) -> Dataset:
     )
 
 
+def eth80_pretrained(folder: Folder) -> Dataset:
+    """Sets of 41 feature vectors from a pretrained network, in place of the pixels."""
+    (features,) = read_arrays(folder, PRETRAINED, "features")
+    pictures = eth80(folder, PRETRAINED, Gaussian(ridge=0.001))
+    return replace(pictures, items=features, kind="signals")
+
+
 def msr_action3d(folder: Folder) -> Dataset:
     """The 557 usable sequences. The paper trains on half of each class, with subjects mixed."""
-    joints, offsets, labels, names, usable = _read(
+    joints, offsets, labels, names, usable = read_arrays(
         folder, "msr_action3d", "joints", "offsets", "labels", "class_names", "in_cvpr12_list"
     )
     return Dataset(
@@ -72,7 +83,7 @@ def viper(folder: Folder) -> Dataset:
 
     One camera gives the queries, and the other the gallery.
     """
-    images, labels, cameras = _read(folder, "viper", "images", "labels", "cameras")
+    images, labels, cameras = read_arrays(folder, "viper", "images", "labels", "cameras")
     return Dataset(
         "viper",
         images,
@@ -89,7 +100,7 @@ def viper(folder: Folder) -> Dataset:
 
 def lfw(folder: Folder) -> Dataset:
     """A stand-in for ASLAN and YouTube Faces. The restricted protocol allows no labels."""
-    images, pairs, same, folds = _read(folder, "lfw_pairs", "images", "pairs", "same", "fold")
+    images, pairs, same, folds = read_arrays(folder, "lfw_pairs", "images", "pairs", "same", "fold")
     return Dataset(
         "lfw",
         images,
@@ -106,7 +117,9 @@ def lfw(folder: Folder) -> Dataset:
 
 def eeg(folder: Folder) -> Dataset:
     """Covariances of 22 electrodes, tested across the two recording sessions."""
-    covariances, labels, sessions = _read(folder, "eeg_bci4_2a_A09", "covs", "labels", "session")
+    covariances, labels, sessions = read_arrays(
+        folder, "eeg_bci4_2a_A09", "covs", "labels", "session"
+    )
     return Dataset(
         "eeg",
         covariances,
@@ -120,13 +133,13 @@ def eeg(folder: Folder) -> Dataset:
 
 def embeddings(folder: Folder, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The vectors of banking77 or grocery, with their labels and their given split."""
-    X, labels, is_test = _read(folder, name, "embeddings", "labels", "is_test")
+    X, labels, is_test = read_arrays(folder, name, "embeddings", "labels", "is_test")
     return X.astype(np.float32), labels.astype(np.int64), is_test
 
 
 def cranfield(folder: Folder) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The vectors of the queries and documents, and the relevant pairs (Cleverdon 1967)."""
-    queries, documents, pairs = _read(folder, "cranfield", "queries", "documents", "pairs")
+    queries, documents, pairs = read_arrays(folder, "cranfield", "queries", "documents", "pairs")
     return queries.astype(np.float32), documents.astype(np.float32), pairs
 
 
@@ -138,3 +151,10 @@ BENCHMARKS: dict[str, Callable[[Folder], Dataset]] = {
     "lfw": lfw,
     "eeg": eeg,
 }
+#: ETH-80 under other descriptors, for the one table that compares them.
+ETH80_VARIANTS: dict[str, Callable[[Folder], Dataset]] = {
+    name: partial(
+        eth80, name=name, descriptor=Covariance(ridge=0.001, levels="equalised", edges=edges)
+    )
+    for name, edges in (("eth80_equalised", False), ("eth80_edges", True))
+} | {PRETRAINED: eth80_pretrained}

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from benchmarks.accuracy.ablations import geometries, joint, p_sweep
 from benchmarks.accuracy.defaults import defaults
+from benchmarks.accuracy.descriptors import descriptors
 from benchmarks.accuracy.papers import eeg, lfw, spd, subspaces, viper
 from benchmarks.accuracy.results import SETS, Results
 from metricscope.experiment.batch.job import Outcome
@@ -26,6 +27,7 @@ TABLES = {
     "lfw": lfw,
     "subspaces": subspaces,
     "spd": spd,
+    "descriptors": descriptors,
     "eeg": eeg,
     "p-sweep": p_sweep,
     "geometries": geometries,

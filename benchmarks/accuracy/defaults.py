@@ -10,8 +10,9 @@ from benchmarks.accuracy.markdown import (
     section,
     table,
 )
-from benchmarks.accuracy.papers import OURS, baselines, field
-from benchmarks.accuracy.results import RECENTRED_EEG, Entry, Results
+from benchmarks.accuracy.papers import baselines, field
+from benchmarks.accuracy.results import OURS, RECENTRED_EEG, Entry, Results
+from benchmarks.datasets import ETH80_VARIANTS
 from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.experiment.batch.significance import gap
 
@@ -21,7 +22,7 @@ _AHEAD, _LEVEL, _BEHIND, _UNKNOWN = "ahead", "within noise", "**behind**", "not 
 def defaults(results: Results) -> str:
     """A row for each sample and benchmark set."""
     harm_rows, rival_rows, incomplete = [], [], 0
-    for name in (name for name in results.sets if name != RECENTRED_EEG):
+    for name in (name for name in results.sets if name not in (RECENTRED_EEG, *ETH80_VARIANTS)):
         runs, score = field(results, name), results.case(name).score
         methods = [method for method in OURS if method in runs]
         ours = better_validated(*(runs[method] for method in methods))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.datasets import BENCHMARKS
+from benchmarks.datasets import BENCHMARKS, ETH80_VARIANTS, PRETRAINED
 from metricscope.data.samples import SAMPLES, load_sample
 from metricscope.experiment.batch.compare import headline_score
 from metricscope.experiment.batch.entrants import applicable, entrants
@@ -18,9 +18,10 @@ from metricscope.learners.base import Learner
 
 OURS = ("drml", "kdrml", "set-to-set")
 RECENTRED_EEG = "eeg_recentred"
-SETS = (*BENCHMARKS, RECENTRED_EEG, *SAMPLES)
+SETS = (*BENCHMARKS, *ETH80_VARIANTS, RECENTRED_EEG, *SAMPLES)
 #: The papers' protocols: half of the people or of each class, or one fold in ten.
 _TEST_SHARES = {"viper": 0.5, "eth80": 0.5, "eth80_subspaces": 0.5, "msr_action3d": 0.5, "lfw": 0.1}
+_TEST_SHARES |= dict.fromkeys(ETH80_VARIANTS, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,8 @@ class Results:
         journal: Journal,
     ) -> None:
         self.sets = [name for name in SETS if name in sets and (folder or name in SAMPLES)]
+        if PRETRAINED in self.sets and not Path(folder or "", f"{PRETRAINED}.npz").is_file():
+            self.sets.remove(PRETRAINED)
         self.dimensions, self.published_steps = dimensions, published_steps
         self._folder, self._seeds, self._journal = folder, seeds, journal
         self._cases: dict[str, Case] = {}
@@ -85,7 +88,7 @@ class Results:
             if name in SAMPLES or self._folder is None:
                 data = load_sample(name)
             else:
-                data = BENCHMARKS["eeg" if recentre else name](self._folder)
+                data = (BENCHMARKS | ETH80_VARIANTS)["eeg" if recentre else name](self._folder)
             share = _TEST_SHARES.get(name, 0.25)
             spec, study = study_of(data, test_share=share, recentre=recentre, seed=self._seeds[0])
             prepared = PreparedData.of(spec, study)
