@@ -69,6 +69,7 @@ nav:
       - how-to/comparing.md
       - how-to/explaining.md
       - how-to/models.md
+      - how-to/vector-index.md
       - how-to/your-own-method.md
       - how-to/teaching.md
       - how-to/lessons.md

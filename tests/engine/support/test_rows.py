@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import metricscope as ms
 from metricscope.learners.fitting import Fit
+from metricscope.learners.tuning.calibration import Calibration
 from metricscope.support import rows
 from tests.support.embeddings import make_embeddings
 
@@ -44,6 +45,18 @@ def test_every_method_learns_the_same_from_a_mapped_file(method, path):
         list(Fit(learner, study.training).steps())
         distances.append(learner.pairwise_distances(X[:5]))
     assert_allclose(*distances, rtol=1e-4)
+
+
+def test_drml_and_its_search_read_only_rows(path, monkeypatch):
+    X, y = make_embeddings(60_000, width=12)
+    np.save(path, X)
+    monkeypatch.setattr(rows, "LEAST_BYTES_ON_DISK", X.nbytes // 2)
+    study = ms.Study(ms.Spec(test_share=0.1), ms.load(path, y=y))
+    learner, training = ms.DRML(4, max_iter=1), study.development
+    list(Fit(learner, training).steps())
+    assert learner.plain_metric(training).dimension((12,)) == 4
+    assert Calibration(learner, training).threshold > 0
+    assert isinstance(training.X, rows.Rows) and "_whole" not in vars(training.X)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])

@@ -86,7 +86,8 @@ function mount(root, send) {
   return (next, assets) => {
     [state, result] = [next, assets]
     write(about, `How small can the vectors of ${state.data ?? "these data"} be? This fits a nested DRML, PCA and LDA, ` +
-      "and scores each dimension as float32, int8 and single bits, beside cosine on the whole vectors.")
+      "and scores each dimension as float32, int8 and single bits, beside cosine on the whole vectors. " +
+      "It uses the data and the split that you have chosen, but not the method.")
     write(start, state.doing ? "Cancel" : "Score every size")
     write(status, state.doing && `${state.doing}…`)
     write(error, state.error)

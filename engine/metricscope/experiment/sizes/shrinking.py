@@ -172,6 +172,7 @@ class Shrinking:
             self._score = "map_at_r" if scorer.task.relevance is None else "ndcg"
         self._n_queries[part] = len(scorer.task.queries)
         some = training.X[:: -(-len(training.X) // SCALE_ITEMS)]
+        usual: list[int] = []
         for turn, (name, unfitted) in enumerate(self._learners.items()):
             # Settings that the first fit searched for are kept for the second.
             learner = replace(unfitted, **getattr(unfitted, "settings_", {}))
@@ -187,7 +188,8 @@ class Shrinking:
             whole = first_axes(learner.metric_, some.shape[1:], None)
             whole = replace(whole, cosine=True) if turn else whole  # as embeddings are searched
             most = whole.dimension(some.shape[1:])
-            dimensions = [most] if name == COSINE else dimensions_up_to(most)
+            usual = usual or dimensions_up_to(most)  # the baselines get the learner's dimensions
+            dimensions = [*(p for p in usual if p < most and name != COSINE), most]
             for dimension in dimensions:
                 shorter = first_axes(whole, some.shape[1:], dimension)
                 embeddings = shorter.encode(some)

@@ -117,9 +117,14 @@ def check_span(features: Features, p: int | None) -> None:
 
 def _are_histograms(X: np.ndarray) -> bool:
     """Whether the rows share one total and, unlike data far from the origin, reach down to 0."""
-    totals = X.sum(axis=1, dtype=float)
+    totals, least = np.empty(len(X)), np.inf
+    for rows in blocks(len(X), 2**20 // X.shape[1]):
+        part = X[rows]
+        totals[rows], least = part.sum(axis=1, dtype=float), min(least, part.min())
+        if least < 0:
+            return False
     total = totals.mean()
-    return bool(0 <= X.min() < 0.5 * total / X.shape[1] and totals.std() < 1e-3 * total)
+    return bool(least < 0.5 * total / X.shape[1] and totals.std() < 1e-3 * total)
 
 
 def check_kernel(name: str | None, training: Training) -> None:

@@ -11,10 +11,11 @@ import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import load
+from scipy.spatial.distance import cdist
 
 import metricscope as ms
 from metricscope.experiment.model_file import model_bytes
-from tests.support.embeddings import ITEMS, QUERIES, fitted_model
+from tests.support.embeddings import ITEMS, QUERIES, fitted_model, make_embeddings
 
 PRECISIONS = "float32", "int8", "binary"
 
@@ -57,6 +58,14 @@ def test_faiss_finds_the_neighbours_of_the_saved_model(whole, precision, through
     else:  # codes tie, and either of two tied items is right
         every = model.pairwise_distances(QUERIES, ITEMS)
         assert_allclose(np.take_along_axis(every, positions, 1), expected.distances, atol=1e-6)
+
+
+def test_a_large_gallery_is_searched_exactly(whole):
+    model = whole.with_gallery(make_embeddings(9000)[0])
+    found = model.neighbours_of([5, 8999], k=4)
+    every = cdist(model.gallery.embeddings[[5, 8999]], model.gallery.embeddings)
+    assert_array_equal(found.positions, np.argsort(every)[:, 1:5])
+    assert_allclose(found.distances, np.sort(every)[:, 1:5])
 
 
 def test_a_cut_model_embeds_by_the_first_axes(whole):
