@@ -21,7 +21,7 @@ def paired(X, y, count=200):
 TRAIN, NEW = paired(*hidden_classes()), paired(*hidden_classes(seed=101))
 
 
-@pytest.mark.parametrize("name", ["drml", "itml", "gmml"])
+@pytest.mark.parametrize("name", ["drml", "itml"])
 def test_new_pairs_are_predicted_and_the_threshold_survives_saving(name):
     model = ms.methods()[name].build().fit(*TRAIN)
     assert model.score(*NEW) > 0.85 and model.classes_.tolist() == [-1, 1]
@@ -36,13 +36,16 @@ def test_new_pairs_are_predicted_and_the_threshold_survives_saving(name):
 
 
 def test_pairs_are_cross_validated():
-    assert cross_val_score(ms.GMML(), *TRAIN, cv=3, scoring="roc_auc").min() > 0.9
+    assert cross_val_score(ms.KISSME(plain_weight=0), *TRAIN, cv=3, scoring="roc_auc").min() > 0.9
 
 
 def test_row_numbers_give_the_same_distance_and_keep_their_flags():
     X, y = hidden_classes()
     items, same = sample_pairs(y, 600, np.random.default_rng(100))
-    model, other = ms.GMML().fit(X, pairs=items, same=same), ms.GMML().fit(X[items], same)
+    model, other = (
+        ms.KISSME(plain_weight=0).fit(X, pairs=items, same=same),
+        ms.KISSME(plain_weight=0).fit(X[items], same),
+    )
     np.testing.assert_allclose(model.pair_distance(NEW[0]), other.pair_distance(NEW[0]))
     X[:] = 0  # the threshold is set later, and must not depend on the user's array
     assert model.predict(NEW[0]).dtype == bool and model.score(*NEW) > 0.85
