@@ -130,6 +130,20 @@ def test_a_lone_visitor_keeps_everything_through_every_kind_of_cut(tab, relay):
         expect(page.get_by_role("heading", name="24 pictures, 2 classes")).to_be_visible()
 
 
+def test_a_duplicated_tab_has_the_same_run_in_a_session_of_its_own(tab, server):
+    tab.open(f"{server}?data=rods&method=nca")
+    tab.button("Step").click()
+    tab.wait_for_step(1)
+    with tab.page.expect_popup() as opened:  # like a duplicate, it inherits the session storage
+        tab.page.evaluate("void window.open(location.href)")
+    with closing(opened.value) as copy:
+        expect(copy.locator(".count")).to_contain_text("Step 0")
+        assert copy.url == tab.page.url and "session" not in copy.url
+        tab.button("Step").click()
+        tab.wait_for_step(2)
+        expect(copy.locator(".count")).to_contain_text("Step 0")
+
+
 def test_a_run_plays_on_after_a_cut_under_panel_serve(tab, relay):
     with served(relay, command=PANEL_SERVE):
         tab.open(f"{relay.url}/app?data=rods&tolerance=0&max_iter=1000")

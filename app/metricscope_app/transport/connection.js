@@ -32,7 +32,8 @@ function watchConnection({session, expecting}) {
     history.replaceState(null, "", location.pathname + location.search.replace(SESSION, "").replace(/^\?$/, ""))
   } else if (visit.session && visit.search === location.search) {
     // A reload. A duplicated tab inherits the memory too, but of a page that is still beating.
-    if (visit.left || Date.now() - visit.heard > SILENCE) load(visit.session)
+    // That is judged as of when this page was asked for, as a busy server may be slow to send it.
+    if (visit.left || performance.timeOrigin - visit.heard > GRACE) load(visit.session)
   }
 
   const notice = Object.assign(document.createElement("div"), {id: "connection", role: "alert"})

@@ -137,10 +137,14 @@ class DirectContent:
 
     @property
     def _linked_properties(self) -> tuple[str, ...]:
-        return ()  # the browser speaks by messages alone
+        # The browser only sends messages. Watching its properties too would make each change of
+        # content take 3 times as many function calls, with Panel 1.12.
+        return ()
 
     def _server_event(self, doc: Any, event: Any) -> None:
-        self._receive(event.data)  # Panel's path marks the whole server busy, for every message
+        # Panel's path marks the whole server busy for every message, and takes some 470 function
+        # calls to this one's 4. Each frame and each heartbeat is answered by a message.
+        self._receive(event.data)
 
     def _update_model(self, events: Any, msg: Any, root: Any, model: Any, *rest: Any) -> None:
         # Panel's general path looks for child models in every change. A change then takes 1.6
