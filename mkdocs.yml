@@ -67,6 +67,7 @@ nav:
       - how-to/search.md
       - how-to/descriptors.md
       - how-to/comparing.md
+      - how-to/scikit-learn.md
       - how-to/explaining.md
       - how-to/models.md
       - how-to/vector-index.md
@@ -87,6 +88,7 @@ nav:
       - reference/learners.md
       - reference/data-and-experiments.md
       - reference/building-blocks.md
+      - reference/metric-learn.md
       - reference/papers.md
       - reference/command-line.md
       - reference/samples.md
