@@ -18,7 +18,7 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 class Channels(Chart):
     """A row of bars for each column of W, with a line for the true source where that is known."""
 
-    title, axes, height = "Channel weights", ("Channel", "Projection and column"), 196
+    title, axes, height = "Channels", ("Channel", "Projection and column"), 196
     help = (
         "Each column of a projection Wₖ extracts one signal, and its bars show how strongly that "
         "signal appears on each channel. With simulated data, the line is the nearest true source."
@@ -64,6 +64,6 @@ class Channels(Chart):
         self._rows.ticks, self.plot.yaxis.major_label_overrides = list(names), names
         self.plot.x_range.update(start=0.4, end=n + 0.6)
         self.plot.y_range.update(start=0.4, end=len(base) + 0.7)
-        self.legend = (("learned", BLUE, "area"), ("true source", ORANGE, "line")) if known else ()
+        self.legend = (("learned", BLUE, "area"), ("true", ORANGE, "line")) if known else ()
         cut = len(learned) < len(weights.learned)
         self.describe(f"first {len(learned)} of {len(weights.learned)}" if cut else "")

@@ -1,0 +1,33 @@
+import numpy as np
+
+import metricscope as ms
+from metricscope_app.components.plots.channels import Channels
+from metricscope_app.pages.dashboard import Dashboard
+from metricscope_app.state.store import sample_spec
+
+
+def card_at(spec, step):
+    dashboard = Dashboard()
+    card, store = Channels(dashboard.store), dashboard.store
+    store.open(spec)
+    dashboard.runner.prepare()
+    store.shown.frame = store.shown.run.frame(store.shown.run.reach(step))
+    return card
+
+
+def test_the_bars_come_to_follow_the_true_sources():
+    def mismatch(step):
+        plot = card_at(sample_spec("sources"), step).plot
+        bars, line = (
+            plot.select_one({"name": name}).data["y"]
+            for name in ("channel weights", "true sources")
+        )
+        return np.abs(bars - line[np.isfinite(line)]).mean()
+
+    assert mismatch(20) < 0.05 < 0.15 < mismatch(0)
+
+
+def test_recorded_signals_have_no_true_sources_and_pictures_no_channels():
+    card = card_at(ms.Spec("vowels", "set-to-set"), 0)
+    assert card.panel.visible and card.legend == ()
+    assert not card_at(ms.Spec("textures", "set-to-set"), 0).panel.visible
