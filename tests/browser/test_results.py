@@ -98,6 +98,7 @@ def test_a_sweep_keeps_its_own_name_and_loads_its_own_run(tab, server):
     for p in 1, 2:  # the same dot, twice
         page.mouse.move(*(dot := page.evaluate(DOT)))
         tooltip = page.locator(".bk-Tooltip:visible")
+        expect(tooltip).to_contain_text(re.compile(r"\(t\) = 0.2: [\d.]+%"))
         expect(tooltip).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
         page.mouse.click(*dot)
         expect(marked).to_have_count(1)

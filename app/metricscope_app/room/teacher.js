@@ -51,7 +51,8 @@ function mount(root, send) {
   const enlarge = (on) => (project(on), (projector.ariaPressed = on))
   projector.onclick = () => enlarge(projector.ariaPressed !== "true")
   enlarge(Boolean(sessionStorage.getItem("metricscope-projector")))
-  root.append(h("div.row", {}, ...Object.values(buttons), h("span.grow"), lesson, everyone, projector))
+  root.append(h("div.row.groups", {},
+    h("div.row", {}, ...Object.values(buttons)), h("div.row.actions", {}, lesson, everyone, projector)))
   root.append(...Object.values(sheets))
 
   return ({roll, poll, lesson: current}, assets) => {

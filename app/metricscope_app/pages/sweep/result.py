@@ -9,13 +9,13 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 from bokeh.document import Document
-from bokeh.models import NumeralTickFormatter, Scatter, TapTool
+from bokeh.models import HoverTool, LogTickFormatter, NumeralTickFormatter, Scatter, TapTool
 
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
 from metricscope.experiment.batch.sweep import Sweep
 from metricscope.settings import settings_of
 from metricscope_app.components.controls.batch import Result, score_to_show
-from metricscope_app.components.controls.fields import setting_name, setting_words, value_text
+from metricscope_app.components.controls.fields import setting_name, value_text
 from metricscope_app.components.plots.chart import restyle
 from metricscope_app.components.scores.scores import score_text
 from metricscope_app.figures import sweep_curves
@@ -39,7 +39,7 @@ def present(sweep: Sweep, score: str) -> Result:
     content = {
         "title": f"{SCORE_TITLES[score]} of {sweep.spec.title} on {sweep.prepared.dataset.name}",
         "fixed": ", ".join(
-            setting_words(declared[name], value)
+            f"{declared[name].symbol or declared[name].title} = {value_text(value)}"
             for name, value in fixed.items()
             if name in sweep.fixed or not declared[name].advanced
         ),
@@ -56,7 +56,7 @@ def present(sweep: Sweep, score: str) -> Result:
     result = replace(result, specs=tuple(sweep.specs[name] for name in _cell_names(sweep)))
     if plot is None:
         return result
-    _number_dots(plot, list(sweep.grid.items()))
+    _number_dots(plot, list(sweep.grid.items()), titles, content["cells"])
     return replace(result, figure=plot, dots=tuple(plot.select(name=DOTS)))
 
 
@@ -99,35 +99,50 @@ def _plot(table: pd.DataFrame, score: str, titles: list[str]) -> Any:
     """The notebook's figure in the dashboard's look."""
     with _PLOTTING:
         curves = sweep_curves(table, score).opts(
-            title="", height=300, padding=0.06, backend="bokeh"
+            title="", legend_position="bottom", legend_cols=2, backend="bokeh"
         )
         plot = hv.renderer("bokeh").get_plot(curves, doc=Document()).state
     restyle(plot)
     plot.update(toolbar_location=None, sizing_mode="stretch_width", name="sweep curves")
     plot.toolbar.update(active_drag=None, active_scroll=None)
     plot.xaxis.axis_label = titles[0]
-    if score != "auc":
+    if score_text(score, 1.0).endswith("%"):
         plot.yaxis.formatter = NumeralTickFormatter(format="0.[0]%")
+    if isinstance(ticks := plot.xaxis[0].formatter, LogTickFormatter):
+        ticks.min_exponent = 4  # 10, and not 10¹
     plot.legend.update(
         background_fill_alpha=0,
         border_line_alpha=0,
         label_text_color=GREY,
         label_text_font_size="11px",
         padding=0,
+        spacing=6,
+        location="center",
     )
+    plot.height = 290 + 13 * sum(len(legend.items) for legend in plot.legend)
     return plot
 
 
-def _number_dots(plot: Any, axes: list[tuple[str, list[Any]]]) -> None:
-    """Let the dots be clicked, and give each the place of its cell."""
+def _number_dots(
+    plot: Any, axes: list[tuple[str, list[Any]]], titles: list[str], cells: list[dict[str, Any]]
+) -> None:
+    """Let the dots be clicked, and give each the place and the words of its cell."""
+    words = [
+        ", ".join(
+            f"{t} = {value_text(v)}" for t, v in zip(titles, c["point"].values(), strict=True)
+        )
+        + f": {c['text']}"
+        for c in cells
+    ]
     dots = [renderer for renderer in plot.renderers if isinstance(renderer.glyph, Scatter)]
     for renderer in dots:
         source = renderer.data_source
         columns, *rows = (_places(source.data[name], values) for name, values in axes)
         places = columns + (len(axes[0][1]) * rows[0] if rows else 0)
-        source.update(name=DOTS, data={**source.data, "place": places.tolist()})
+        added = {"place": places.tolist(), "words": [words[place] for place in places]}
+        source.update(name=DOTS, data={**source.data, **added})
         renderer.nonselection_glyph = None
-    plot.add_tools(TapTool(renderers=dots))
+    plot.toolbar.tools = [TapTool(renderers=dots), HoverTool(renderers=dots, tooltips="@words")]
 
 
 def _places(plotted: Any, values: list[Any]) -> np.ndarray:
