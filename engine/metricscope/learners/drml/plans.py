@@ -4,6 +4,7 @@ from collections.abc import Generator, Mapping
 from typing import Any
 
 from metricscope.learners.tuning.search import Plan, Trial, greedy
+from metricscope.learners.tuning.validation import VALIDATION_FRACTION
 from metricscope.settings import Setting
 
 #: Where the search starts with a pair loss. With softmax, it starts at each setting's first trial.
@@ -22,8 +23,8 @@ _CLEAR_GAIN = 0.2
 _WIDE = 24
 #: λ is 1 with so many training queries.
 _QUERIES_FOR_UNIT_WEIGHT = 1_200
-#: About twice the standard deviation, over queries, of the gap between two candidates' scores.
-_QUERY_NOISE = 0.25
+#: About the standard deviation, over queries, of the gap between two candidates' scores.
+_QUERY_NOISE = 0.12
 #: For classes that curve or fall into clumps.
 _LOCAL = {"sampling": "neighbours", "beta": 30.0}
 
@@ -40,6 +41,11 @@ def search_start(n_queries: int) -> dict[str, float]:
     """
     weight = min(max(_QUERIES_FOR_UNIT_WEIGHT / n_queries, 0.2), 20.0)
     return {"whitening": 0.3, "regularization": float(f"{weight:.1g}")}
+
+
+def query_noise(n_queries: int) -> float:
+    """The standard error of a gap in validation scores, where so many queries are fitted on."""
+    return _QUERY_NOISE / (n_queries * VALIDATION_FRACTION / (1 - VALIDATION_FRACTION)) ** 0.5
 
 
 def pair_plan(start: dict[str, Any], declared: Mapping[str, Setting]) -> Plan:
@@ -116,9 +122,9 @@ class SoftmaxPlan:
         if pair_loss_too:
             yield from self._ask(run, {name: PAIR_START[name] for name in ("loss", "beta")})
 
-    def for_queries(self, n_validation: int) -> Plan:
+    def for_queries(self, noise: float) -> Plan:
         """For new queries. Their scores are noisy, so only a clear gain leads the search on."""
-        margin = 0.0 if self._thorough else _QUERY_NOISE / n_validation**0.5
+        margin = 0.0 if self._thorough else 2 * noise
         closed = yield from self._try(self._start, {"max_iter": 0})
         other = yield from self._closed_form(whitenings=(0.8,))
         closed = other if _gain(closed, other) > margin else closed
@@ -162,7 +168,7 @@ class SoftmaxPlan:
 
 
 def _gain(before: Trial, after: Trial) -> float:
-    return after.merit[1] - before.merit[1] if after.verdict else 0.0
+    return after.verdict.score - before.verdict.score if before.verdict and after.verdict else 0.0
 
 
 def _errors(trial: Trial) -> float:

@@ -12,6 +12,7 @@ from metricscope.learners.drml.plans import (
     PAIR_START,
     SoftmaxPlan,
     pair_plan,
+    query_noise,
     search_start,
     usual_regularization,
 )
@@ -19,7 +20,6 @@ from metricscope.learners.drml.settings import SAMPLE_SIZE
 from metricscope.learners.preprocessing.kernel_features import kernel_setting, kernels_to_try
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.search import Plan
-from metricscope.learners.tuning.validation import VALIDATION_FRACTION
 from metricscope.learners.vector import VectorPolicy
 from metricscope.settings import Setting
 
@@ -51,10 +51,15 @@ class DRMLPolicy(VectorPolicy):
         if n_classes := _known_classes(training):
             return plan.for_many_classes() if n_classes >= MANY_CLASSES else plan.for_few_classes()
         if n_queries := _queries(training):
-            return plan.for_queries(math.ceil(n_queries / (1 / VALIDATION_FRACTION - 1)))
+            return plan.for_queries(query_noise(n_queries))
         X, has_pairs = training.X, training.supervision.pairs is not None
         small = len(X) <= _ITEMS_FOR_PAIR_LOSS and X.size <= _ENTRIES_FOR_PAIR_LOSS
         return plan.for_new_classes(has_pairs and small and not (learner.nested or learner.kernel))
+
+    def head_start(self, settings: Mapping[str, Any], training: Training) -> float:
+        # A run that λ holds near its start seldom does harm, but few queries often make it seem to.
+        is_run = self.learner.ranks and settings.get("max_iter") != 0
+        return query_noise(n) if is_run and (n := _queries(training)) else 0.0
 
     def stops_early(self, settings: Mapping[str, Any]) -> bool:
         return settings.get("loss", self.learner.loss) != "softmax"  # there λ does that job

@@ -52,6 +52,10 @@ class Policy:
         """A candidate to try in place of one that harms new classes, if there is any."""
         return None
 
+    def head_start(self, settings: Mapping[str, Any], training: Training) -> float:
+        """How far a candidate may validate below another and still be chosen, as scores are noisy."""
+        return 0.0
+
     def live_settings(self, training: Training) -> dict[str, Any]:
         """Settings that keep the steps quick enough to watch, where these data are large."""
         return {}

@@ -34,11 +34,14 @@ class Trial:
     error: str | None = None
     #: The step that was validated, for a search that is cut short. A finished search lets it go.
     step: Step | None = field(default=None, repr=False, compare=False)
+    #: What is added to its score when trials are compared; see `Policy.head_start`.
+    head_start: float = 0.0
 
     @property
     def merit(self) -> tuple[bool, float]:
         """Larger is better."""
-        return self.verdict.merit if self.verdict else (False, -np.inf)
+        sound, score = self.verdict.merit if self.verdict else (False, -np.inf)
+        return sound, score + self.head_start
 
     @property
     def is_plain(self) -> bool:
@@ -143,6 +146,7 @@ def run_search(learner: Any, training: Training) -> Iterator[Search]:
     proposal = next(plan)
     while state.progress * BUDGET <= BUDGET - 1 - len(others) + 1e-9:
         trial, work = yield from _try(learner, validator, replace(state, current=proposal))
+        trial = replace(trial, head_start=learner.policy.head_start(proposal, validator.training))
         least = _CLOSED_FORM_CHARGE if proposal.get("max_iter") == 0 else _LEAST_CHARGE
         state = replace(state, progress=state.progress + max(work, least) / BUDGET)
         trial, state = yield from _confirm(learner, others, state, trial, work)
