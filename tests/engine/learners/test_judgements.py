@@ -7,7 +7,7 @@ from scipy import sparse
 import metricscope as ms
 from metricscope.evaluation.ranking import rank_matches
 from metricscope.learners.inputs import check_training
-from metricscope.learners.tuning.validation import hold_out
+from metricscope.learners.tuning.validation import Validator, Verdict, hold_out
 
 RNG = np.random.default_rng(0)
 LABELS = np.arange(240) % 12
@@ -141,3 +141,12 @@ def test_bad_input_is_named(given, message):
 def test_a_method_of_labels_refuses_several():
     with pytest.raises(ms.InputError, match="one label an item"):
         ms.NCA().fit(X[:180], **FORMS["several labels"])
+
+
+@pytest.mark.parametrize(("gap", "learns"), [(0.01, True), (0.1, False)])
+def test_few_queries_must_speak_clearly_against_a_run(monkeypatch, gap, learns):
+    scores = iter([0.5])  # the plain distance is scored first
+    monkeypatch.setattr(Validator, "__call__", lambda *_: Verdict(next(scores, 0.5 - gap), {}))
+    log = np.column_stack([np.arange(60), 60 + np.arange(60)])
+    settings = ms.DRML(3).fit(X[:180], pairs=log).settings_
+    assert (settings["learning"], settings["max_iter"]) == (learns, 30)

@@ -53,7 +53,7 @@ class Policy:
         return None
 
     def head_start(self, settings: Mapping[str, Any], training: Training) -> float:
-        """How far a candidate may validate below another and still be chosen, as scores are noisy."""
+        """How far a candidate may validate below another and still win, as scores are noisy."""
         return 0.0
 
     def live_settings(self, training: Training) -> dict[str, Any]:
