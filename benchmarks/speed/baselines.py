@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 from scipy import optimize
 from sklearn.decomposition import KernelPCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 
 from benchmarks.measure import Row, against, timed
@@ -22,6 +23,7 @@ from metricscope.data.pairs import Pairs, sample_pairs
 from metricscope.learners.baselines.vector.gmml import GMML
 from metricscope.learners.baselines.vector.itml import ITML
 from metricscope.learners.baselines.vector.kissme import KISSME
+from metricscope.learners.baselines.vector.lda import LDA
 from metricscope.learners.baselines.vector.ldml import LDML
 from metricscope.learners.baselines.vector.lfda import LFDA
 from metricscope.learners.baselines.vector.lmnn import LMNN
@@ -162,6 +164,12 @@ def _lfda(c: Contest) -> Row:
     return c.row("LFDA against metric-learn", 2, ours, (seconds, lambda X: X @ L))
 
 
+def _lda(c: Contest) -> Row:
+    seconds, peer = timed(lambda: LinearDiscriminantAnalysis("eigen", "auto").fit(c.X, c.y))
+    ours = timed(lambda: LDA(plain_weight=0).fit(c.X, c.y))
+    return c.row("Shrinkage LDA against scikit-learn", 2, ours, (seconds, peer.transform))
+
+
 def _klfda(c: Contest) -> Row:
     ours = timed(lambda: LFDA(10, kernel="rbf", plain_weight=0).fit(c.X, c.y), 1)
     kernel = KernelPCA(kernel="rbf", gamma=ours[1].metric_.stages[-1].kernel.gamma)
@@ -180,4 +188,5 @@ def rows() -> Iterator[Row]:
         contest = Contest.of(*shape)
         yield _from_covariances(KISSME(plain_weight=0), plain.kissme_matrix, contest)
         yield _from_covariances(GMML(), plain.gmml_matrix, contest)
+        yield _lda(contest)
         yield _lfda(contest)

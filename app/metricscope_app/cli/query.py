@@ -101,10 +101,23 @@ def run(args: argparse.Namespace) -> int:
                 text = text_table(*matches.table(), floats="#.5g")
         if text is not None:
             print(text)
+        _say_scores(matches)
     for path, kind in outputs:
         kind.write(path, files[path])
         say(f"Wrote {path}.")
     return 0
+
+
+def _say_scores(matches: "Matches") -> None:
+    """Report how well a numeric target is predicted, if the queries come with its values."""
+    from metricscope.evaluation.regression import regression_scores
+    from metricscope.evaluation.report import SCORE_TITLES
+
+    true = matches.queries.labels
+    if matches.estimates is not None and true is not None and true.dtype.kind in "iuf":
+        scores = regression_scores(true.astype(float), matches.estimates).items()
+        shown = ", ".join(f"{SCORE_TITLES[name]} {value:.4g}" for name, value in scores)
+        say(f"Predictions for these queries: {shown}.")
 
 
 def _encoded(model: "Model", queries: "Dataset | None", ids: list[str] | None) -> "Gallery":
@@ -126,5 +139,6 @@ def _records(matches: "Matches") -> list[dict[str, Any]]:
     ):
         found = zip(positions, distances, strict=True)
         neighbours = [named(matches.gallery, p) | {"distance": d} for p, d in found]
-        records.append(named(matches.queries, query) | {"neighbours": neighbours})
+        estimate = {} if matches.estimates is None else {"predicted": matches.estimates.item(query)}
+        records.append(named(matches.queries, query) | estimate | {"neighbours": neighbours})
     return records

@@ -1,7 +1,9 @@
 """A fitted learner with all that it takes to use it on raw items."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
@@ -13,7 +15,13 @@ from metricscope.data.readers.matching import some_items
 from metricscope.data.targets import as_numbers, unlabelled_mark
 from metricscope.errors import InputError
 from metricscope.experiment.model.contents import check_separable
-from metricscope.experiment.model.gallery import Gallery, Matches, search, search_within
+from metricscope.experiment.model.gallery import (
+    Gallery,
+    Matches,
+    search,
+    search_within,
+    with_estimates,
+)
 from metricscope.experiment.model.input_format import InputFormat
 from metricscope.experiment.model.linear import LinearMap
 from metricscope.experiment.model.quantized import first_axes, quantized, rotation
@@ -377,7 +385,7 @@ class Model:
             The neighbours' `ids`, `labels` and `distances`, each of shape (len(queries), k).
         """
         asked = self.encode(_side(self.read(queries), True))
-        return search(self.learner.metric_, asked, self.searched, k)
+        return self._matches(partial(search, self.learner.metric_, asked, self.searched), k)
 
     def neighbours_of(self, ids: Any = None, k: int = 5) -> Matches:
         """Find the nearest other items of items that are in the gallery already.
@@ -397,7 +405,10 @@ class Model:
         gallery = self.searched
         ids = [ids] if isinstance(ids, str | Integral) else ids
         chosen = np.arange(len(gallery)) if ids is None else gallery.find(ids)
-        return search_within(self.learner.metric_, gallery, chosen, k)
+        return self._matches(partial(search_within, self.learner.metric_, gallery, chosen), k)
+
+    def _matches(self, find: Callable[[int], Matches], k: int) -> Matches:
+        return with_estimates(find, k) if self.learner.target_ == "numbers" else find(k)
 
     def linear_map(self) -> LinearMap:
         """One matrix and offset from features to vectors. Raises InputError if there are none."""

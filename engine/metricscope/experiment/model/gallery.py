@@ -1,6 +1,6 @@
 """Encoded items with their names, and top-k search among them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Integral
@@ -11,6 +11,7 @@ import numpy as np
 from metricscope.data.readers.options import listed
 from metricscope.errors import InputError
 from metricscope.evaluation.ranking import smallest
+from metricscope.evaluation.regression import NEIGHBOURS
 from metricscope.experiment.csv_text import csv_bytes
 from metricscope.geometry.flat_index import FlatIndex
 from metricscope.learners.metric import Metric, VectorMetric
@@ -72,6 +73,8 @@ class Matches:
     gallery: Gallery
     positions: np.ndarray
     distances: np.ndarray
+    #: For a model of a numeric target, each query's predicted value.
+    estimates: np.ndarray | None = None
 
     @property
     def ids(self) -> np.ndarray:
@@ -90,6 +93,7 @@ class Matches:
         columns = {
             "query": asked.ids[query],
             "query label": None if asked.labels is None else asked.labels[query],
+            "predicted": None if self.estimates is None else self.estimates[query],
             "rank": rank + 1,
             "neighbour": self.ids[query, rank],
             "neighbour label": None if labels is None else labels[query, rank],
@@ -129,6 +133,17 @@ def search_within(metric: Metric, gallery: Gallery, chosen: np.ndarray, k: int) 
     others = np.argsort(found.positions == chosen[:, None], axis=1, kind="stable")[:, :-1]
     kept = (np.take_along_axis(a, others, axis=1) for a in (found.positions, found.distances))
     return Matches(found.queries, gallery, *kept)
+
+
+def with_estimates(find: Callable[[int], Matches], k: int) -> Matches:
+    """The k matches from `find`, with the mean label of the nearest five if labels are numbers."""
+    _check_count(k)
+    found = find(max(k, NEIGHBOURS))
+    labels, estimates = found.labels, None
+    if labels is not None and labels.size and labels.dtype.kind in "iuf":
+        estimates = labels[:, :NEIGHBOURS].mean(axis=1)
+    nearest = found.positions[:, :k], found.distances[:, :k]
+    return Matches(found.queries, found.gallery, *nearest, estimates)
 
 
 def _check_count(k: Any) -> None:
