@@ -1,6 +1,7 @@
 """The headline scores, each beside the plain distance's."""
 
 import json
+import math
 from typing import Any
 
 from metricscope.evaluation.report import (
@@ -8,6 +9,7 @@ from metricscope.evaluation.report import (
     REGRESSION_SCORES,
     SCORE_TITLES,
     SEARCH_SCORES,
+    Report,
 )
 from metricscope.evaluation.task import Task
 from metricscope.experiment.scores import Scores as ScoreSet
@@ -100,8 +102,18 @@ def _notes(scores: ScoreSet) -> list[str]:
     if scores.pca:
         notes.append(f"PCA is the plain distance after PCA to {scores.pca}; plain has no PCA.")
     if scores.learned.task.subset:
-        notes.append("Steps are scored on a subset, for speed, and the last one in full.")
+        notes.append(f"Only the last step is scored in full{_margin(scores.learned)}.")
     return notes
+
+
+def _margin(report: Report) -> str:
+    """Two standard errors of rank-1 on a subset of the queries, by Agresti and Coull's rule."""
+    asked, skipped = len(report.task.queries), len(report.task.skipped)
+    if not skipped or "rank1" not in report.scores:
+        return ""
+    share = (report.scores["rank1"] * asked + 2) / (asked + 4)
+    error = math.sqrt(share * (1 - share) / (asked + 4) * skipped / (asked + skipped))
+    return f"; until then rank-1 is within about {math.ceil(200 * error)} points"
 
 
 class Scores(Scripted):
