@@ -81,7 +81,7 @@ async def test_a_sweep_names_what_made_it_and_marks_only_the_very_same_run():
     newer = table()
     store.open(ms.Spec("newer", "lfda"), newer)
     await runner.worker.idle()
-    assert "of DRML on" in shown(page.grid)["title"] and "steps 2" in shown(page.grid)["fixed"]
+    assert "of DRML on" in shown(page.grid)["title"] and "Steps = 2" in shown(page.grid)["fixed"]
     row = next(csv.DictReader(io.StringIO(json.loads(page.bar.assets)[1])))
     assert (row["method"], row["seed"]) == ("DRML", "100")
     assert json.loads(row["fixed_settings"])["max_iter"] == 2
