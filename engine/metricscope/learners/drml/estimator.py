@@ -16,6 +16,7 @@ from metricscope.learners.drml import setup
 from metricscope.learners.drml.cost import DRMLEvaluation, DRMLProblem
 from metricscope.learners.drml.geometries import GEOMETRIES
 from metricscope.learners.drml.policy import DRMLPolicy
+from metricscope.learners.drml.ranking.space import MOST_KEPT
 from metricscope.learners.drml.ranking.steps import ranking_steps
 from metricscope.learners.drml.settings import SAMPLE_SIZE, USUAL_DIMENSION, DRMLSettings
 from metricscope.learners.losses import LOSSES, Loss, PairLoss
@@ -83,17 +84,28 @@ class DRML(DRMLSettings):
             raise InputError("A given init cannot be combined with whitening. Set whitening=0.")
         if self.ranks:
             sample = training.sample(max(SAMPLE_SIZE, self.n_landmarks))
-            yield from ranking_steps(self, training, sample, *self._features_and_dimension(sample))
+            features, p = self._features_and_dimension(sample, self._kernel_components(training))
+            yield from ranking_steps(self, training, sample, features, p)
             return
         problem, features = self.problem(training)
         start = problem.factorization.start
         for iterate in minimize(problem, start, self.optimizer, self.max_iter, self.tolerance):
             yield _step(iterate, problem, features)
 
-    def _features_and_dimension(self, training: Training) -> tuple[Features, int]:
+    def _kernel_components(self, training: Training) -> int | None:
+        """How many of a kernel's principal components the softmax loss works on. None is all."""
+        if not isinstance(self.init, str):
+            return None
+        useful = max(8 * training.X[0].size, 256)  # a kernel of few features has few that matter
+        affordable = max(MOST_KEPT // len(training.X), setup.WHITENED_DIMENSION)
+        return max(min(useful, affordable), self.given_dimension or 0)
+
+    def _features_and_dimension(
+        self, training: Training, most: int | None = None
+    ) -> tuple[Features, int]:
         size = training.X.size if self.kernel is None else len(training.X) ** 2
         precision = "double" if self.beta > _SHARPEST_IN_SINGLE else self.precision
-        features = self.features(training, float_type(size, "entries", precision))
+        features = self.features(training, float_type(size, "entries", precision), most)
         n_items, n = features.X.shape
         p = self.given_dimension or min(USUAL_DIMENSION, n, n_items - 1)
         check_span(features, p)
@@ -124,7 +136,9 @@ class DRML(DRMLSettings):
         )
         return problem, features
 
-    def features(self, training: Training, dtype: Any = np.float64) -> Features:
+    def features(
+        self, training: Training, dtype: Any = np.float64, most: int | None = None
+    ) -> Features:
         if self.kernel is None:
             plain = self.scoring == "euclidean" and self.scaling_for(training) == "none"
             may_borrow = (
@@ -132,9 +146,6 @@ class DRML(DRMLSettings):
             )
             own = training.cached("borrowed", lambda: borrowed(training.X)) if may_borrow else None
             return own or super().features(training, dtype)
-        # The kernel of a few features has fewer components that matter.
-        most = int(np.clip(8 * training.X[0].size, 256, setup.WHITENED_DIMENSION))
-        most = max(most, self.given_dimension or 0)
         return kernel_features(
             training,
             self.kernel,
@@ -143,7 +154,7 @@ class DRML(DRMLSettings):
             degree=self.degree,
             scaling=self.scaling_for(training),
             dtype=dtype,
-            most=most if self.ranks and isinstance(self.init, str) else None,
+            most=most,
         )
 
     def plain_metric(self, training: Training) -> Metric:

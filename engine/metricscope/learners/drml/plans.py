@@ -15,6 +15,8 @@ PAIR_START = {
     "scoring": "euclidean",
     "whitening": 0.5,
 }
+#: Where it starts for new classes, if it has few to learn from.
+GENTLE_START = {"beta": 5.0, "regularization": 20.0, "whitening": 0.5}
 #: With so many classes, some can be held out to see what learning does to new ones.
 MANY_CLASSES = 20
 #: A gain in rank-1 that is unlikely to be noise, as a share of the errors that were left.
@@ -31,7 +33,7 @@ _LOCAL = {"sampling": "neighbours", "beta": 30.0}
 
 def usual_regularization(n_classes: int) -> float:
     """λ for the softmax loss. The fewer the classes, the less they tell about any others."""
-    return float(f"{min(max((40 / n_classes) ** 2, 0.2), 20.0):.1g}")
+    return float(f"{min(max((35 / n_classes) ** 2, 0.2), 20.0):.1g}")
 
 
 def search_start(n_queries: int) -> dict[str, float]:
@@ -115,10 +117,10 @@ class SoftmaxPlan:
 
     def for_new_classes(self, pair_loss_too: bool) -> Plan:
         """For classes, groups or pairs unlike those of training, where it is easy to overfit."""
-        closed = yield from self._closed_form(whitenings=(0.5, 0.95))
+        closed = yield from self._closed_form(whitenings=(0.5, 0.8, 0.95))
         run = yield from self._run_from(closed)
-        run = yield from self._ask(run, {"beta": 5.0})
-        run = yield from self._ask(run, self._times(run, 20), self._times(run, 0.1))
+        run = yield from self._ask(run, {"beta": 5.0}, {"beta": 14.0})
+        run = yield from self._ask(run, {"regularization": 20.0}, self._times(run, 0.1))
         if pair_loss_too:
             yield from self._ask(run, {name: PAIR_START[name] for name in ("loss", "beta")})
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from metricscope.evaluation.protocols import inner_protocol
 from metricscope.learners.drml.plans import (
+    GENTLE_START,
     MANY_CLASSES,
     PAIR_START,
     SoftmaxPlan,
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 #: With pairs alone, a pair loss is a candidate too, on at most so many items and feature values.
 _ITEMS_FOR_PAIR_LOSS, _ENTRIES_FOR_PAIR_LOSS = 5_000, 2_000_000
+#: With fewer classes, validation on held-out ones errs by about so much between two candidates.
+_MANY_IDENTITIES, _CLASS_NOISE = 100, 0.01
 
 
 class DRMLPolicy(VectorPolicy):
@@ -57,6 +60,10 @@ class DRMLPolicy(VectorPolicy):
         return plan.for_new_classes(has_pairs and small and not (learner.nested or learner.kernel))
 
     def head_start(self, settings: Mapping[str, Any], training: Training) -> float:
+        if self.learner.ranks and _has_few_identities(training):
+            # A bolder candidate often suits the few held-out classes by luck.
+            weight, strength = settings.get("regularization", 20), settings.get("whitening", 0)
+            return _CLASS_NOISE if weight >= 20 and strength <= 0.5 else 0.0
         # A run that λ holds near its start seldom does harm, but few queries often make it seem to.
         is_run = self.learner.ranks and settings.get("max_iter") != 0
         return query_noise(n) if is_run and (n := _queries(training)) else 0.0
@@ -109,6 +116,8 @@ class DRMLPolicy(VectorPolicy):
             fixed["regularization"] = usual_regularization(n_classes)
         elif n_queries := _queries(training):
             fixed |= search_start(n_queries)
+        elif _has_few_identities(training):
+            fixed |= GENTLE_START
         if self._is_picture or training.X[0].size <= 3:
             fixed["scoring"] = "euclidean"
         if not isinstance(self.learner.init, str):  # a given W is in the features' own coordinates
@@ -126,6 +135,14 @@ def _queries(training: Training) -> int:
     """How many queries there are, if the task is to find documents for new ones; otherwise 0."""
     documents = training.supervision.documents
     return 0 if documents is None else len(training.X) - len(documents)
+
+
+def _has_few_identities(training: Training) -> bool:
+    """Whether the task is about new classes, and there are few to learn and validate on."""
+    supervision = training.supervision
+    if supervision.labels is None or inner_protocol(supervision, training.protocol) != "identities":
+        return False
+    return np.count_nonzero(np.bincount(supervision.labels)) < _MANY_IDENTITIES
 
 
 def _known_classes(training: Training) -> int:

@@ -134,7 +134,7 @@ def test_data_too_large_to_copy_give_the_same_model_from_a_memory_map(monkeypatc
     monkeypatch.setattr("metricscope.learners.drml.estimator.SAMPLE_SIZE", 300)
     model = softmax(8, n_landmarks=2, max_iter=3)
     expected = model.fit(X, data.y).transform(X)
-    monkeypatch.setattr("metricscope.learners.drml.ranking.space._MOST_KEPT", 0)
+    monkeypatch.setattr("metricscope.learners.drml.ranking.space.MOST_KEPT", 0)
     assert model.fit(X, data.y).transform(X) == pytest.approx(expected, abs=1e-6)
 
 

@@ -16,7 +16,7 @@ from metricscope.support.lazy import lazy
 #: Features up to this wide are whitened whole.
 _WIDEST = 1024
 #: The coordinates of all the items are kept if they have no more entries than this.
-_MOST_KEPT = 2**25
+MOST_KEPT = 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +30,20 @@ class Space:
 
     @classmethod
     def whitened(
-        cls, items: np.ndarray, sample: Training, features: Features, strength: float, p: int
+        cls,
+        items: np.ndarray,
+        sample: Training,
+        features: Features,
+        strength: float,
+        p: int,
+        whole: bool,
     ) -> "Space":
-        """The principal axes of the whitened features, so that the first p are the closed form."""
+        """The principal axes of the whitened features, so that the first p are the closed form.
+
+        Very wide features are first reduced by PCA, unless they are to be kept `whole`.
+        """
         n_items, n = features.X.shape
-        if n > min(_WIDEST, n_items):
+        if not whole and n > min(_WIDEST, n_items):
             reduced = principal(sample, features, min(max(WHITENED_DIMENSION, p), n - 1))
             features = reduced if reduced.X.shape[1] >= p else features
         X = features.X
@@ -82,7 +91,7 @@ class Space:
 
     @lazy
     def _kept(self) -> np.ndarray | None:
-        if len(self.items) * self.width > _MOST_KEPT:
+        if len(self.items) * self.width > MOST_KEPT:
             return None
         kept = np.empty((len(self.items), self.width), self.features.X.dtype)
         for rows in blocks(len(kept), 4096):

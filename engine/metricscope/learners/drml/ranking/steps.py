@@ -23,7 +23,7 @@ from metricscope.optimize.adam import averaged_adam
 from metricscope.optimize.iterate import StopReason
 
 _RATE = 0.15
-#: A step has a batch for so many items, within these bounds. It is over half an epoch.
+#: A step has a batch for so many items, within these bounds.
 _ITEMS_FOR_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES = 400, 2, 200
 
 
@@ -45,7 +45,7 @@ def ranking_steps(
         X = space[batch.items]
         return X.T @ loss(X @ L, batch)[1] + 2 * weight * (L - start)
 
-    per_step = int(np.clip(len(training.X) // _ITEMS_FOR_A_BATCH, _FEWEST_BATCHES, _MOST_BATCHES))
+    per_step = _batches_in_a_step(training)
     rate, previous = _RATE * float(np.linalg.norm(start)) / p**0.5, start
     for iteration, L in enumerate(averaged_adam(gradient, start, rate, per_step)):
         ranking, grad_Y = loss(shown_X @ L, shown)
@@ -67,6 +67,15 @@ def ranking_steps(
         previous = L
 
 
+def _batches_in_a_step(training: Training) -> int:
+    """Over half an epoch, and more where few items fall into many classes, which settle slowly."""
+    count, labels = len(training.X) // _ITEMS_FOR_A_BATCH, training.supervision.labels
+    if labels is not None and training.supervision.values is None:
+        n_classes = np.count_nonzero(np.bincount(labels))
+        count = max(count, min(n_classes // 6, len(labels) // 150, 12))
+    return int(np.clip(count, _FEWEST_BATCHES, _MOST_BATCHES))
+
+
 def _start(
     settings: DRMLSettings, training: Training, sample: Training, features: Features, p: int
 ) -> tuple[Space, np.ndarray]:
@@ -78,7 +87,8 @@ def _start(
             setup.starting_frame(sample, features, init, p),
         )
     else:
-        space = Space.whitened(training.X, sample, features, settings.whitening, p)
+        whole = settings.kernel is not None  # its components have been cut to size already
+        space = Space.whitened(training.X, sample, features, settings.whitening, p, whole)
         W = np.eye(space.width, p)
         if init != "pca":
             W = setup.starting_frame(sample, space.features.projected(space.basis), init, p)
