@@ -51,15 +51,26 @@ class Relevance:
         self._listed = sparse.csr_array((values, pairs[rows].T), shape=(n_items, n_items))
 
     @classmethod
-    def of(cls, supervision: Supervision) -> "Relevance":
-        """What a Supervision with pairs implies."""
-        pairs, same, n_items = supervision.pairs, supervision.same, supervision.n_items
+    def of(cls, supervision: Supervision, items: np.ndarray | None = None) -> "Relevance":
+        """What a Supervision with pairs implies; or that among some `items`, renumbered from 0."""
+        assert supervision.pairs is not None
+        classes = None
+        if supervision.documents is None and supervision.label_sets is None:
+            classes = chains(supervision.pairs[supervision.same], supervision.n_items)
+        if items is not None:  # a chain still holds where it runs through other items
+            supervision, classes = (
+                supervision.take(items),
+                None if classes is None else classes[items],
+            )
+        pairs, same, grades = supervision.pairs, supervision.same, supervision.relevance
         assert pairs is not None and same is not None
-        documents, label_sets = supervision.documents, supervision.label_sets
-        grades = same.astype(float) if supervision.relevance is None else supervision.relevance
-        classes = chains(pairs[same], n_items) if documents is label_sets is None else None
         return cls(
-            n_items, pairs, grades, documents=documents, classes=classes, label_sets=label_sets
+            supervision.n_items,
+            pairs,
+            same.astype(float) if grades is None else grades,
+            documents=supervision.documents,
+            classes=classes,
+            label_sets=supervision.label_sets,
         )
 
     def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

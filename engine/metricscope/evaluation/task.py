@@ -282,7 +282,7 @@ def _search_task(
     """Rank all the documents, or else all the other items, for each held-out query."""
     assert supervision.pairs is not None and supervision.same is not None
     similar, documents = supervision.pairs[rows[supervision.same[rows]]], supervision.documents
-    gallery = np.union1d(split.train, split.held_out)
+    gallery = known = np.union1d(split.train, split.held_out)
     if documents is not None:
         gallery = np.intersect1d(gallery, documents)
     else:
@@ -300,7 +300,8 @@ def _search_task(
     items = np.union1d(queries, gallery)
     part, judged = supervision.take(items), supervision.take(items, rows)
     assert judged.pairs is not None and judged.same is not None
-    relevance, queries = Relevance.of(part), np.searchsorted(items, queries)
+    relevance = Relevance.of(supervision.take(known), np.searchsorted(known, items))
+    queries = np.searchsorted(items, queries)
     # Verification takes the held-out judgements, and random wrong answers to even out the kinds.
     lacking = 2 * np.count_nonzero(judged.same) - len(judged.same)
     drawn = relevance.wrong_pairs(queries, max(lacking, 0), rng)
