@@ -105,4 +105,4 @@ def divergences(axes: Axes, run: Run, frame: Frame) -> None:
     axes.set(xlabel="α", ylabel="β")
     axes.update_datalim([(1.5, 1.15)])  # room for the names
     axes.autoscale_view()
-    axes.legend(frameon=False, fontsize=9, reverse=True)
+    axes.legend(fontsize=9, reverse=True)  # framed, or its marks would pass for points

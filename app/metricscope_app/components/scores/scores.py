@@ -51,7 +51,7 @@ def gap_text(name: str, gap: float) -> str:
 
 
 def _error_text(error: float) -> str:
-    return f"{error:,.0f}" if 100 <= abs(error) < 1e9 else f"{error:#.3g}"
+    return fixed_text(error, 0) if 100 <= abs(error) < 1e9 else f"{error:#.3g}"
 
 
 def _gain(name: str, value: float | None, before: float | None) -> dict[str, Any]:
