@@ -32,7 +32,8 @@ DEEP = {
     "metricscope_notebooks.checks": "check",
 }
 METHODS = {
-    "Learner": "fit steps search encode pairwise_distances predict score learn check plain_metric",
+    "Learner": "fit steps search encode pairwise_distances predict score learn check plain_metric "
+    "predict_proba decision_function pair_distance pair_score set_threshold calibrate_threshold",
     "VectorLearner": "features transform",
     "DRML": "published",
     "SetToSet": "published",
@@ -88,7 +89,9 @@ def test_a_method_gives_its_formula_its_source_and_the_attributes_that_it_has(me
     assert getattr(ms, learner.__name__) is learner
     assert "\n\n    " in learner.__doc__.partition("Parameters\n")[0]
     assert "\nReferences\n" in learner.__doc__ or learner is ms.Euclidean
-    assert ("components_" in entries(learner, "Attributes")) == ("transform" in learner.abilities)
+    assert ("components_" in entries(learner, "Attributes")) == issubclass(
+        learner, ms.VectorLearner
+    )
 
 
 @pytest.mark.parametrize("name", ["load", "preview", "compare", "sweep", "explore"])

@@ -1,5 +1,7 @@
 """`transform` for the methods on SPD matrices that reduce or embed them."""
 
+from typing import ClassVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
@@ -12,6 +14,7 @@ from metricscope.learners.metric import Metric
 class SPDTransformer(TransformerMixin):
     """Lets a learner precede pyRiemann's or scikit-learn's estimators in a Pipeline."""
 
+    abilities: ClassVar[tuple[str, ...]] = ("distance", "transform", "predict")
     metric_: Metric
 
     def transform(self, X: ArrayLike) -> np.ndarray:

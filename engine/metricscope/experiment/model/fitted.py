@@ -180,9 +180,10 @@ class Model:
         Returns
         -------
         ndarray of shape (N, p)
-            The embeddings. A method that has none raises InputError.
+            The embeddings; or SPD matrices, for a method that reduces those. A method that has
+            neither raises InputError.
         """
-        if not hasattr(self.learner, "transform"):
+        if "transform" not in self.learner.abilities:
             raise InputError(f"{self.title} gives distances, but no vectors. Search with nearest.")
         return self.learner.transform(self.features(items))
 

@@ -20,7 +20,7 @@ GENTLE_START = {"beta": 5.0, "regularization": 20.0, "whitening": 0.5}
 #: With so many classes, some can be held out to see what learning does to new ones.
 MANY_CLASSES = 20
 #: A gain in rank-1 that is unlikely to be noise, as a share of the errors that were left.
-_CLEAR_GAIN = 0.2
+_CLEAR_GAIN, _CLEAR_FOR_NUMBERS = 0.2, 0.3
 #: From this dimension on, the length that a cosine ignores is only one coordinate among many.
 _WIDE = 24
 #: λ is 1 with so many training queries.
@@ -109,11 +109,17 @@ class SoftmaxPlan:
         weight = min(run.settings.get("regularization", 0), 2.0)  # a local loss disturbs little
         yield from self._ask(run, _LOCAL | {"whitening": 0.3, "regularization": weight})
 
-    def for_numbers(self) -> Plan:
-        """For a numeric target, where the closed form follows the target's gradients."""
-        closed = yield from self._closed_form(whitenings=(0.999, 0.3))
-        run = yield from self._run_from(closed)
-        yield from self._ask(run, self._times(run, 0.1))
+    def for_numbers(self, many_items: bool) -> Plan:
+        """For a numeric target, where the closed form follows the target's gradients.
+
+        R² on few items would choose by luck, so going further needs a clear gain so far.
+        """
+        closed = yield from self._closed_form(whitenings=())
+        gains = closed.verdict is None or closed.verdict.gain > _CLEAR_FOR_NUMBERS
+        if self._thorough or many_items or gains:
+            closed = yield from self._ask(closed, {"whitening": 0.999}, {"whitening": 0.3})
+            run = yield from self._run_from(closed)
+            yield from self._ask(run, self._times(run, 0.1))
 
     def for_new_classes(self, pair_loss_too: bool) -> Plan:
         """For classes, groups or pairs unlike those of training, where it is easy to overfit."""

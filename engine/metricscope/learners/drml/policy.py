@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 _ITEMS_FOR_PAIR_LOSS, _ENTRIES_FOR_PAIR_LOSS = 5_000, 2_000_000
 #: With fewer classes, validation on held-out ones errs by about so much between two candidates.
 _MANY_IDENTITIES, _CLASS_NOISE = 100, 0.01
+#: With so many items, a numeric target's validation score is steady enough to choose by.
+_MANY_VALUES = 1_000
 
 
 class DRMLPolicy(VectorPolicy):
@@ -50,7 +52,7 @@ class DRMLPolicy(VectorPolicy):
         p = learner.given_dimension or learner.largest_dimension(training)
         plan = SoftmaxPlan(self.fallback(training), declared, p, learner.maximize != "balanced")
         if training.supervision.values is not None:
-            return plan.for_numbers()
+            return plan.for_numbers(len(training.X) >= _MANY_VALUES)
         if n_classes := _known_classes(training):
             return plan.for_many_classes() if n_classes >= MANY_CLASSES else plan.for_few_classes()
         if n_queries := _queries(training):
@@ -111,7 +113,7 @@ class DRMLPolicy(VectorPolicy):
         if not self.learner.ranks:
             fixed |= PAIR_START
         elif training.supervision.values is not None:
-            fixed |= {"scoring": "euclidean", "whitening": 0.6, "beta": 5.0, "regularization": 1.0}
+            fixed |= {"scoring": "euclidean", "whitening": 0.5, "beta": 5.0, "regularization": 1.0}
         elif n_classes := _known_classes(training):
             fixed["regularization"] = usual_regularization(n_classes)
         elif n_queries := _queries(training):

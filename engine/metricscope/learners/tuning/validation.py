@@ -29,6 +29,8 @@ class Verdict:
     score: float
     scores: Mapping[str, float]
     harmful: bool = False
+    #: For a numeric target, the share of the plain distance's squared error that is removed.
+    gain: float = 0.0
 
     @property
     def merit(self) -> tuple[bool, float]:
@@ -122,9 +124,9 @@ class Validator:
         verdict = self(plain)
         self._reference = verdict.scores
         if self._task.values is not None:
-            # R² on few items is so noisy that the plain distance has to win by a standard error.
+            # R² on few items is so noisy that the plain distance has to win by a clear margin.
             return replace(
-                verdict, score=verdict.score - (1 - verdict.score) / self.n_validation**0.5
+                verdict, score=verdict.score - 2 * (1 - verdict.score) / self.n_validation**0.5
             )
         return verdict
 
@@ -134,7 +136,9 @@ class Validator:
         brief = {"n_neighbours": 0, "first_ranks_only": not sorts}
         report = score_task(self._task, self._measure(metric), **brief)
         if self._task.values is not None:
-            return Verdict(report.scores.get("r2", -report.scores["rmse"]), report.scores)
+            error, plain = report.scores["rmse"], self._reference.get("rmse")
+            gain = 1 - (error / plain) ** 2 if plain else 0.0
+            return Verdict(report.scores.get("r2", -error), report.scores, gain=gain)
         scores = {"accuracy": report.scores.get("rank1", 0.0)} | report.scores
         if self._maximize != "balanced":
             return Verdict(scores.get(self._maximize, scores["auc"]), report.scores)
