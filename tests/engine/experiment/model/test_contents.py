@@ -29,7 +29,8 @@ def test_the_distance_alone_measures_the_same_and_holds_no_items(name):
         make_items(learner.kinds[0], COUNT), y=Y, ids=[f"secret {n}" for n in range(COUNT)]
     )
     few = {"max_iter": 2} if "max_iter" in learner.get_params() else {}
-    learner.set_params(**few).fit(data.X, data.y)
+    scores = {"distance": "scores"} if name == "rsr" else {}
+    learner.set_params(**few, **scores).fit(data.X, data.y)
     if name in MADE_OF_ITEMS:
         with pytest.raises(ms.InputError, match=f"with {COUNT} training items"):
             model_bytes(learner, data, distance_only=True)
@@ -58,10 +59,12 @@ def test_a_model_without_items_predicts_by_a_gallery(tmp_path):
 
 def test_class_means_and_principal_axes_are_owned_up_to(tmp_path):
     covs, path = make_items("spd", COUNT), tmp_path / "m"
-    assert "means of 3 classes" in ms.save(ms.NearestMean().fit(covs, Y), path, distance_only=True)
+    assert "means" not in ms.save(ms.NearestMean().fit(covs, Y), path, distance_only=True)
+    nearest_mean = ms.NearestMean(distance="scores")
+    assert "means of 3 classes" in ms.save(nearest_mean.fit(covs, Y), path, distance_only=True)
     lone = ms.load(covs, y=["alone", *Y[1:]])
     with pytest.raises(ms.InputError, match="only one item"):
-        ms.save(ms.NearestMean().fit(covs, lone.y), path, lone, distance_only=True)
+        ms.save(nearest_mean.fit(covs, lone.y), path, lone, distance_only=True)
     wide = np.random.default_rng(100).normal(size=(COUNT, 200))
     assert "principal axes" in ms.save(ms.KISSME().fit(wide, Y), path, distance_only=True)
 
