@@ -173,6 +173,7 @@ class Fitting:
         """Replace the scored model by one fitted on all items, but only by a finished one."""
         study, supervision, learner = self.study, self.study.supervision, replace(self.learner)
         features, labels = study.features, study.dataset.y
+        known: dict[str, Any]
         if study.dataset.label_sets is not None:
             known = {"y": study.dataset.label_sets}
         elif study.test.train_pairs is not None:

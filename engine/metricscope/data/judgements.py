@@ -24,7 +24,7 @@ def checked_pairs(
     relevance: Any = None,
     triplets: Any = None,
     pair_weights: Any = None,
-) -> dict[str, np.ndarray]:
+) -> dict[str, Any]:
     """`pairs` and `same`, with `relevance` if they are judgements and `pair_weights` if given."""
     if triplets is not None:
         if not (pairs is None and same is None and relevance is None):
@@ -131,7 +131,7 @@ def label_sets_of(y: Any) -> tuple[Any, np.ndarray | None]:
         sets = [tuple(row.tolist()) for row in np.split(rows.indices, rows.indptr[1:-1])]
     elif getattr(y, "ndim", 1) == 2 or _is_table(y):
         matrix = np.asarray(y)
-        if matrix.shape[1] < 2:
+        if min(matrix.shape) < 2:
             return y, None
         if np.isin(matrix, (0, 1)).all():
             names = np.asarray(getattr(y, "columns", range(matrix.shape[1])))

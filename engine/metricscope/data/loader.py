@@ -116,8 +116,8 @@ class Preview:
 def _collection_summary(data: Dataset) -> str:
     assert data.is_query is not None and data.relevance is not None
     facts = [
-        _counted(np.count_nonzero(~data.is_query), "document"),
-        _counted(np.count_nonzero(data.is_query), "query", "queries"),
+        _counted((~data.is_query).sum(), "document"),
+        _counted(data.is_query.sum(), "query", "queries"),
         _counted(len(data.relevance), "judgement"),
     ]
     if data.kind == "vectors":

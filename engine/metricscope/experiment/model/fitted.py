@@ -472,11 +472,9 @@ def _side(data: Dataset, queries: bool) -> Dataset:
     """The queries or else the documents of a collection; all of any other data."""
     if not data.is_collection:
         return data
-    judgements = dict.fromkeys(("pairs", "same", "folds", "relevance", "pair_weights"))
+    data = replace(data, pairs=None, same=None, folds=None, relevance=None, pair_weights=None)
     ids = np.arange(len(data)) if data.ids is None else data.ids
-    return some_items(
-        replace(data, ids=ids, **judgements), np.flatnonzero(data.is_query == queries)
-    )
+    return some_items(replace(data, ids=ids), np.flatnonzero(data.is_query == queries))
 
 
 def _method_of(learner: Learner) -> str:

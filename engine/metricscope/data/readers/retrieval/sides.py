@@ -68,7 +68,7 @@ def read_side(files: Sequence[File], what: str, reading: Reading) -> Side:
             and not re.search(r"\d", ids[0])
         ):
             ids = ids[1:]  # A heading.
-        count = len(order.texts if ids is None else ids)
+        count = next((len(known) for known in (ids, order.texts) if known is not None), 0)
         if count != len(side.X):
             raise InputError(
                 f"{order.name} lists {count:,} {what}, but {side.name} has {len(side.X):,} rows. "
@@ -76,7 +76,8 @@ def read_side(files: Sequence[File], what: str, reading: Reading) -> Side:
             )
         reading.notes.append(f"The rows of {side.name} follow the order of {order.name}.")
         side = replace(side, ids=ids, texts=order.texts)
-    if side.texts is None and written and (source := _joined(written)).ids is not None:
+    source = _joined(written) if written and side.texts is None else Side("")
+    if side.ids is not None and source.ids is not None and source.texts is not None:
         text_of = dict(zip(source.ids, source.texts, strict=True))
         side = replace(side, texts=np.array([text_of.get(i, "") for i in side.ids], dtype=object))
     return side
