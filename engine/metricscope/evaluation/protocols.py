@@ -230,5 +230,5 @@ def _split_queries(supervision: Supervision, protocol: str, seed: int, fraction:
             "There are too few queries to hold some out and learn from the others. "
             "Give similar pairs or judgements for more of them."
         )
-    sides = (np.flatnonzero(flags) for flags in (~held, held, ~is_held, is_held))
-    return Split(protocol, *sides)
+    train_rows, held_rows = np.flatnonzero(~is_held), np.flatnonzero(is_held)
+    return Split(protocol, np.flatnonzero(~held), np.flatnonzero(held), train_rows, held_rows)

@@ -51,8 +51,9 @@ class Supervision:
     @property
     def documents(self) -> np.ndarray | None:
         """The numbers of the items that are searched, where judgements set them apart."""
-        is_marked = self.relevance is not None and self.is_query is not None
-        return np.flatnonzero(np.logical_not(self.is_query)) if is_marked else None
+        if self.relevance is None or self.is_query is None:
+            return None
+        return np.flatnonzero(~self.is_query)
 
     @property
     def pair_importance(self) -> np.ndarray:

@@ -303,7 +303,7 @@ def _search_task(
     relevance = Relevance.of(supervision.take(known), np.searchsorted(known, items))
     queries = np.searchsorted(items, queries)
     # Verification takes the held-out judgements, and random wrong answers to even out the kinds.
-    lacking = 2 * np.count_nonzero(judged.same) - len(judged.same)
+    lacking = 2 * int(judged.same.sum()) - len(judged.same)
     drawn = relevance.wrong_pairs(queries, max(lacking, 0), rng)
     same = np.append(judged.same, np.zeros(len(drawn), bool))
     _check_both_kinds(same)

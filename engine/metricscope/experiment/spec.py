@@ -42,8 +42,8 @@ class Spec:
         Values for that descriptor's settings.
     protocol : str, default="auto"
         What is held out: "stratified", "identities", "grouped", "given", "folds", "pairs" or
-        "queries". With
-        "auto" it is the data set's own protocol, or else the strictest that the data call for.
+        "queries". With "auto" it is the data set's own protocol, or else the strictest that the
+        data call for.
     test_share : float, default=0.25
         The fraction of the data that is held out for the test.
     recentre : bool, default=False
