@@ -15,8 +15,6 @@ PAIR_START = {
     "scoring": "euclidean",
     "whitening": 0.5,
 }
-#: Where it starts for new classes, if it has few to learn from.
-GENTLE_START = {"beta": 5.0, "regularization": 20.0, "whitening": 0.5}
 #: With so many classes, some can be held out to see what learning does to new ones.
 MANY_CLASSES = 20
 #: A gain in rank-1 that is unlikely to be noise, as a share of the errors that were left.
@@ -29,6 +27,16 @@ _QUERIES_FOR_UNIT_WEIGHT = 1_200
 _QUERY_NOISE = 0.12
 #: For classes that curve or fall into clumps.
 _LOCAL = {"sampling": "neighbours", "beta": 30.0}
+
+
+def gentle_start(p: int, n: int) -> dict[str, float]:
+    """Where the search starts for new classes, if it has few to learn from.
+
+    If most of the n dimensions are kept, whitening stretches noise that PCA would have dropped,
+    and learning crowds nothing out.
+    """
+    strength, weight = (0.2, 3.0) if 2 * p > n else (0.5, 20.0)
+    return {"beta": 5.0, "regularization": weight, "whitening": strength}
 
 
 def usual_regularization(n_classes: int) -> float:

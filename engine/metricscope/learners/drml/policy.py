@@ -8,16 +8,16 @@ import numpy as np
 
 from metricscope.evaluation.protocols import inner_protocol
 from metricscope.learners.drml.plans import (
-    GENTLE_START,
     MANY_CLASSES,
     PAIR_START,
     SoftmaxPlan,
+    gentle_start,
     pair_plan,
     query_noise,
     search_start,
     usual_regularization,
 )
-from metricscope.learners.drml.settings import SAMPLE_SIZE
+from metricscope.learners.drml.settings import SAMPLE_SIZE, USUAL_DIMENSION
 from metricscope.learners.preprocessing.kernel_features import kernel_setting, kernels_to_try
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.search import Plan
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 _ITEMS_FOR_PAIR_LOSS, _ENTRIES_FOR_PAIR_LOSS = 5_000, 2_000_000
 #: With fewer classes, validation on held-out ones errs by about so much between two candidates.
 _MANY_IDENTITIES, _CLASS_NOISE = 100, 0.01
+#: A run on the search's sample overfits more than it will on all the items, so it is given this.
+_FOR_MORE_ITEMS = 0.05
 #: With so many items, a numeric target's validation score is steady enough to choose by.
 _MANY_VALUES = 1_000
 
@@ -64,11 +66,19 @@ class DRMLPolicy(VectorPolicy):
     def head_start(self, settings: Mapping[str, Any], training: Training) -> float:
         if self.learner.ranks and _has_few_identities(training):
             # A bolder candidate often suits the few held-out classes by luck.
-            weight, strength = settings.get("regularization", 20), settings.get("whitening", 0)
-            return _CLASS_NOISE if weight >= 20 and strength <= 0.5 else 0.0
+            start = self._gentle_start(training)
+            asked = start | dict(settings)
+            firm = asked["regularization"] >= start["regularization"]
+            return _CLASS_NOISE if firm and asked["whitening"] <= start["whitening"] else 0.0
         # A run that λ holds near its start seldom does harm, but few queries often make it seem to.
         is_run = self.learner.ranks and settings.get("max_iter") != 0
+        if is_run and _known_classes(training) and len(training.X) > 0.65 * SAMPLE_SIZE:
+            return _FOR_MORE_ITEMS
         return query_noise(n) if is_run and (n := _queries(training)) else 0.0
+
+    def _gentle_start(self, training: Training) -> dict[str, float]:
+        p = self.learner.given_dimension or USUAL_DIMENSION
+        return gentle_start(p, self.learner.largest_dimension(training))
 
     def stops_early(self, settings: Mapping[str, Any]) -> bool:
         return settings.get("loss", self.learner.loss) != "softmax"  # there λ does that job
@@ -119,7 +129,7 @@ class DRMLPolicy(VectorPolicy):
         elif n_queries := _queries(training):
             fixed |= search_start(n_queries)
         elif _has_few_identities(training):
-            fixed |= GENTLE_START
+            fixed |= self._gentle_start(training)
         if self._is_picture or training.X[0].size <= 3:
             fixed["scoring"] = "euclidean"
         if not isinstance(self.learner.init, str):  # a given W is in the features' own coordinates

@@ -74,3 +74,16 @@ def test_large_data_are_searched_on_a_sample(monkeypatch):
     model = ms.DRML(2).fit(data.X, data.y)
     assert model.search_.n_training + model.search_.n_validation == 100
     assert len(model.reference_[0]) == len(data)
+
+
+def test_a_sample_with_few_items_of_each_class_does_not_talk_the_search_out_of_learning(
+    monkeypatch,
+):
+    for module in "drml.estimator", "drml.policy":
+        monkeypatch.setattr(f"metricscope.learners.{module}.SAMPLE_SIZE", 600)
+    monkeypatch.setattr(ms.DRML.policy_class, "most_to_search", 600)
+    rng, y = np.random.default_rng(100), np.arange(7000) % 60
+    X = (rng.standard_normal((60, 96)) * (np.arange(96) < 24))[y] + rng.standard_normal((7000, 96))
+    model = ms.DRML(24, n_landmarks=2).fit(X[:6000], y[:6000])
+    closed = ms.DRML(**model.settings_ | {"max_iter": 0}).fit(X[:6000], y[:6000])
+    assert model.score(X[6000:], y[6000:]) > closed.score(X[6000:], y[6000:])
