@@ -191,6 +191,7 @@ def _guard_new_classes(
         state, milder = replace(state, trials=tuple(trials)), learner.policy.milder(leader.settings)
         if milder and all(milder != trial.settings for trial in trials):
             trial, _ = yield from _try(learner, validator, replace(state, current=milder), 0.0)
+            trial = replace(trial, head_start=learner.policy.head_start(milder, validator.training))
             state = replace(state, trials=(*trials, trial))
         yield state
     return state
