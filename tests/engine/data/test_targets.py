@@ -75,3 +75,11 @@ def test_bands_keep_equal_values_together_and_in_order():
     values = np.random.default_rng(100).poisson(1.0, 200).astype(float)
     codes = bands(values)[np.argsort(values)]
     assert set(np.diff(codes)) == {0, 1} and not np.diff(codes)[np.diff(np.sort(values)) == 0].any()
+
+
+def test_a_last_column_y_is_the_target_and_any_column_can_be_chosen():
+    X, y = measured()
+    frame = pd.DataFrame(X, columns=list("abcdef"))
+    assert ms.load(frame.assign(y=y)).target == "numbers"
+    asked = ms.preview(frame.assign(kind=["p", "q"] * 150, site=["r", "s", "t"] * 100))
+    assert asked.problem and "a" in asked.choices["label"]

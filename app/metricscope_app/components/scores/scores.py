@@ -98,7 +98,10 @@ def _title(name: str, task: Task | None) -> str:
 def _notes(scores: ScoreSet) -> list[str]:
     notes = []
     if scores.learned.task.values is not None:
-        notes.append("AUC, the curves and the gallery count values in one band as a match.")
+        notes.append(
+            "For AUC, the curves and the gallery, the values are cut into up to ten equally full "
+            "ranges, and items in one range match."
+        )
     if scores.pca:
         notes.append(f"PCA is the plain distance after PCA to {scores.pca}; plain has no PCA.")
     if scores.learned.task.subset:

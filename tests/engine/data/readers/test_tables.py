@@ -136,7 +136,6 @@ def test_a_doubt_is_a_question_that_an_option_settles(read, content, option, ans
         (CLEAN.replace("año", "a,b", 1), "Row 3 of 'data.csv' has more cells"),
         (CLEAN + text(ROWS * 20) + "1,2,3,a,b\n", "Row 191 of 'data.csv' has more cells"),
         (CLEAN + text([HEADER, *ROWS]), "'length' is not a finite number in row 11"),
-        ("a,b,target\n1,2,0.5\n2,2,0.7\n1,3,0.9\n", "measurements"),
         (text([HEADER]), "no data"),
         ("", "empty"),
     ],

@@ -39,6 +39,7 @@ def assign_roles(table: Table, columns: list[str], reading: Reading) -> dict[str
     }
     for role, guess in guesses.items():
         if role not in roles:
+            reading.choices[role] = tuple(choices)  # any column may answer a guess's question
             taken = set(roles.values())
             free = [c for c in columns if c not in taken and c.casefold() not in wanted]
             roles[role] = reading.choose(role, choices, next(iter(guess(free)), NONE))
@@ -196,7 +197,7 @@ def _may_be_label(table: Table, name: str) -> bool:
     if name.casefold() != "y" or not table.is_numeric(name):
         return True
     beside_x = any(column.casefold() == "x" for column in table.columns)
-    return is_discrete(table, name) and not beside_x
+    return (is_discrete(table, name) or name == table.columns[-1]) and not beside_x
 
 
 def _same_classes(table: Table, first: str, second: str) -> bool:
