@@ -23,6 +23,11 @@ class Channels(Chart):
         "Each column of a projection Wₖ extracts one signal, and its bars show how strongly that "
         "signal appears on each channel. With simulated data, the line is the nearest true source."
     )
+    legend = (("learned", BLUE, "area"), ("true", ORANGE, "line"))
+    _known = False
+
+    def current_legend(self) -> tuple[tuple[str, str, str], ...]:
+        return self.legend if self._known else ()
 
     def compose(self) -> None:
         self._bars = self.source("channel weights", "x", "base", "y")
@@ -64,6 +69,6 @@ class Channels(Chart):
         self._rows.ticks, self.plot.yaxis.major_label_overrides = list(names), names
         self.plot.x_range.update(start=0.4, end=n + 0.6)
         self.plot.y_range.update(start=0.4, end=len(base) + 0.7)
-        self.legend = (("learned", BLUE, "area"), ("true", ORANGE, "line")) if known else ()
+        self._known = known
         cut = len(learned) < len(weights.learned)
         self.describe(f"first {len(learned)} of {len(weights.learned)}" if cut else "")

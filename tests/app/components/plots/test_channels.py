@@ -29,5 +29,5 @@ def test_the_bars_come_to_follow_the_true_sources():
 
 def test_recorded_signals_have_no_true_sources_and_pictures_no_channels():
     card = card_at(ms.Spec("vowels", "set-to-set"), 0)
-    assert card.panel.visible and card.legend == ()
+    assert card.panel.visible and card.current_legend() == ()
     assert not card_at(ms.Spec("textures", "set-to-set"), 0).panel.visible
