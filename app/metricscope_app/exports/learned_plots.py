@@ -60,8 +60,8 @@ def confusions(axes: Axes, run: Run, frame: Frame) -> None:
         axes.text(column + 1, row + 1, text, ha="center", va="center", fontsize=7)
     if names := drawable(table.columns):
         places, is_long = np.arange(len(names)) + 1, max(map(len, names)) > 3
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
-        axes.set_xticks(places, names, fontsize=7, **slant)
+        angle, side = (45, "right") if is_long else (0, "center")
+        axes.set_xticks(places, names, fontsize=7, rotation=angle, ha=side)
         axes.set_yticks(places, names, fontsize=7)
 
 

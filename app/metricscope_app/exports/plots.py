@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterable
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -148,7 +149,7 @@ def _map(axes: Axes, run: Run, frame: Frame) -> None:
     if classes is None or run.task.cells is None or len(present) > _MOST_IN_LEGEND:
         return
     if names := learned_plots.drawable(classes[present]):
-        place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+        place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
         axes.legend(marks, names, fontsize=8, frameon=False, **place)
 
 

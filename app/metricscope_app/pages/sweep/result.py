@@ -36,7 +36,7 @@ def present(sweep: Sweep, score: str) -> Result:
     titles = [setting_name(declared[name]) for name in sweep.grid]
     columns, *rows = ([value_text(value) for value in values] for values in sweep.grid.values())
     plain = table.attrs["unlearned"].get(score)
-    content = {
+    content: dict[str, Any] = {
         "title": f"{SCORE_TITLES[score]} of {sweep.spec.title} on {sweep.prepared.dataset.name}",
         "fixed": ", ".join(
             f"{declared[name].symbol or declared[name].title} = {value_text(value)}"

@@ -122,7 +122,7 @@ def swept_settings(spec: Spec, study: Study, names: Iterable[str]) -> dict[str, 
     """
     learner, training = spec.learner(), study.training
     declared = catalogue.method(spec.method).settings | learner.policy.settings_for(training)
-    least = {}
+    least: dict[str, Any] = {}
     for name in (names := list(names)):
         if name not in declared:
             raise InputError(f"There is no setting {name!r}. Choose from {', '.join(declared)}.")
