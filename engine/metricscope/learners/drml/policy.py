@@ -154,7 +154,7 @@ def _has_few_identities(training: Training) -> bool:
     supervision = training.supervision
     if supervision.labels is None or inner_protocol(supervision, training.protocol) != "identities":
         return False
-    return np.count_nonzero(np.bincount(supervision.labels)) < _MANY_IDENTITIES
+    return int(np.count_nonzero(np.bincount(supervision.labels))) < _MANY_IDENTITIES
 
 
 def _known_classes(training: Training) -> int:

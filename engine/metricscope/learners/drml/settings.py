@@ -48,9 +48,8 @@ class DRMLSettings(VectorLearner):
         symbol="λ", limits=(0.0, 1e12), slider=(1e-4, 100.0), log=True, trials=(1.0, 20.0, 0.1))
     loss: Any = setting(
         AUTO, "Loss",
-        "Softmax ranks each item's matches ahead of other items. The rest charge each pair: the "
-        "paper's is logistic, threshold adds a learned boundary between similar and dissimilar, "
-        "and margin is a squared hinge about such a boundary.",
+        "Softmax ranks matches first. The rest charge each pair: logistic as in the paper, and "
+        "threshold and margin about a learned boundary.",
         choices=("softmax", *LOSSES), trials=("softmax", "threshold"), objects=True)
     kernel: str | None = kernel_choice()
     init: Any = setting(
@@ -63,8 +62,7 @@ class DRMLSettings(VectorLearner):
     _: KW_ONLY
     n_pairs: int | None = setting(
         None, "Training pairs",
-        "How many pairs to learn from. None takes all the given pairs. From labels, it takes all "
-        "for softmax, and about 20 for each item for a pair loss.",
+        "How many pairs to learn from. None takes all, or for a pair loss draws 20 an item.",
         symbol="m", choices=(None,), limits=(2, 10**8), slider=(10, 50_000), log=True)
     sampling: str = setting(
         AUTO, "Pair sampling",

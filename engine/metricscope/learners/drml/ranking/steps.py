@@ -71,7 +71,7 @@ def _batches_in_a_step(training: Training) -> int:
     """Over half an epoch, and more where few items fall into many classes, which settle slowly."""
     count, labels = len(training.X) // _ITEMS_FOR_A_BATCH, training.supervision.labels
     if labels is not None and training.supervision.values is None:
-        n_classes = np.count_nonzero(np.bincount(labels))
+        n_classes = int(np.count_nonzero(np.bincount(labels)))
         count = max(count, min(n_classes // 6, len(labels) // 150, 12))
     return int(np.clip(count, _FEWEST_BATCHES, _MOST_BATCHES))
 
@@ -90,7 +90,7 @@ def _start(
         whole = settings.kernel is not None  # its components have been cut to size already
         space = Space.whitened(training.X, sample, features, settings.whitening, p, whole)
         W = np.eye(space.width, p)
-        if init != "pca":
+        if init != "pca" and space.basis is not None:
             W = setup.starting_frame(sample, space.features.projected(space.basis), init, p)
     return space, (W @ setup.prior_point(settings.prior, p).root).astype(dtype)
 
