@@ -33,7 +33,8 @@ settings_ : dict
 search_ : Search or None
     The candidates that were tried, and a `summary`. It is None if no setting was "auto".
 classes_ : ndarray or None
-    The distinct labels, or the two flags of the pairs. It is None for a numeric target.
+    The distinct labels, or the two flags of the pairs. For a numeric target, it is the distinct
+    values, or None with target="numbers".
 target_ : "classes", "numbers", "pairs" or None
     What it learned from, and so what `predict` gives.
 threshold_ : float

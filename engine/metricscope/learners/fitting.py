@@ -48,6 +48,9 @@ class Fit:
         are_flags = classes is not None and classes.tolist() in ([-1, 1], [0, 1])
         has_classes = self._target == "classes" or (self._target == "pairs" and are_flags)
         self._classes = classes if has_classes else None
+        if supervision.values is not None and learner.target == "auto":
+            # A grid search around this learner passes for a classifier, and scorers ask for these.
+            self._classes = np.unique(supervision.values)
         #: The search's latest state, or None if no search has begun.
         self.search: Search | None = None
 

@@ -6,7 +6,7 @@ from sklearn.base import is_regressor
 from sklearn.datasets import make_friedman1
 from sklearn.decomposition import PCA
 from sklearn.metrics import mean_absolute_error, r2_score
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -55,3 +55,8 @@ def test_a_comparison_scores_regression_and_takes_any_transformer():
     row = table.loc["StandardScaler + PCA"]
     assert [row["r2"], row["mae"]] == pytest.approx([r2_score(*both), mean_absolute_error(*both)])
     assert table["r2"]["FunctionTransformer"] == pytest.approx(table["r2"]["euclidean"])
+
+
+def test_a_grid_search_can_itself_be_cross_validated():
+    search = GridSearchCV(ms.KISSME(), {"n_components": [1, 5]}, cv=2)
+    assert cross_val_score(search, X, Y, cv=2, scoring="r2", error_score="raise").min() > 0.5
