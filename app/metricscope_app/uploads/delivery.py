@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from metricscope.data.limits import UPLOAD_BYTES, Limit
-from metricscope.data.loader import SUFFIXES
-from metricscope.data.readers.files import close_archives, suffix_of
+from metricscope.data.readers.files import close_archives
 from metricscope.data.readers.formats import pictures
+from metricscope.data.readers.formats.catalogue import check_ending
 from metricscope.errors import InputError
 from metricscope_app.runtime import limits
 
@@ -112,11 +112,8 @@ def _checked(name: Any, size: Any) -> tuple[PurePosixPath, int]:
     if not isinstance(size, int) or size < 0:
         raise InputError(f"The size of {name!r} is unknown. Drop it again.")
     path = PurePosixPath(*parts)
-    if len(parts) == 1 and suffix_of(path.name) not in SUFFIXES:
-        raise InputError(
-            f"Files such as {name!r} cannot be read. Save the data as .csv, .xlsx, .parquet, "
-            ".jsonl, .npy, .npz or .mat, or drop a folder or zip of pictures."
-        )
+    if len(parts) == 1:
+        check_ending(path.name)
     is_loose = len(parts) == 1 and path.suffix.lower() in pictures.SUFFIXES
     return "pictures" / path if is_loose else path, size
 

@@ -37,3 +37,16 @@ ITEMS = Limit(2_000_000, "items", "Use a random part of them.")
 DIMENSION = Limit(
     500_000, "features an item", "Check that items are rows, or reduce the dimension first."
 )
+
+#: Past this many cells, a sparse matrix may have at most so many for each value that it stores.
+_FEW_CELLS, _CELLS_A_VALUE = 10_000_000, 20_000
+
+
+def check_sparse(cells: float, stored: int, subject: str) -> None:
+    """Refuse a sparse matrix that is too large to make dense, or large and all but empty."""
+    SPARSE_CELLS.check(cells, subject)
+    if cells > max(_FEW_CELLS, _CELLS_A_VALUE * stored):
+        raise InputError(
+            f"{subject} has {cells:,.0f} cells but only {stored:,} values, which is past the "
+            "limit. Remove its empty rows and columns."
+        )

@@ -42,7 +42,7 @@ class Imputer(Record):
         X = np.asarray(X)
         known = ~np.isnan(X)
         means = X.sum(axis=0, dtype=float, where=known) / known.sum(axis=0).clip(min=1)
-        return cls(means, ~X.any(axis=0, where=known))
+        return cls(means, ~np.asarray(X.any(axis=0, where=known)))
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """X with the means in its blanks, and 0 for the unseen features."""

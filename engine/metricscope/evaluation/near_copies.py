@@ -16,8 +16,12 @@ from metricscope.support.blocks import blocks
 #: Copies are apart by at most this fraction of their class's width, and of the distance to their
 #: next neighbour.
 GAP = 0.3
-#: The most items in one set of near copies.
-MOST_COPIES = 40
+#: So many neighbours of every item are searched for a gap. Larger sets are found one by one.
+_NEIGHBOURS = 40
+#: A larger set lies within this fraction of its class's width, as a wider one may be a subclass.
+_TIGHT = 0.1
+#: The search for larger sets ends after so many failures in a row, or so many products in all.
+_PATIENCE, _MOST_PRODUCTS = 32, 2**34
 #: The fraction of the near copies found that may be owed to chance.
 _FALSE_DISCOVERIES = 0.01
 _SKETCH_WIDTH, _LEAF, _TREES, _SAMPLE = 32, 192, 4, 1000
@@ -27,17 +31,18 @@ _FEW_LEVELS = 20
 
 def near_copy_links(X: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(m, 2) item numbers of near copies among the distinct `rows` of X, which have `labels`."""
-    none = np.empty((0, 2), np.intp)
     if len(rows) < 10:
-        return none
+        return np.empty((0, 2), np.intp)
     rng = np.random.default_rng(0)
     Z = _sketch(X, rows, rng)
     trees = [_leaves(Z, rng) for _ in range(_TREES if len(Z) > _LEAF else 1)]
     nearest = _neighbour_distances(Z, trees)
-    n_others, gaps = _gaps(nearest, *_class_limits(Z, labels))
+    most, farthest = _class_limits(Z, labels)
+    large = rows[_large_sets(Z, nearest[:, -1], most, farthest, rng)]
+    n_others, gaps = _gaps(nearest, most, farthest)
     suspects = np.flatnonzero(n_others)
     if not len(suspects):
-        return none
+        return large
     reach = np.zeros(len(Z), np.float32)
     reach[suspects] = nearest[suspects, n_others[suspects] - 1] / np.sqrt(gaps[suspects])
     links = _links_within(Z, trees, reach)
@@ -48,7 +53,41 @@ def near_copy_links(X: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.n
     # Benjamini and Hochberg's rule.
     ordered = np.sort(chances)
     passed = ordered[ordered <= _FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / len(Z)]
-    return rows[links[np.isin(links[:, 0], suspects[chances <= passed.max(initial=-1)])]]
+    links = links[np.isin(links[:, 0], suspects[chances <= passed.max(initial=-1)])]
+    return np.concatenate([rows[links], large])
+
+
+def _large_sets(
+    Z: np.ndarray,
+    crowding: np.ndarray,
+    most: np.ndarray,
+    reach: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Links within sets that hold all of an item's listed neighbours, such as a video's frames.
+
+    `crowding` is the distance to the last of those. Chance leaves no gap after so many items.
+    """
+    tight = reach * (_TIGHT / GAP)
+    waiting = (crowding < tight) & (most >= _NEIGHBOURS)
+    links, failures = [np.empty((0, 2), np.intp)], 0
+    for item in rng.permutation(np.flatnonzero(waiting)):
+        if failures == _PATIENCE or len(links) * Z.size > _MOST_PRODUCTS:
+            break
+        if not waiting[item]:
+            continue
+        distances = np.sqrt(squared_norms(Z - Z[item]))
+        near = np.flatnonzero(distances < tight[item] / GAP)
+        near = near[np.argsort(distances[near])]
+        ordered = np.append(distances[near], tight[item] / GAP)
+        places = np.flatnonzero(ordered[:-1] < GAP * ordered[1:])
+        places = places[(places >= _NEIGHBOURS) & (places <= most[item])]
+        failures = 0 if len(places) else failures + 1
+        if len(places):
+            members = near[: places[-1] + 1]
+            waiting[members] = False
+            links.append(np.column_stack([np.full(len(members), item), members]))
+    return np.concatenate(links)
 
 
 def _sketch(X: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -107,7 +146,7 @@ def _within_leaves(Z: np.ndarray, leaves: np.ndarray) -> Iterator[tuple[np.ndarr
 
 def _neighbour_distances(Z: np.ndarray, trees: list[np.ndarray]) -> np.ndarray:
     """For each item, upper bounds on the distances to its nearest neighbours, nearest first."""
-    count = min(MOST_COPIES, len(Z) - 1)
+    count = min(_NEIGHBOURS, len(Z) - 1)
     nearest = np.full((len(Z) + 1, count), np.inf, np.float32)  # the last row is for empty places
     for leaves in trees:
         for items, squared in _within_leaves(Z, leaves):

@@ -48,6 +48,7 @@ def _checked(X: np.ndarray, first: int) -> np.ndarray:
                 "Pass covariances, or make them from signals or pictures with a descriptor."
             )
         X = symmetric_part(X)
+    X, units = _with_flat_channels_small(X, units)
     correlations = X / units
     try:
         np.linalg.cholesky(correlations - ZERO * size * np.eye(n))
@@ -64,6 +65,22 @@ def _checked(X: np.ndarray, first: int) -> np.ndarray:
     zero = values < ZERO * size
     lifted = symmetric_part(from_eigenpairs(np.where(zero, LIFT * size, values), vectors)) * units
     return np.where(zero[:, :1, None], lifted, X)
+
+
+def _with_flat_channels_small(X: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """X and its units, where a channel that is zero but for rounding has the smallest unit.
+
+    Such a channel shows no unit of its own. Repaired in a larger one, it could drown the others.
+    """
+    variances = X.diagonal(axis1=1, axis2=2)
+    if variances.min() > 0:
+        return X, units
+    is_rounding = np.abs(X) <= ROUNDING * max(X.shape[-1], _LEAST_SIZE) * units
+    flat = (variances <= 0) & is_rounding.all(axis=2)
+    squares = units.diagonal(axis1=1, axis2=2)
+    deviations = np.sqrt(np.where(flat, squares.min(axis=1, keepdims=True), squares))
+    X = np.where(flat[:, :, None] | flat[:, None, :], 0, X)
+    return X, deviations[:, :, None] * deviations[:, None, :]
 
 
 def _deviations(X: np.ndarray, first: int) -> np.ndarray:

@@ -73,8 +73,52 @@ def test_labels_are_joined_by_id_and_never_by_order():
     data = load(["items.csv", "labels.csv"])
     assert (data.y.tolist(), data.cameras.tolist()) == (Y, [1, 1, 1, 2, 2, 2])
     labels.replace("p2", "q2").to_csv("labels.csv", index=False)
-    with pytest.raises(InputError, match="'p2': no such row"):
-        load(["items.csv", "labels.csv"])
+    data = load(["items.csv", "labels.csv"])
+    assert dict(zip(data.ids, data.y, strict=True)) == {
+        name: label for name, label in zip(IDS, Y, strict=True) if name != "p2"
+    }
+    assert "'p2'" in " ".join(data.notes)
+
+
+def test_ids_that_count_from_another_start_are_refused():
+    TABLE.assign(id=[f"p{i}" for i in range(6)]).to_csv("items.csv", index=False)
+    pd.DataFrame({"id": [f"p{i + 1}" for i in range(6)], "sort": Y}).to_csv("y.csv", index=False)
+    with pytest.raises(InputError, match="'p0': no such row"):
+        load(["items.csv", "y.csv"])
+
+
+def test_a_repeated_row_of_labels_counts_once_unless_it_differs():
+    TABLE.assign(id=IDS).to_csv("items.csv", index=False)
+    pd.DataFrame({"id": IDS[:1] + IDS, "sort": Y[:1] + Y}).to_csv("y.csv", index=False)
+    assert load(["items.csv", "y.csv"]).y.tolist() == Y
+    pd.DataFrame({"id": IDS[:1] + IDS, "sort": ["other", *Y]}).to_csv("y.csv", index=False)
+    with pytest.raises(InputError, match="no single row"):
+        load(["items.csv", "y.csv"])
+
+
+def test_a_text_file_of_any_ending_can_be_given_its_role():
+    pd.DataFrame({"id": IDS, "sort": Y})[::-1].to_csv("export.out", index=False)
+    files = ["X.npy", "export.out", write("order.lst", "\n".join(IDS))]
+    assert preview(files).resolved["roles"]["export.out"] == "unused"
+    assert load(files, roles={"export.out": "labels", "order.lst": "ids"}).y.tolist() == Y
+    assert load(write("a9a.t", "1 1:0.5 2:1\n-1 2:0.25\n")).X.tolist() == [[0.5, 1], [0, 0.25]]
+    with pytest.raises(InputError, match="cannot be read"):
+        load(write("weights.bin", "1,2\n\0\0"))
+
+
+def test_tiny_files_that_would_grow_to_gigabytes_are_refused():
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+    from scipy import sparse
+
+    texts = pa.DictionaryArray.from_arrays(np.zeros(400_000, np.int32), ["x" * 5000])
+    pq.write_table(pa.table({"id": texts}), "texts.parquet")
+    with pytest.raises(InputError, match="declares 2,001,600,000 bytes"):
+        load("texts.parquet")
+    savemat("empty.mat", {"X": sparse.csc_array(([1.0], ([0], [0])), shape=(100_000, 2400))})
+    for file in "empty.mat", write("wide.svm", "1 1:1 490000:1\n" * 500):
+        with pytest.raises(InputError, match="cells but only"):
+            load(file)
 
 
 def test_a_labels_file_names_items_that_have_no_ids():

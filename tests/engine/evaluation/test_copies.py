@@ -30,6 +30,15 @@ def test_exact_and_near_copies_are_found_in_any_units(width, noise, rng):
         assert len(set(codes)) == len(set(zip(codes, ORIGINAL, strict=True))) == 200
 
 
+@pytest.mark.parametrize(("count", "size"), [(12, 41), (12, 60), (20, 300)])
+def test_large_sets_of_near_copies_are_found(count, size, rng):
+    original = np.arange(count * size) // size
+    X = rng.normal(size=(count, 20))[original] + 0.02 * rng.normal(size=(len(original), 20))
+    codes = find_copies(X, original % 2)
+    assert len(set(codes)) == len(set(zip(codes, original, strict=True))) == count
+    assert find_copies(X, original) is None  # tight classes
+
+
 def test_a_few_copies_are_found_among_many_items(rng):
     X = rng.standard_normal((6000, 64), dtype=np.float32)
     X[:20] = X[20:40] + 0.02 * rng.normal(size=(20, 64))

@@ -80,8 +80,9 @@ def _shape(item: Any) -> tuple[int, ...]:
 def numeric(value: Any, name: str) -> np.ndarray:
     """`value` as a dense array of real numbers."""
     if sparse.issparse(value):
-        limits.SPARSE_CELLS.check(np.prod(value.shape, dtype=float), f"The sparse matrix {name!r}")
-        limits.ITEMS.check(max(value.shape), f"The sparse matrix {name!r}")
+        subject = f"The sparse matrix {name!r}"
+        limits.check_sparse(np.prod(value.shape, dtype=float), value.nnz, subject)
+        limits.ITEMS.check(max(value.shape), subject)
         with readable_as(name, "a dense matrix"):
             value = value.toarray()
     try:

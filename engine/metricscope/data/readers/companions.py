@@ -9,7 +9,13 @@ import pandas as pd
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.files import File, check_declared
-from metricscope.data.readers.formats.catalogue import ARRAYS, read_table, read_variables
+from metricscope.data.readers.formats.catalogue import (
+    ARRAYS,
+    DATA,
+    check_text,
+    read_table,
+    read_variables,
+)
 from metricscope.data.readers.formats.pictures import LazyPictures
 from metricscope.data.readers.formats.text import decode
 from metricscope.data.readers.labels import flags, is_one_hot, one_each
@@ -44,6 +50,7 @@ _TRIPLET = [
     tuple(word + ending for word in usual for ending in ("", "id"))
     for usual in (("anchor", "query"), ("positive", "pos"), ("negative", "neg"))
 ]
+_LAST_NUMBER = re.compile(r"(\d{1,18})\D*$")
 #: LFW's form: the counts of folds and pairs, then lines of "name 1 2" or "name 1 other 2".
 _LFW = re.compile(r"(?:(\d+) )?\d+((?:\n[^\W\d]\S* \d+ (?:[^\W\d]\S* )?\d+)+)")
 
@@ -98,8 +105,9 @@ def _table_from_variables(name: str, variables: dict[str, Any]) -> Table:
 
 
 def read_ids(file: File, reading: Reading) -> np.ndarray:
-    """The names that a file lists, perhaps after a heading. A .txt file has one a line."""
-    if file.suffix == ".txt":
+    """The names that a file lists, perhaps after a heading. Plain text has one a line."""
+    if file.suffix == ".txt" or file.suffix not in DATA:
+        check_text(file)
         lines = decode(file.read(), reading.options.encoding, file.name)[0].splitlines()
         names = list(filter(None, map(tidy, lines)))
         check_declared(4 * len(names) * max(map(len, names), default=0), file.size, file.name)
@@ -186,11 +194,14 @@ def _rows_of_items(data: Dataset, table: Table, reading: Reading) -> tuple[str |
     """The table's column of ids, if the items are matched by one, and each item's row or ABSENT."""
     if data.ids is not None and len(table.columns) > 1:
         keys = list(dict.fromkeys([*_keys(table, reading), *named(table.columns, "id")]))
-        found = {key: match_once(data.ids, table.text(key)) for key in keys or table.columns[:1]}
+        found = {key: _rows_by_id(data.ids, table, key) for key in keys or table.columns[:1]}
         key = max(found, key=lambda name: (found[name] >= 0).sum())
-        n_found, counts = (found[key] >= 0).sum(), {len(data), len(table.frame)}
-        # With a row for each item, or with most names left over, ids disagree: none is missing.
-        is_enough = n_found == len(data) or (len(counts) > 1 and 2 * n_found > min(counts))
+        n_found = (found[key] >= 0).sum()
+        # With most names left over, or all counted from another start, ids disagree as a whole.
+        is_enough = n_found == len(data) or (
+            2 * n_found > min(len(data), len(table.frame))
+            and not _are_shifted(data.ids, table.text(key))
+        )
         if is_enough and not (found[key] == SEVERAL).any():
             reading.notes.append(f"{table.name!r} is matched to the items by its column {key!r}.")
             return key, found[key]
@@ -229,6 +240,26 @@ def _rows_of_items(data: Dataset, table: Table, reading: Reading) -> tuple[str |
             return keys[0], rows[np.argsort(values, kind="stable")]
     reading.notes.append(f"{table.name!r} is matched to the items by order: they share no ids.")
     return None, rows
+
+
+def _rows_by_id(ids: np.ndarray, table: Table, key: str) -> np.ndarray:
+    """Each id's row by the column `key`, or ABSENT, or SEVERAL if it has rows that differ."""
+    found = match_once(ids, table.text(key))
+    if not (found == SEVERAL).any():
+        return found
+    texts = pd.DataFrame({name: table.text(name) for name in table.columns})
+    rows = np.flatnonzero(~texts.duplicated())
+    found = match_once(ids, table.text(key)[rows])
+    return np.where(found < 0, found, rows[found.clip(min=0)])
+
+
+def _are_shifted(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two lists hold the same ids but for where their numbers start, as 0 or as 1."""
+    ends = [[_LAST_NUMBER.search(str(name)) for name in names] for names in (first, second)]
+    if len(first) != len(second) or not all(map(all, ends)):
+        return False
+    mine, theirs = (np.sort([int(end[1]) for end in each if end]) for each in ends)
+    return mine[0] != theirs[0] and not np.ptp(mine - theirs)
 
 
 def _counts_rows(table: Table, name: str) -> bool:

@@ -78,6 +78,9 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
     given = _given_roles(loose, reading)
     if not sources.pictures and (roles := collection_roles(loose, given)):
         given, sources.is_collection = roles, True
+    has_known_items = any(
+        file.suffix in DATA and given.get(file.name, _use(file)) == "items" for file in loose
+    )
     for file in loose:
         use = given.get(file.name) or (_use(file) if len(files) > 1 else "items")
         if file.name in given and use != UNUSED:
@@ -86,6 +89,8 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
             reading.leave_out(file.name, "marked as unused")
         elif len(files) > 1 and words(file.stem)[-1:] == ["submission"]:
             reading.leave_out(file.name, "a form for a competition's answers")
+        elif use == "items" and has_known_items and file.suffix not in (*DATA, ""):
+            reading.leave_out(file.name, "of an unknown ending, and given no role")
         elif use == "items" and sources.pictures and not _holds_features(file, paths):
             reading.leave_out(file.name, "beside pictures, and not named as labels or features")
         else:

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("disk")
         ([["a.csv", 2 * UPLOAD_BYTES.most], ["b.csv", -2 * UPLOAD_BYTES.most]], "unknown"),
         ([["a/b.png", 0]] * (FILES.most + 1), "in a zip"),
         ([["paper.pdf", 1]], "cannot be read"),
-        ([["digits", 1]], "cannot be read"),
+        ([["model.pkl", 1]], "cannot be read"),
         *(([[name, 1]], "Rename") for name in ("../a.csv", "..\\a.csv", "/a.csv", "a/../../b.csv")),
     ],
 )

@@ -1,11 +1,12 @@
 """The reader for each file name's ending. Each format's libraries are imported on first use."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.readers.files import File
+from metricscope.data.readers.files import File, suffix_of
 from metricscope.data.readers.labels import is_whole
 from metricscope.data.readers.options import NONE
 from metricscope.data.readers.reading import Reading
@@ -21,6 +22,34 @@ COLUMNAR = (".parquet", ".pq", ".arrow", ".feather")
 JSON_LINES = (".jsonl", ".ndjson")
 ARRAYS = (".npy", ".npz", ".mat")
 DATA = (*TEXT, *WORKBOOKS, *COLUMNAR, *JSON_LINES, *ARRAYS)
+#: Formats that are not read. Any other ending, such as that of a9a.t, may belong to a text table.
+_FOREIGN = (
+    *(".pdf", ".doc", ".docx", ".rtf", ".ppt", ".pptx", ".html", ".xml", ".json", ".ipynb", ".py"),
+    *(".pkl", ".pickle", ".pt", ".h5", ".rar", ".7z", ".tar", ".mp4", ".mov", ".wav", ".svg"),
+)
+
+
+def check_ending(name: str) -> None:
+    """Refuse a file whose name shows a format that is not read."""
+    if suffix_of(name) in _FOREIGN:
+        raise _unreadable(name)
+
+
+def check_text(file: File) -> None:
+    """Refuse a file of an unknown ending unless it holds text."""
+    if file.suffix not in (*TEXT, ""):
+        check_ending(file.name)
+        with file.open() as stream:
+            head = stream.read(4096)
+        if b"\0" in head and not head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise _unreadable(file.name)
+
+
+def _unreadable(name: str) -> InputError:
+    return InputError(
+        f"Files such as {name!r} cannot be read. Save the data as .csv, .xlsx, .parquet, "
+        ".jsonl, .npy, .npz or .mat, or give a folder or zip of pictures."
+    )
 
 
 def read_file(file: File, reading: Reading) -> Dataset:
@@ -66,11 +95,7 @@ def read_table(file: File, reading: Reading) -> "Table":
         from metricscope.data.readers.formats.json_lines import read_json_lines
 
         return read_json_lines(file, reading)
-    if file.suffix not in (*TEXT, ""):
-        raise InputError(
-            f"Files such as {file.name!r} cannot be read. Save the data as .csv, .xlsx, .parquet, "
-            ".jsonl, .npy, .npz or .mat, or pass a folder or zip of pictures."
-        )
+    check_text(file)
     from metricscope.data.readers.formats.delimited import read_delimited
 
     return read_delimited(file, reading)

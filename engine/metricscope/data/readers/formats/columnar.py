@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from metricscope.data import limits
-from metricscope.data.readers.files import File, readable_as
+from metricscope.data.readers.files import File, check_declared, readable_as
 from metricscope.data.readers.formats.trial import trial_read
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.table import Table, table_from_frame
@@ -20,6 +21,7 @@ _READ_ARROW = """
 from pyarrow import ipc
 (ipc.open_file if data.startswith(b"ARROW1") else ipc.open_stream)(data).read_all()
 """
+_TEXTS = (pa.string(), pa.large_string())
 _PYTHON_BYTES = 150_000_000
 
 
@@ -30,7 +32,8 @@ def read_columnar(file: File, reading: Reading) -> Table:
         table = (_parquet if data.startswith(b"PAR1") else _arrow)(data, file.name)
         limits.ITEMS.check(table.num_rows, repr(file.name))
         values = sum(_count(chunk) for column in table.columns for chunk in column.chunks)
-        limits.UNPACKED_BYTES.check(4 * values, repr(file.name))
+        texts = sum(_repeated_text(chunk) for column in table.columns for chunk in column.chunks)
+        check_declared(4 * values + texts, len(data), file.name)
         notes = table.schema.metadata or {}
         described = json.loads(notes.get(b"huggingface", "{}")).get("info", {}).get("features", {})
         columns = {}
@@ -49,7 +52,7 @@ def _parquet(data: bytes, name: str) -> pa.Table:
     groups = map(about.row_group, range(about.num_row_groups))
     chunks = [group.column(j) for group in groups for j in range(group.num_columns)]
     size = sum(max(chunk.total_uncompressed_size, 4 * chunk.num_values) for chunk in chunks)
-    limits.UNPACKED_BYTES.check(size, repr(name))
+    check_declared(size, len(data), name)
     # As a dictionary, a text that many rows repeat takes its memory once.
     texts = {chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"}
     return pq.ParquetFile(pa.BufferReader(data), read_dictionary=sorted(texts)).read()
@@ -72,6 +75,13 @@ def _is_list(kind: pa.DataType) -> bool:
 
 def _count(array: pa.Array) -> int:
     return len(array) + (_count(array.values) if _is_list(array.type) else 0)
+
+
+def _repeated_text(array: pa.Array) -> int:
+    """The bytes that a column of texts, each stored once, takes when every row has its own."""
+    if not pa.types.is_dictionary(array.type) or array.type.value_type not in _TEXTS:
+        return 0
+    return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
 
 
 def _is_plain(kind: pa.DataType) -> bool:

@@ -34,7 +34,7 @@ def read_libsvm(data: bytes, name: str, reading: Reading) -> Table:
     indices = [1, X.indices.min(), X.indices.max(), *(int(found[1]) for found in asked if found)]
     first, end = min(indices), max(indices) + 1
     limits.DIMENSION.check(end - first, repr(name))
-    limits.SPARSE_CELLS.check(len(y) * int(end), repr(name))
+    limits.check_sparse(len(y) * int(end), X.nnz, repr(name))
     X.resize(len(y), end)
     names = [f"feature {index}" for index in range(first, end)]
     frame = pd.DataFrame(X.toarray()[:, first:], np.arange(len(y)) + 1, names)

@@ -266,7 +266,7 @@ def _usable(
             f"Blanks in {listed(flawed)} ({bad[:, :width].sum():,} in all) take the mean of the "
             "training items."
         )
-    keep = ~(bad if answer == "drop rows" else bad[:, width:]).any(axis=1)
+    keep = ~np.asarray((bad if answer == "drop rows" else bad[:, width:]).any(axis=1))
     for number in table.frame.index[~keep]:
         reading.leave_out(f"row {number}", BAD_CELLS)
     if not (keep.any() and features):
