@@ -55,11 +55,11 @@ def test_changing_test_items_changes_no_fitted_model(name):
 @pytest.mark.parametrize("protocol", ["stratified", "identities", "grouped", "folds", "pairs"])
 def test_under_every_protocol_a_comparison_tunes_blind_to_test_features(protocol):
     rng = np.random.default_rng(100)
-    y = np.arange(120) % 12
-    data = Dataset("", items("vectors", y, rng), "vectors", y=y, groups=np.arange(120) // 30)
+    y = np.arange(240) % 12
+    data = Dataset("", items("vectors", y, rng), "vectors", y=y, groups=np.arange(240) // 60)
     if protocol in ("folds", "pairs"):
-        pairs, same = np.arange(120).reshape(-1, 2), np.arange(60) % 2 == 0
-        data = replace(data, y=None, pairs=pairs, same=same, folds=np.arange(60) // 15)
+        pairs, same = np.arange(240).reshape(-1, 2), np.arange(120) % 2 == 0
+        data = replace(data, y=None, pairs=pairs, same=same, folds=np.arange(120) // 30)
     parts = Study(Spec(seed=100, protocol=protocol), data).test
     changed = data.items.copy()
     changed[np.setdiff1d(parts.held_out, parts.train)] *= [9, 1, 0.1, -1]
