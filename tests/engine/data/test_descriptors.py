@@ -149,9 +149,15 @@ def test_a_repair_respects_each_channels_unit(descriptor, cause, rng):
 
 def test_the_default_ridge_of_skeletons_respects_each_axis(rng):
     poses, units = rng.normal(size=(30, 4, 3)), np.array([100, 100, 1e-4])
-    X, plain = (JointDifferences()([item])[0] for item in (poses * units, poses))
-    scales = np.append(np.tile(units, 8), 1)
+    X, plain = (JointDifferences()([poses * u])[0] for u in (units, [1, 1e3, 1]))
+    scales = np.append(np.tile(units / [1, 1e3, 1], 8), 1)
     np.testing.assert_allclose(X / X[-1, -1] / np.outer(scales, scales), plain / plain[-1, -1])
+
+
+def test_axes_of_a_similar_size_get_the_papers_ridge(rng):
+    poses = [rng.normal(size=(30, 4, 3)) * [1, 3, 0.5]]
+    usual, shared = (JointDifferences(units=units)(poses) for units in ("auto", "shared"))
+    np.testing.assert_allclose(usual, shared)
 
 
 def test_pixels_share_one_unit(rng):

@@ -12,6 +12,8 @@ from metricscope.settings import setting
 RANK_TOLERANCE = 1e-10
 #: The most variance that a missing direction is given, as a fraction of the trace.
 LARGEST_FILL = 1e-5
+#: Axes share a unit up to the first ratio of variances, and have their own past the second.
+_AXIS_SPREADS = (100, 1000)
 #: Model files from before the `units` setting treated all channels alike.
 EARLIER_UNITS = {"units": "shared"}
 #: The most numbers in one stack of matrices: 2 GiB.
@@ -37,8 +39,8 @@ def units_setting() -> Any:
         "auto",
         "Channel units",
         "Separate scales the ridge and any repair to each channel's own variance. Shared treats "
-        "all channels alike. Auto gives skeletons a unit for each axis; it is shared for pixels "
-        "or with a ridge, and otherwise separate.",
+        "all channels alike. Auto is shared for pixels or with a ridge, unless a skeleton's axes "
+        "differ greatly in size, and otherwise separate.",
         choices=("auto", "separate", "shared"),
         advanced=True,
     )
@@ -80,8 +82,7 @@ def regularized(
         )
     variances = C.diagonal(axis1=1, axis2=2)
     if units == "auto" and n_units and n_units > 1:
-        by_unit = variances.reshape(len(C), -1, n_units)
-        variances = np.tile(by_unit.mean(axis=1), by_unit.shape[1])
+        variances = _axis_units(variances, n_units)
     elif units == "shared" or (units == "auto" and (ridge > 0 or n_units)):
         return _lifted(C, ridge)
     # A constant channel shows no unit. It takes the smallest, so that it cannot drown another.
@@ -91,6 +92,18 @@ def regularized(
     C = symmetric_part(C)
     correlations = C / scales
     return C + (_lifted(correlations, ridge) - correlations) * scales
+
+
+def _axis_units(variances: np.ndarray, n_axes: int) -> np.ndarray:
+    """A variance for each channel: one for all, unless the axes are too unlike to share a unit.
+
+    The change is gradual, so that similar items get similar matrices.
+    """
+    axes = variances.reshape(len(variances), -1, n_axes).mean(axis=1)
+    least = axes.min(axis=1, where=axes > 0, initial=np.inf, keepdims=True)
+    spread = axes.max(axis=1, keepdims=True) / least
+    power = np.interp(np.log(spread), np.log(_AXIS_SPREADS), (0, 1))
+    return np.tile(axes**power, variances.shape[1] // n_axes)
 
 
 def _lifted(C: np.ndarray, ridge: float) -> np.ndarray:

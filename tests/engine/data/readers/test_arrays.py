@@ -84,7 +84,7 @@ def test_a_stack_of_unknown_matrices_is_asked_about():
         ([], {}, "real numbers"),
         ([[1, 2], [3]], {}, "differ in length"),
         (X, {"pairs": [[0, 12]], "same": [1]}, "item 12"),
-        (X, {"pairs": [[0, 1]]}, "same or different"),
+        (X, {"pairs": [[0, 1]], "same": ["maybe"]}, "maybe"),
         (sparse.csr_array((100_000, 100_000)), {}, "TruncatedSVD"),
         (np.broadcast_to(0.0, (3_000_000, 2)), {}, "limit"),
     ],
