@@ -47,6 +47,6 @@ def check_sparse(cells: float, stored: int, subject: str) -> None:
     SPARSE_CELLS.check(cells, subject)
     if cells > max(_FEW_CELLS, _CELLS_A_VALUE * stored):
         raise InputError(
-            f"{subject} has {cells:,.0f} cells but only {stored:,} values, which is past the "
+            f"{subject} has {cells:,.0f} cells but only {stored:,} in use, which is past the "
             "limit. Remove its empty rows and columns."
         )
