@@ -32,7 +32,7 @@ def descriptors(results: Results) -> str:
         for name, label in _ROWS.items()
         if name in results.sets
     ]
-    if len(rows) < 2:
+    if not rows:
         return ""
     return section(
         "ETH-80 by descriptor",
