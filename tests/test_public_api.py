@@ -105,7 +105,10 @@ def test_type_checkers_see_every_read_option(name):
 def test_the_attributes_that_are_described_exist():
     table = pd.DataFrame({"size": range(12), "colour": ["red", "blue"] * 6})
     model = ms.Euclidean().fit(table)
-    assert all(hasattr(model, name) for name in entries(ms.Euclidean, "Attributes"))
+    on_pairs = ms.Euclidean().fit(table, pairs=[[0, 1], [0, 9]], same=[True, False])
+    described = entries(ms.Euclidean, "Attributes")
+    assert [name for name in described if not hasattr(model, name)] == ["threshold_"]
+    assert on_pairs.threshold_ > 0
 
 
 @pytest.mark.parametrize("written", [None, "Mine.", "Mine.\n\nNotes\n-----\nSee above."])
@@ -114,7 +117,7 @@ def test_a_users_own_learner_lists_its_settings(written):
         __doc__ = written
         rate: float = ms.setting(0.1, "Rate", "The size of a step.", limits=(0.0, 1.0))
 
-    assert entries(Mine, "Parameters") == {"rate", "maximize", "random_state"}
+    assert entries(Mine, "Parameters") == {"rate", *Mine().get_params()}
     assert "rate : float, default=0.1\n    The size of a step. It takes a number" in Mine.__doc__
     assert Mine.__doc__.endswith("See above.") == ("Notes" in (written or ""))
 

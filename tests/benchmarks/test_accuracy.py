@@ -45,7 +45,8 @@ def test_every_table_can_be_drawn_and_has_no_verdict_without_runs(tmp_path, caps
     for name in results.BENCHMARKS:
         shape = "lfw" if name in ("lfw", "viper", "eth80_subspaces") else name
         monkeypatch.setitem(results.BENCHMARKS, name, lambda _, shape=shape: small(shape))
-    sets = " ".join([*results.BENCHMARKS, results.RECENTRED_EEG])
+    monkeypatch.setitem(results.ETH80_VARIANTS, "eth80_equalised", lambda _: small("eth80"))
+    sets = " ".join([*results.BENCHMARKS, "eth80_equalised", results.RECENTRED_EEG])
     text, _ = run(f"--sets {sets} --seeds 100 --minutes 0", tmp_path, capsys)
     assert text.count("## ") == len(accuracy.TABLES)
     assert text.count("within noise on 0 and behind on 0. It has not run on") == 2

@@ -119,7 +119,10 @@ def _lines(spec: "Spec", fitting: "Fitting", out: str | None) -> list[str]:
             lines.append("Settings: " + ", ".join(f"{k}={_short(v)}" for k, v in chosen))
         lines.append(search.summary)
     if scores:
-        main = "auc", "accuracy" if "accuracy" in scores.learned.scores else "rank1"
+        main: tuple[str, ...] = (
+            "auc",
+            "accuracy" if "accuracy" in scores.learned.scores else "rank1",
+        )
         main = main if scores.learned.task.relevance is None else ("ndcg", "recall")
         main = main if scores.learned.task.values is None else ("r2",)
         lines += ["", scores.caption, _table(title, scores, scores.learned.scores), ""]

@@ -98,4 +98,5 @@ class PlainMetrics:
 
     def beside(self, part: str, learned: Report, score: Callable[[Metric], Report]) -> Scores:
         """A learned report beside those that `score` gives for the plain distances."""
-        return Scores(part, learned, score(self.own), self.pca, self.full and score(self.full))
+        full = None if self.full is None else score(self.full)
+        return Scores(part, learned, score(self.own), self.pca, full)

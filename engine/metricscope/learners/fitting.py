@@ -131,8 +131,8 @@ class Fit:
         model.target_, model._threshold = self._target, None
         model.item_shape_, model.imputer_ = X.shape[1:], self.training.imputer
         for name in COLUMN_ATTRIBUTES:
-            vars(model).pop(name, None)
-        vars(model).update({"n_features_in_": X.shape[1], **self._columns})
+            model.__dict__.pop(name, None)
+        model.__dict__.update({"n_features_in_": X.shape[1], **self._columns})
 
     def _embed_training_items(self, model: "Learner") -> None:
         supervision, X, metric = self.training.supervision, self.training.X, model.metric_

@@ -113,7 +113,8 @@ def _process_settings():
         {
             each["filepath"]: each["num_threads"]
             for each in threadpool_info()
-            if each["user_api"] == "blas"
+            # A BLAS on OpenMP, as FAISS brings, has a limit for each thread.
+            if each["user_api"] == "blas" and each.get("threading_layer") != "openmp"
         },
     )
 

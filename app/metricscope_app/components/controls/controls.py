@@ -124,7 +124,7 @@ class DataControls(Scripted):
             "descriptor": spec.descriptor,
             "descriptor_settings": spec.descriptor_settings,
         }
-        fresh = {
+        fresh: dict[str, Any] = {
             "descriptor": None if name == data.descriptor.name else name,
             "descriptor_settings": {},
         }

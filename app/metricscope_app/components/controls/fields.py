@@ -55,7 +55,7 @@ def field(key: str, declared: Setting, value: Any) -> dict[str, Any] | None:
     (least, most), (low, high) = declared.limits, declared.slider or declared.limits
     low = max(low, least)
     high = min(high if math.isfinite(high) else 100 * max(low, 1), most)
-    span = {"low": min(low, high), "high": high, "log": declared.log and low > 0}
+    span: dict[str, Any] = {"low": min(low, high), "high": high, "log": declared.log and low > 0}
     span |= {"least": least, "most": most if math.isfinite(most) else None}
     return entry | {"span": span | {"whole": declared.whole, "range": declared.number_range}}
 

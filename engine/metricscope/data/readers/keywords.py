@@ -21,6 +21,7 @@ class KeywordsWithoutY(TypedDict, total=False):
     """ReadKeywords for a function that has `y` as an argument of its own."""
 
     label: str | None
+    target: str | None
     id: str | None
     group: str | None
     camera: str | None

@@ -97,7 +97,7 @@ class Job:
         learner = replace(self.learner, random_state=self.seed)
         fit, watch = Fit(learner, training), _Stopwatch()
         if self.plain:
-            metric, settings = learner.plain_metric(training), vars(learner)
+            metric, settings = learner.plain_metric(training), learner.__dict__
         else:
             if fit.needs_search:
                 yield from watch.timing(fit.search_states())

@@ -101,8 +101,8 @@ class Model:
         learner = copy(learner)
         names = learner.__dict__.pop("feature_names_in_", data.feature_names if data else None)
         # From here on the input format encodes the categories, and the learner gets numbers.
-        names = vars(learner).pop("encoded_names_", names)
-        categories = vars(learner).pop("categories_", data.categories if data else {})
+        names = learner.__dict__.pop("encoded_names_", names)
+        categories = learner.__dict__.pop("categories_", data.categories if data else {})
         learner.n_features_in_ = learner.item_shape_[0]
         is_described = data is not None and data.descriptor is not None
         input_format = InputFormat(
@@ -359,7 +359,8 @@ class Model:
         metric = first_axes(learner.metric_, self.input_format.shape, dimension)
         # A prefix of the embeddings gives the new ones: under cosine, only its direction counts.
         shorter = replace(metric, L=None).embed
-        own = learner.reference_[0] if learner.reference_ else gallery and gallery.embeddings
+        own = None if gallery is None else gallery.embeddings
+        own = learner.reference_[0] if learner.reference_ else own
         learner.metric_ = quantized(
             metric, precision, None if own is None else shorter(own[:, :dimension])
         )

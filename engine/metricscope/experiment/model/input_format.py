@@ -130,7 +130,7 @@ class InputFormat(Record):
         channels = self.shape[0] - isinstance(descriptor, Gaussian)
 
         def upright(signal: Any) -> Any:
-            shape = getattr(signal, "shape", ())
+            shape: tuple[int, ...] = getattr(signal, "shape", ())
             return signal.T if len(shape) == 2 and shape[0] == channels != shape[1] else signal
 
         return descriptor([upright(signal) for signal in data.items])

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,9 +18,15 @@ from metricscope.experiment.sizes.size import COSINE, Size
 CREATOR = "Metricscope shrink"
 FORMATS = {"png": {"Software": CREATOR}, "svg": {"Creator": CREATOR, "Date": None}}
 _COLOURS = {"PCA": "tab:orange", "LDA": "tab:green", COSINE: "tab:gray"}
-_STYLES = {"float32": ("-", "o"), "int8": ("--", "s"), "binary": (":", "^")}
+_STYLES: dict[str, Any] = {"float32": ("-", "o"), "int8": ("--", "s"), "binary": (":", "^")}
 _LEGEND = {"frameon": False, "fontsize": 8.5, "columnspacing": 1.2, "handletextpad": 0.5}
-_RING = {"marker": "o", "markersize": 14, "fillstyle": "none", "color": "black", "linestyle": ""}
+_RING: dict[str, Any] = {
+    "marker": "o",
+    "markersize": 14,
+    "fillstyle": "none",
+    "color": "black",
+    "linestyle": "",
+}
 
 
 def chart_image(
@@ -45,7 +52,7 @@ def chart_image(
         Line2D([], [], color="black", linestyle=line, marker=marker, markersize=4, label=name)
         for name, (line, marker) in _STYLES.items()
     ]
-    hollow = _RING | {"markersize": 5}
+    hollow: dict[str, Any] = _RING | {"markersize": 5}
     keys.append(Line2D([], [], label=f"Loses in {titles} on validation items", **hollow))
     keys.append(Line2D([], [], label="Chosen", **_RING))
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), **_LEGEND)

@@ -138,7 +138,7 @@ class PairMethods(BaseEstimator):
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))  # the default would set the threshold, as a pickle does
-        vars(twin).update(vars(self))
+        twin.__dict__.update(vars(self))
         return twin
 
 
