@@ -27,6 +27,7 @@ from metricscope.learners.baselines.spd.nearest_mean import NearestMean as Neare
 from metricscope.learners.baselines.spd.rsr import RSR as RSR
 from metricscope.learners.baselines.spd.spddr import SPDDR as SPDDR
 from metricscope.learners.baselines.spd.tangent_logistic import TangentLogistic as TangentLogistic
+from metricscope.learners.baselines.vector.euclidean import Euclidean as Euclidean
 from metricscope.learners.baselines.vector.gmml import GMML as GMML
 from metricscope.learners.baselines.vector.itml import ITML as ITML
 from metricscope.learners.baselines.vector.kissme import KISSME as KISSME
@@ -38,7 +39,6 @@ from metricscope.learners.baselines.vector.nca import NCA as NCA
 from metricscope.learners.catalogue import methods as methods
 from metricscope.learners.catalogue import register as register
 from metricscope.learners.drml.estimator import DRML as DRML
-from metricscope.learners.euclidean import Euclidean as Euclidean
 from metricscope.learners.explanation import explain_distance as explain_distance
 from metricscope.learners.explanation import learned_directions as learned_directions
 from metricscope.learners.losses import Loss as Loss

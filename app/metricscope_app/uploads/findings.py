@@ -13,7 +13,7 @@ from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
-from metricscope.learners.euclidean import Euclidean
+from metricscope.learners.baselines.vector.euclidean import Euclidean
 from metricscope_app.graphics.thumbnails import Sheet, covers
 
 _MOST_PICTURES = 20

@@ -70,8 +70,8 @@ _BUILT_IN = (
         "Tangent-space logistic regression",
         "baselines.spd.tangent_logistic.TangentLogistic",
     ),
-    Method("euclidean", "Euclidean", "euclidean.Euclidean"),
-    Method("cosine", "Cosine", "euclidean.Euclidean", {"scoring": "cosine"}),
+    Method("euclidean", "Euclidean", "baselines.vector.euclidean.Euclidean"),
+    Method("cosine", "Cosine", "baselines.vector.euclidean.Euclidean", {"scoring": "cosine"}),
     Method("aim", "Affine-invariant", "spd_distance.SPDDistance", {"metric": "aim"}),
     Method("stein", "Stein", "spd_distance.SPDDistance", {"metric": "stein"}),
     Method(

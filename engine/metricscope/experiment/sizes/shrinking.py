@@ -33,9 +33,9 @@ from metricscope.experiment.sizes.size import COSINE, Size, smallest_without_los
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
+from metricscope.learners.baselines.vector.euclidean import Euclidean
 from metricscope.learners.baselines.vector.lda import LDA
 from metricscope.learners.drml.estimator import DRML
-from metricscope.learners.euclidean import Euclidean
 from metricscope.learners.fitting import Fit
 from metricscope.learners.metric import ItemDistances, VectorMetric
 from metricscope.learners.training import Training

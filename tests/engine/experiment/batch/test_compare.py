@@ -15,8 +15,8 @@ from metricscope.experiment.batch.job import Job, Outcome
 from metricscope.experiment.batch.prepared import study_of
 from metricscope.experiment.batch.significance import gap
 from metricscope.learners import catalogue
+from metricscope.learners.baselines.vector.euclidean import Euclidean
 from metricscope.learners.drml.estimator import DRML
-from metricscope.learners.euclidean import Euclidean
 
 QUICK = DRML.published(2, max_iter=5)
 

@@ -10,8 +10,8 @@ from metricscope.errors import InputError
 from metricscope.experiment.batch import job
 from metricscope.experiment.batch.compare import Comparison
 from metricscope.experiment.batch.prepared import study_of
+from metricscope.learners.baselines.vector.euclidean import Euclidean
 from metricscope.learners.drml.estimator import DRML
-from metricscope.learners.euclidean import Euclidean
 
 X = np.random.default_rng(100).normal(size=(60, 4))
 Y = (X[:, 0] > 0).astype(int)
