@@ -31,7 +31,7 @@ def configure(parser: CommandParser) -> None:
     add = parser.add_argument
     add("--chart", metavar="FILE", help="Draw the chart, as .png or .svg.")
     add("--table", metavar="CSV", help="Write every size's validation and test scores.")
-    add("--score", metavar="NAME", help="Default: map_at_r, or ndcg for queries and documents.")
+    add("--score", metavar="NAME", help="Default: map_at_r; ndcg for queries, r2 for numbers.")
     add("--json", action="store_true", help="Print the results as JSON.")
     add_export_flags(parser, "By default, the smallest that loses nothing.")
     add_data_flags(parser)

@@ -143,7 +143,10 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
 
     @property
     def components_(self) -> np.ndarray:
-        """(p, n) such that (x − x̃) @ components_.T is the difference of the transformed items."""
+        """(p, n) such that (x − x̃) @ components_.T is the difference of the transformed items.
+
+        With cosine scoring, that holds only before `transform` scales each item to length 1.
+        """
         check_is_fitted(self, "metric_")
         metric = self.metric_
         affine = metric.affine(self.item_shape_[0]) if isinstance(metric, VectorMetric) else None

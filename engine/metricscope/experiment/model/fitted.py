@@ -341,7 +341,9 @@ class Model:
         """Give this model with smaller embeddings, in its gallery and in its exports too.
 
         The first axes are a good embedding by themselves only where they are ordered, as with
-        `DRML(nested=True)`, PCA and LDA. `shrink` measures what each size loses.
+        `DRML(nested=True)`, PCA and LDA. `shrink` measures what each size loses. Distances
+        change, so a threshold for pairs is dropped: set it again with the cut model's
+        `learner.calibrate_threshold`.
 
         Parameters
         ----------
@@ -364,6 +366,8 @@ class Model:
         learner.metric_ = quantized(
             metric, precision, None if own is None else shorter(own[:, :dimension])
         )
+        if learner.metric_ is not self.learner.metric_:
+            learner._threshold = None  # it was a distance of the uncut model
         recode = replace(learner.metric_, L=rotation(metric, precision)).embed
         if learner.reference_:
             learner.reference_ = recode(learner.reference_[0][:, :dimension]), learner.reference_[1]

@@ -74,7 +74,8 @@ def shrink(
         The method whose first axes are scored. It is not changed. By default it is
         `DRML(128, nested=True)`, or of fewer dimensions if the data have fewer.
     score : str, optional
-        The score to chart. By default it is "map_at_r", or "ndcg" for queries and documents.
+        The score to chart. By default it is "map_at_r", or "ndcg" for queries and documents, or
+        "r2" for a numeric target.
     seed : int, optional
         The seed of the split, and of the default learner.
     progress : bool, default=True
@@ -169,7 +170,8 @@ class Shrinking:
     ) -> Generator[str, None, dict[Size, dict[str, float]]]:
         scorer, scores = Scorer(self._study, split, training, _MOST_DISTANCES), {}
         if self._score is None:
-            self._score = "map_at_r" if scorer.task.relevance is None else "ndcg"
+            ranking = "map_at_r" if scorer.task.relevance is None else "ndcg"
+            self._score = ranking if scorer.task.values is None else "r2"
         self._n_queries[part] = len(scorer.task.queries)
         some = training.X[:: -(-len(training.X) // SCALE_ITEMS)]
         usual: list[int] = []

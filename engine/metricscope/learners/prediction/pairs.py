@@ -126,8 +126,8 @@ class PairMethods(BaseEstimator):
         distances = self.pair_distance(pairs)
         if self._threshold is None:
             raise InputError(
-                "This model has no threshold for pairs, which a finished fit on pairs sets. Call "
-                "calibrate_threshold or set_threshold, or use pair_distance."
+                "This model has no threshold for pairs, which a finished fit on pairs sets and "
+                "cutting drops. Call calibrate_threshold or set_threshold, or use pair_distance."
             )
         return np.nextafter(self.threshold_, np.inf) - distances
 

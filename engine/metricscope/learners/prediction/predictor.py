@@ -142,8 +142,10 @@ class Predictor(PairMethods):
     def _known(self) -> tuple[np.ndarray, np.ndarray]:
         if self.reference_ is None:
             raise InputError(
-                "predict needs a finished fit with labels. Fit with y, or use pairwise_distances."
-                + " This model predicts pairs, given as X[pairs]." * (self.target_ == "pairs")
+                "predict needs a finished fit with labels, one for each item. Fit with such a y, "
+                "or use pairwise_distances."
+                + " This model predicts pairs, given as X[pairs]."
+                * (self.target_ == "pairs")
             )
         return self.reference_
 

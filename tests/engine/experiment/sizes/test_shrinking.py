@@ -83,3 +83,30 @@ def test_mistakes_are_named(sizes):
         ms.shrink((X, Y), score="eer")
     with pytest.raises(ms.InputError, match="Only vectors"):
         ms.shrink("emg")
+
+
+def test_a_numeric_target_is_charted_by_r2():
+    data = ms.load(X[:200], y=X[:200, 0] + X[:200, 1])
+    sizes = ms.shrink(data, ms.DRML(4, nested=True, max_iter=2), seed=100, progress=False)
+    assert sizes.score == "r2"
+    assert "R²" in sizes.summary[1]
+    assert sizes.model().predict(X[:3]).dtype.kind == "f"
+
+
+@pytest.mark.parametrize("size", [(4, "float32"), (None, "int8"), (None, "binary")])
+def test_a_cut_model_does_not_judge_pairs_by_the_uncut_threshold(size):
+    pairs = np.random.default_rng(0).integers(200, size=(1500, 2))
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    same = Y[pairs[:, 0]] == Y[pairs[:, 1]]
+    learner = ms.KISSME(8).fit(X[:200], pairs=pairs, same=same)
+    model = ms.Model.of(learner, ms.load(X[:200]))
+    assert model.cut().threshold_ == learner.threshold_
+
+    cut = ms.load_model(model_bytes(model.cut(*size)))
+    with pytest.raises(ms.InputError, match="calibrate_threshold"):
+        cut.predict(X[pairs])
+    cut.learner.calibrate_threshold(X[pairs], same)
+    assert_allclose(
+        cut.predict(X[pairs]) > 0, cut.learner.pair_distance(X[pairs]) <= cut.threshold_
+    )
+    assert model.threshold_ == learner.threshold_
