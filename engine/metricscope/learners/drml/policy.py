@@ -35,6 +35,10 @@ _MANY_IDENTITIES, _CLASS_NOISE = 100, 0.01
 _FOR_MORE_ITEMS = 0.05
 #: With so many items, a numeric target's validation score is steady enough to choose by.
 _MANY_VALUES = 1_000
+#: A kernel that is narrower or more strongly whitened than this blurs classes that it has not seen.
+_NARROWEST, _MOST_WHITENED = 1.0, 0.8
+#: Few classes leave none to check that on, so such a kernel must win by this much.
+_FOR_OTHER_CLASSES = 0.05
 
 
 class DRMLPolicy(VectorPolicy):
@@ -72,9 +76,20 @@ class DRMLPolicy(VectorPolicy):
             return _CLASS_NOISE if firm and asked["whitening"] <= start["whitening"] else 0.0
         # A run that λ holds near its start seldom does harm, but few queries often make it seem to.
         is_run = self.learner.ranks and settings.get("max_iter") != 0
-        if is_run and _known_classes(training) and len(training.X) > 0.65 * SAMPLE_SIZE:
-            return _FOR_MORE_ITEMS
+        if n_classes := _known_classes(training):
+            lead = _FOR_MORE_ITEMS if is_run and len(training.X) > 0.65 * SAMPLE_SIZE else 0.0
+            return lead - _FOR_OTHER_CLASSES * self._risks_new_classes(settings, n_classes)
         return query_noise(n) if is_run and (n := _queries(training)) else 0.0
+
+    def _risks_new_classes(self, settings: Mapping[str, Any], n_classes: int) -> bool:
+        """Whether the candidate's kernel would suit a few known classes at the cost of others."""
+        learner = self.learner
+        if not (learner.kernel and learner.ranks and learner.maximize == "balanced"):
+            return False
+        if n_classes >= MANY_CLASSES or self._is_picture:
+            return False
+        narrow = settings.get("bandwidth", _NARROWEST) < _NARROWEST
+        return bool(narrow or settings.get("whitening", 0.0) > _MOST_WHITENED)
 
     def _gentle_start(self, training: Training) -> dict[str, float]:
         p = self.learner.given_dimension or USUAL_DIMENSION
