@@ -17,6 +17,7 @@ from metricscope.learners.training import Training
 from metricscope.learners.tuning.calibration import Calibration
 from metricscope.learners.tuning.search import Search, run_search
 from metricscope.settings import check_settings, settings_of
+from metricscope.support.rows import snapshot
 
 if TYPE_CHECKING:
     from metricscope.learners.base import Learner
@@ -146,5 +147,5 @@ class Fit:
     def _await_threshold(self, model: "Learner") -> None:
         """After a fit on pairs, keep what it takes to set the threshold when it is first wanted."""
         if self.training.supervision.pairs is not None:
-            own = replace(self.training, X=self.training.given.copy())  # the user's may change
+            own = replace(self.training, X=snapshot(self.training.given))  # the user's may change
             model._threshold = Calibration(copy(model), own)

@@ -23,6 +23,12 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     return Rows(X, rows) if is_large and is_mapped(X) else X[rows]
 
 
+def snapshot(X: Any) -> Any:
+    """X for later use: a copy, unless it is a read-only memory-mapped file, which stays on disk."""
+    source = X.source if isinstance(X, Rows) else X
+    return X if is_mapped(source) and not source.flags.writeable else X.copy()
+
+
 def is_mapped(X: Any) -> bool:
     """Whether an array is a view of a memory-mapped file."""
     while isinstance(X, np.ndarray):
