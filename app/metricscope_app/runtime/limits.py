@@ -85,7 +85,7 @@ ROOM = Limits(
         "UNPACKED_BYTES": 64 * _MB,
         "SPARSE_CELLS": 4_000_000,
         "SHEET_CELLS": 2_000_000,
-        "PIXELS": 25_000_000,
+        "PIXELS": 3_200_000,  # a colour pixel takes about 30 bytes while it is described
     },
 )
 _current = Limits()

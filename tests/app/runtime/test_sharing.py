@@ -1,11 +1,14 @@
 """Runs and Studies that visitors share, and the room's limits on them."""
 
 import gc
+import io
 import weakref
+import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import metricscope as ms
 from metricscope.experiment.live.run import Run
@@ -107,3 +110,17 @@ def test_a_room_holds_only_so_many_large_data_sets(in_a_room):
     held.clear()
     gc.collect()
     assert Studies().get(ms.Spec(seed=130), None).seed == 130
+
+
+def zip_of_blank_pictures(path, size):
+    Image.new("RGB", size).save(png := io.BytesIO(), "PNG")
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in ("a/1.png", "a/2.png", "b/3.png", "b/4.png"):
+            archive.writestr(name, png.getvalue())
+    return path
+
+
+def test_a_room_refuses_a_tiny_zip_of_huge_pictures(in_a_room, tmp_path):
+    assert len(ms.load(zip_of_blank_pictures(tmp_path / "large.zip", (2048, 1536)))) == 4
+    with pytest.raises(ms.InputError, match=r"24,000,000 pixels.*Scale the picture down"):
+        ms.load(zip_of_blank_pictures(tmp_path / "huge.zip", (6000, 4000)))
