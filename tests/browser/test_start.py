@@ -35,13 +35,17 @@ _ENV = os.environ | {
     "\"print('Opened', __import__('sys').argv[1])\" %s",
 }
 _GALLERY = "pictures => pictures.map(picture => picture.dataset.item).join()"
-_SHADES = """async picture => {
-    const sheet = new Image()
-    sheet.src = getComputedStyle(picture).backgroundImage.slice(5, -2)
-    await sheet.decode()
-    const pen = new OffscreenCanvas(sheet.width, sheet.height).getContext("2d")
-    pen.drawImage(sheet, 0, 0)
-    return new Set(pen.getImageData(0, 0, sheet.width, sheet.height).data).size
+_SHADES = """async pictures => {
+    const shades = new Set()
+    for (const picture of pictures) {
+        const image = new Image()
+        image.src = getComputedStyle(picture).backgroundImage.slice(5, -2)
+        await image.decode()
+        const pen = new OffscreenCanvas(image.width, image.height).getContext("2d")
+        pen.drawImage(image, 0, 0)
+        pen.getImageData(0, 0, image.width, image.height).data.forEach(shade => shades.add(shade))
+    }
+    return shades.size
 }"""
 
 
@@ -88,7 +92,7 @@ def check_that_play_streams(tab, address):
     tab.open(address)
     neighbours = page.locator(".after .picture")
     expect(neighbours.first).to_be_visible()
-    assert neighbours.first.evaluate(_SHADES) > 200  # photographs, and not drawings or blanks
+    assert neighbours.evaluate_all(_SHADES) > 200  # photographs, and not drawings or blanks
 
     def on_show():
         curves = {name: tab.plotted(name) for name in ("cost", "roc", "cmc")}

@@ -70,16 +70,15 @@ def download(screen, title):
     return waiting.value
 
 
-def tooltip_on_the_map(page):
-    """The text that shows over the first dot that the pointer meets."""
-    card = page.locator(".card", has=page.get_by_role("heading", name="Map"))
-    card.scroll_into_view_if_needed()
-    box = card.bounding_box()
-    for across, down in np.random.default_rng(100).uniform(0.15, 0.9, (2000, 2)):
+def tooltips_on_the_map(page):
+    """The texts that show as the pointer crosses the map."""
+    canvas = page.get_by_role("img", name="Map of the validation items")
+    canvas.scroll_into_view_if_needed()
+    box, texts = canvas.bounding_box(), ""
+    for across, down in np.random.default_rng(100).uniform(0.05, 0.95, (40, 2)):
         page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
-        if text := "".join(page.locator(".bk-tooltip-row-value").all_inner_texts()):
-            return text
-    return ""
+        texts += canvas.get_attribute("title") or ""
+    return texts
 
 
 def wait_until(screen, condition):
@@ -123,7 +122,7 @@ def test_a_table_full_of_markup_from_upload_to_python(screen, tab, tmp_path):
     confusions.scroll_into_view_if_needed()
     expect(confusions).to_contain_text(labels[0])
 
-    assert MARKUP in tooltip_on_the_map(page)
+    assert MARKUP in tooltips_on_the_map(page)
     for title in PAGES:
         screen.button(title).click()
         expect(screen.button(title)).to_have_attribute("aria-pressed", "true")
@@ -138,7 +137,7 @@ def test_a_table_full_of_markup_from_upload_to_python(screen, tab, tmp_path):
 
     page.evaluate("Object.defineProperty(navigator, 'clipboard', {value: undefined})")  # as on http
     screen.button("Copy as Python").click()
-    script = page.get_by_label("Python script").text_content()
+    script = page.get_by_label("Python script").filter(visible=True).text_content()
     assert f"{MARKUP}.csv" in script and "'drop rows'" in script
     expect(page.locator("img[src=x]")).to_have_count(0)
 

@@ -34,12 +34,14 @@ def tune_server_process() -> None:
     # The libraries' objects never become garbage, and frames leave next to none in cycles.
     gc.freeze()
     gc.set_threshold(20_000)
-    logging.getLogger("asyncio").addFilter(_is_a_fault)
+    for name in ("asyncio", "bokeh.server.views.ws"):
+        logging.getLogger(name).addFilter(_is_a_fault)
 
 
 def _is_a_fault(record: logging.LogRecord) -> bool:
-    """Panel logs a traceback when a tab closes with a message on its way, which harms no one."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+    """Panel and Bokeh complain when a tab closes with a message on its way, which harms no one."""
+    closed = record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError)
+    return not closed and record.msg != "Failed sending message as connection was closed"
 
 
 def prolong_token(session: Any) -> None:
