@@ -102,7 +102,17 @@ def main(command="serve", *arguments):
         return install(arguments)
     if command == "test":
         install(["test"])
-        return run(["-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments], ROOT)
+        return run(
+            [
+                "-m",
+                "pytest",
+                "--numprocesses=auto",
+                "--maxprocesses=4",
+                "--dist=worksteal",
+                *arguments,
+            ],
+            ROOT,
+        )
     install([])
     return run(["-m", "metricscope_app", command, *arguments])
 

@@ -58,7 +58,10 @@ def serving(*command, env=None):
                 yield f"http://localhost:{port}"
         finally:
             process.terminate()
-            process.wait()
+            try:
+                process.wait(PATIENCE / 1000)
+            finally:
+                process.kill()
         log.seek(0)
         text = log.read().decode(errors="replace")
         assert listening and "Traceback" not in text, text

@@ -120,7 +120,7 @@ def run(args: argparse.Namespace) -> int:
     # However it is ended, it leaves in order, and so deletes its visitors' uploads.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), signal.getsignal(signal.SIGINT))
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         server.io_loop.start()
     return 0

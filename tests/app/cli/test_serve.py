@@ -1,7 +1,10 @@
 """The serve command."""
 
+import signal
 import socket
+from urllib.request import ProxyHandler, build_opener
 
+from harness.browser import METRICSCOPE_SERVE, serving
 from metricscope_app.cli import BAD_INPUT, main
 
 
@@ -10,3 +13,12 @@ def test_serve_names_a_port_that_is_taken(capsys):
         port = taken.getsockname()[1]
         assert main(["serve", "--no-browser", "--port", str(port)]) == BAD_INPUT
     assert f"Port {port} is in use" in capsys.readouterr().err
+
+
+def test_a_server_that_ignores_ctrl_c_as_background_jobs_do_can_still_be_ended():
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with serving(*METRICSCOPE_SERVE) as address:  # leaving it fails if the server stays
+            assert build_opener(ProxyHandler({})).open(address).status == 200
+    finally:
+        signal.signal(signal.SIGINT, previous)
