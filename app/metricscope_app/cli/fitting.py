@@ -19,7 +19,7 @@ from metricscope.experiment.study import Study
 from metricscope.learners.base import Learner
 from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
-from metricscope.learners.tuning.calibration import Calibration, plain_threshold
+from metricscope.learners.tuning.calibration import Calibration
 from metricscope.learners.tuning.search import Search
 from metricscope_app.cli.terminal import progress_bar, say, waiting
 
@@ -144,7 +144,9 @@ class Fitting:
             self.scores = plain.beside(
                 "test",
                 score(learner.metric_).at_threshold(calibration.threshold),
-                lambda metric: score(metric).at_threshold(plain_threshold(metric, fitted_on)),
+                lambda metric: score(metric).at_threshold(
+                    plain.threshold(metric, learner, fitted_on)
+                ),
             )
 
     def _score_new_classes(self) -> None:

@@ -10,6 +10,7 @@ from metricscope.learners.base import Learner
 from metricscope.learners.metric import Metric, VectorMetric
 from metricscope.learners.plain import plain_metric
 from metricscope.learners.training import Training
+from metricscope.learners.tuning.calibration import plain_threshold
 from metricscope.learners.vector import VectorLearner
 
 
@@ -95,6 +96,15 @@ class PlainMetrics:
         if training.kind == "vectors" and own.L.shape == 2 * training.X.shape[1:]:
             return cls(own)  # PCA that keeps every dimension only turns the items
         return cls(own, own.L.shape[1], plain_metric(training, learner.scaling_for(training)))
+
+    def threshold(self, metric: Metric, learner: Learner, training: Training) -> float:
+        """The calibrated threshold of `own` or `full`, which are this learner's on `training`."""
+
+        def metric_of(part: Training) -> Metric:
+            found = self if part is training else self.of(learner, part)
+            return found.own if metric is self.own or found.full is None else found.full
+
+        return plain_threshold(learner, training, metric_of)
 
     def beside(self, part: str, learned: Report, score: Callable[[Metric], Report]) -> Scores:
         """A learned report beside those that `score` gives for the plain distances."""

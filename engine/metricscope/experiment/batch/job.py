@@ -106,8 +106,11 @@ class Job:
         scorer = shared.cached(("job scorer",), lambda: Scorer(study, parts, shared))
         if not self.on_test:
             report = scorer(metric).report
-        elif self.plain or "distance" not in learner.abilities:
-            report = scorer.test(metric).at_threshold(plain_threshold(metric, shared))
+        elif "distance" not in learner.abilities and not self.plain:
+            report = scorer.test(metric)
+        elif self.plain:
+            threshold = plain_threshold(learner, shared, learner.plain_metric)
+            report = scorer.test(metric).at_threshold(threshold)
         else:
             calibration = Calibration(learner, training)
             yield from (None for _ in calibration.steps())

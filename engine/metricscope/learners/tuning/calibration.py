@@ -6,7 +6,7 @@ test items.
 """
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import Any
 
@@ -32,7 +32,7 @@ class Calibration:
 
     Its settings are fitted again on part of the items, and the best threshold is found on the
     rest. That carries over as a multiple of the mean distance of dissimilar training pairs. Where
-    nothing was learned, or the items are too few to divide, the training pairs decide.
+    the items are too few to divide, the training pairs decide.
     """
 
     def __init__(self, learner: Any, training: Training) -> None:
@@ -50,29 +50,50 @@ class Calibration:
     def steps(self) -> Generator[Step, None, None]:
         """The steps of the second fit, for callers that show progress or may be cancelled."""
         learner, training, kept = self._learner, self._training, None
-        learned = learner.needs != "nothing" and learner.settings_.get("learning", True)
-        budget = learner.policy.affordable_distances(training)
-        if learned and (parts := hold_out(training.sample(_MOST_DIVIDED), budget)):
-            fitting, task = parts[0].sample(_MOST_ITEMS), parts[1]
+        if parts := _divide(learner, training):
             second = replace(learner, **learner.settings_)
             try:
-                second.check(fitting)
-                for step in second.learn(fitting):
+                second.check(parts[0])
+                for step in second.learn(parts[0]):
                     kept = step.better_of(kept)
                     yield step
             except InputError:  # the settings need more items than the part has
                 kept = None
-        if kept is None or not (unit := _dissimilar_mean(kept.metric, fitting)):
-            self._threshold = plain_threshold(learner.metric_, training)
-            return
-        held_out = Measurer(fitting.imputed(training.given[task.items]))(kept.metric)
-        best = roc_curve(held_out.paired(*task.pairs.T), task.same).best_threshold
-        self._threshold = best * _dissimilar_mean(learner.metric_, training) / unit
+        again = None if kept is None else kept.metric
+        self._threshold = _carried_over(learner.metric_, training, again, parts)
 
 
-def plain_threshold(metric: Metric, training: Training) -> float:
-    """The best threshold on training pairs, which is sound for a metric that no pair has shaped."""
-    return roc_curve(*_on_training_pairs(metric, training)).best_threshold
+def plain_threshold(
+    learner: Any, training: Training, metric_of: Callable[[Training], Metric]
+) -> float:
+    """The threshold for a plain distance, which `metric_of` fits to some training data.
+
+    It too needs unseen pairs: PCA keeps more of the items that it was fitted to than of new ones.
+    """
+    parts = _divide(learner, training)
+    try:
+        again = metric_of(parts[0]) if parts else None
+    except InputError:
+        again = None
+    return _carried_over(metric_of(training), training, again, parts)
+
+
+def _divide(learner: Any, training: Training) -> tuple[Training, Task] | None:
+    """The items of the second fit, and the task on those that are held out from it."""
+    parts = hold_out(training.sample(_MOST_DIVIDED), learner.policy.affordable_distances(training))
+    return parts and (parts[0].sample(_MOST_ITEMS), parts[1])
+
+
+def _carried_over(
+    metric: Metric, training: Training, again: Metric | None, parts: tuple[Training, Task] | None
+) -> float:
+    """The best held-out threshold of `again`, the second fit, in the units of `metric`."""
+    if again is None or parts is None or not (unit := _dissimilar_mean(again, parts[0])):
+        return roc_curve(*_on_training_pairs(metric, training)).best_threshold
+    fitting, task = parts
+    held_out = Measurer(fitting.imputed(training.given[task.items]))(again)
+    best = roc_curve(held_out.paired(*task.pairs.T), task.same).best_threshold
+    return best * _dissimilar_mean(metric, training) / unit
 
 
 def cross_validated_accuracy(task: Task, pair_distances: np.ndarray) -> float | None:

@@ -3,6 +3,8 @@ import pytest
 
 import metricscope as ms
 from metricscope.evaluation.task import Task
+from metricscope.experiment.scorer import Scorer
+from metricscope.experiment.scores import PlainMetrics
 from metricscope.learners.fitting import Fit
 from metricscope.learners.tuning import calibration
 from metricscope.learners.tuning.calibration import Calibration, cross_validated_accuracy
@@ -25,6 +27,21 @@ def test_verification_is_as_good_as_the_roc_allows_on_wide_features(method):
     compared = ms.compare((X, Y), [spec.learner()], splits=[100], progress=False)
     for scores in frame.report.scores, run.score_on_test()[0].scores, compared.iloc[0]:
         assert scores["eer"] < 0.02 and scores["verification"] > 0.95
+
+
+def test_a_distance_that_only_pca_has_shaped_is_calibrated_too():
+    spec = ms.Spec(method="euclidean", settings={"n_components": 40}, seed=100)
+    study = ms.Study(spec, ms.load(X, y=Y))
+    learner, training = spec.learner(), study.development
+    compared = ms.compare((X, Y), [learner], splits=[100], progress=False).iloc[0]
+    plain = PlainMetrics.of(learner, training)
+    score = Scorer(study, study.test, training).test
+    reports = [
+        score(m).at_threshold(plain.threshold(m, learner, training))
+        for m in (plain.own, plain.full)
+    ]
+    for scores in compared, *(report.scores for report in reports):
+        assert scores["verification"] > 1 - scores["eer"] - 0.1
 
 
 def test_test_items_have_no_say_in_the_threshold():
