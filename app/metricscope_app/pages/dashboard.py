@@ -69,7 +69,7 @@ class Dashboard:
         tabs = Tabs(
             self.store, {title: partial(build, self.store) for title, build in PAGES.items()}
         )
-        return box("stack", tabs.panel, *tabs.pages.values())
+        return box("stack", tabs.panel, tabs.needs_labels.panel, *tabs.pages.values())
 
     def shown(self, layout: pn.Column) -> pn.Column:
         """A layout made ready for display: work starts once a browser has drawn it."""

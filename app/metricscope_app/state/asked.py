@@ -8,6 +8,8 @@ from metricscope.settings import Setting
 
 #: Steps a second. The last is as quick as the method goes.
 SPEEDS = (2, 5, 20, 60, 1000)
+#: The page that data without labels open on.
+SEARCH_PAGE = "Search"
 
 
 class Asked(param.Parameterized):
@@ -33,6 +35,11 @@ class Asked(param.Parameterized):
     def resolved(self) -> bool:
         """Whether `setup` is that of `spec`, and not of an earlier one."""
         return self.setup is not None and self.setup.spec is self.spec
+
+    @property
+    def unlabelled(self) -> bool:
+        """Whether `dataset` has nothing to learn from. There is then no setup, and no run."""
+        return self.dataset is not None and self.dataset.is_unlabelled
 
     @property
     def study(self) -> Any:

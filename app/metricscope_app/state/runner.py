@@ -37,6 +37,8 @@ class Runner:
     def prepare(self) -> None:
         """Make the first frame here and now, so that bad input raises in the caller."""
         asked = self._store.asked
+        if asked.unlabelled:
+            return
         setup = self._studies.set_up(asked.spec, asked.dataset)
         asked.param.update(spec=setup.spec, setup=setup)
         self._show_run(setup, begin(setup))
@@ -47,7 +49,7 @@ class Runner:
 
     def _next_job(self) -> Job | None:
         asked, shown = self._store.asked, self._store.shown
-        if asked.cancelled:
+        if asked.cancelled or asked.unlabelled:
             return None
         if asked.spec is not self._failed:
             if not asked.resolved:

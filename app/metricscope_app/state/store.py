@@ -14,7 +14,7 @@ from metricscope.data.samples import SAMPLES
 from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
 from metricscope.learners.step import Step
-from metricscope_app.state.asked import Asked
+from metricscope_app.state.asked import SEARCH_PAGE, Asked
 from metricscope_app.state.shown import Shown
 from metricscope_app.transport.channel import Channel
 
@@ -24,6 +24,9 @@ T = TypeVar("T")
 _REQUESTS = ("spec", "playing", "cursor", "focus", "pair", "tuning", "testing")
 #: Auto-tune's answers to these hold only for the other settings that it chose with them.
 _WHEN_TO_STOP = ("max_iter", "learning")
+#: What is asked for and shown, once data without labels are opened.
+_ONLY_SEARCH = {"setup": None, "playing": False, "testing": False, "page": SEARCH_PAGE}
+_NO_RUN = dict.fromkeys(("origin", "run", "thumbnails", "frame", "ghost", "test")) | {"error": ""}
 
 
 def sample_spec(name: str = Spec.data) -> Spec:
@@ -55,6 +58,8 @@ class Store:
     def __init__(self, spec: Spec | None = None, dataset: Dataset | None = None) -> None:
         self.asked, self.shown = Asked(spec=spec or sample_spec(), dataset=dataset), Shown()
         self.channel = Channel()
+        if self.asked.unlabelled:
+            self.asked.page = SEARCH_PAGE
         #: The visitor's own data, which stay on the menu while they look at a sample.
         self.own = None if dataset is None else (self.asked.spec, dataset)
         self._parts: dict[Any, Any] = {}
@@ -103,6 +108,8 @@ class Store:
     def step_to_keep(self) -> Step:
         """The step on show; or at the end of the run, the one that the method keeps."""
         shown = self.shown
+        if self.asked.unlabelled:
+            raise InputError("There is no run, as the items have no labels. Use the Search tab.")
         if shown.frame is None:
             raise InputError(f"There is no model, as there is no run. {shown.error}".strip())
         return shown.run.history.kept if self.at_end else shown.frame.step
@@ -116,7 +123,10 @@ class Store:
     def go_back_to(self, spec: Spec, dataset: Dataset | None) -> None:
         """As `open`, for data that were in use before. The newest upload stays on the menu."""
         asked = {"dataset": dataset, "spec": replace(spec), "tuning": False, "before_tuning": None}
-        self.update(asked, {"search": None})
+        if dataset is not None and dataset.is_unlabelled:
+            self.update(asked | _ONLY_SEARCH, _NO_RUN | {"search": None})
+        else:
+            self.update(asked, {"search": None})
 
     def change(self, **fields: Any) -> None:
         """Restart with some of the Spec's fields changed. A run that had ended plays again."""

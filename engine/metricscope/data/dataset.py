@@ -139,6 +139,11 @@ class Dataset:
         return {name: value for name, value in known.items() if value is not None}
 
     @property
+    def is_unlabelled(self) -> bool:
+        """Whether there are neither labels nor pairs, so that the items can only be searched."""
+        return self.y is None and self.label_sets is None and self.pairs is None
+
+    @property
     def is_collection(self) -> bool:
         """Whether the items are queries and documents, with judgements between them."""
         return self.relevance is not None and self.is_query is not None

@@ -1,11 +1,12 @@
 """The tabs, and what is built only when it is seen."""
 
+from metricscope.experiment.spec import Spec
 from metricscope_app.components.catalogue import VIEWS
 from metricscope_app.components.tabs import Tabs
 from metricscope_app.components.widget import box
 from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.transport.channel import Channel
-from tests.support.dashboards import on_a_loop, short, started
+from tests.support.dashboards import on_a_loop, short, started, table
 
 
 def test_tabs_follow_the_store():
@@ -34,3 +35,26 @@ async def test_a_server_builds_and_explains_only_what_is_seen(monkeypatch):
     store.step()
     await runner.worker.idle()
     assert store.shown.frame.explanation.breakdown is None
+
+
+@on_a_loop
+async def test_data_without_labels_end_the_run_and_open_the_search():
+    store, runner = await started(short())
+    tabs = Tabs(store, dict.fromkeys(("Live", "Search"), lambda: box("")))
+    store.open(Spec("array"), table(ids=range(120)))
+    await runner.worker.idle()
+    assert (store.asked.page, store.shown.run, store.shown.error) == ("Search", None, "")
+    assert tabs.needs_labels.content() is None
+    tabs.on_open("Live")
+    assert tabs.needs_labels.content() == ["Live", "array"] and not tabs.pages["Live"].visible
+    store.open(short())
+    await runner.worker.idle()
+    assert store.shown.frame is not None and tabs.pages["Live"].visible
+    assert not tabs.needs_labels.panel.visible
+
+
+def test_every_page_can_be_built_for_data_without_labels():
+    dashboard = Dashboard(Spec("array"), table(ids=range(120)))
+    dashboard.runner.prepare()
+    dashboard.main(), dashboard.sidebar()
+    assert dashboard.store.asked.page == "Search" and dashboard.store.shown.error == ""
