@@ -2,7 +2,7 @@
 
 A widget's script, NAME.js, defines `mount(root, send)`, which returns the function that shows
 its content. Content travels as one JSON string and is set as text, so it is never markup.
-A line `// uses OTHER.js` brings in a script that several widgets share.
+A line `// uses OTHER.js` brings in a script that several widgets share, and any OTHER.css.
 """
 
 import json
@@ -57,7 +57,7 @@ class Widget(DirectContent, JSComponent):
 def _scripted(name: str) -> type[Widget]:
     shared = re.findall(r"^// uses (\S+)$", web_file(f"{name}.js"), re.MULTILINE)
     script = "".join(map(web_file, ["widget.js", *shared, f"{name}.js"]))
-    style = web_file("widget.css") + web_file(f"{name}.css")
+    style = "".join(web_file(f"{Path(part).stem}.css") for part in ["widget", *shared, name])
     members = {"_esm": script, "_stylesheets": [style], "__module__": __name__}
     scripted: Any = type(f"Metricscope{name.title()}", (Widget,), members)
     share_data_model(scripted, Widget)

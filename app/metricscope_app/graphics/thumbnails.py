@@ -15,7 +15,7 @@ from metricscope.data.descriptors.pictures import checked_picture
 from metricscope.evaluation.task import Task
 from metricscope.experiment.study import Study
 
-_SIDE = 64
+_SIDE, _LARGE_SIDE = 64, 320
 _MOST_MEMBERS = 24
 _MOST_KEPT = 5_000
 _PAPER, _INK = (240, 243, 247), (30, 96, 160)
@@ -61,7 +61,8 @@ class Thumbnails:
             texts = zip(labels, data.texts[items], strict=True)
             labels = [f"{name} · {text}" if text else name for name, text in texts]
         if _pictures(data) is None:
-            return cls(labels, _glyphs(study.X, items))
+            glyph = _glyphs(study.X, items)
+            return cls(labels, lambda position: glyph(study.X[items[position]]))
         return cls(labels, lambda position: _cover(_members(data, items[position])))
 
     def uri(self, position: int) -> str:
@@ -79,15 +80,29 @@ class Thumbnails:
         return Sheet.of([self._draw(position) for position in range(len(self.labels))])
 
 
+class Portraits:
+    """Pictures of items that are large enough to judge, as data URIs. Each keeps its shape."""
+
+    def __init__(self, X: np.ndarray) -> None:
+        """`X` are the features of the items that set the scale of a drawing."""
+        self._glyph = _glyphs(X, np.arange(len(X)))
+
+    def uri(self, data: Dataset | None, item: int, features: np.ndarray) -> str:
+        """An item's picture; or for data with none, a drawing of its features."""
+        if data is not None and _pictures(data) is not None:
+            return _uri(_cover(_members(data, item), _LARGE_SIDE).convert("RGB"))
+        return _uri(self._glyph(features), "PNG")
+
+
 def _side(cell: Image.Image) -> int:
     """The side of a square that holds a cell, in whole blocks of a JPEG."""
     return 8 * math.ceil(max(32, *cell.size) / 8)
 
 
-def _uri(picture: Image.Image) -> str:
+def _uri(picture: Image.Image, format: str = "JPEG") -> str:
     file = io.BytesIO()
-    picture.save(file, "JPEG", quality=85, optimize=True)
-    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+    picture.save(file, format, quality=85, optimize=True)
+    return f"data:image/{format.lower()};base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def covers(data: Dataset, items: Iterable[int]) -> list[Image.Image]:
@@ -112,21 +127,22 @@ def _members(data: Dataset, item: int) -> Sequence[Any]:
     return [entry] if single else entry
 
 
-def _cover(members: Sequence[Any]) -> Image.Image:
+def _cover(members: Sequence[Any], side: int = _SIDE) -> Image.Image:
     if len(members) == 1:
-        return _picture(members[0])
-    return _mosaic([_picture(members[i]) for i in range(min(len(members), 4))], 2, 2, _SIDE // 2)
+        return _picture(members[0], side)
+    first = [_picture(members[i], side) for i in range(min(len(members), 4))]
+    return _mosaic(first, 2, 2, side // 2)
 
 
-def _picture(raw: Any) -> Image.Image:
+def _picture(raw: Any, side: int = _SIDE) -> Image.Image:
     pixels = checked_picture(raw, "A gallery picture")
-    stride = max(max(pixels.shape[:2]) // (4 * _SIDE), 1)  # so that a large photo is as quick
+    stride = max(max(pixels.shape[:2]) // (4 * side), 1)  # so that a large photo is as quick
     pixels = pixels[::stride, ::stride]
     if pixels.dtype != np.uint8:  # any other type is shown over its own range
         pixels = pixels.astype(np.float32) - pixels.min()
         pixels = (pixels * (255 / (pixels.max() or 1))).astype(np.uint8)
     picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    picture.thumbnail((_SIDE, _SIDE))
+    picture.thumbnail((side, side))
     return picture
 
 
@@ -138,15 +154,15 @@ def _mosaic(cells: Sequence[Image.Image], columns: int, rows: int, side: int) ->
     return sheet
 
 
-def _glyphs(X: np.ndarray, items: np.ndarray) -> Callable[[int], Image.Image]:
-    """Draws the item at a position: a heat map of a matrix, or bars or a sparkline of a vector."""
+def _glyphs(X: np.ndarray, items: np.ndarray) -> Callable[[np.ndarray], Image.Image]:
+    """Draws features: a heat map of a matrix, or bars or a sparkline on the scale of `items`."""
     if X.ndim == 3:
-        return lambda position: _heat_map(X[items[position]])
+        return _heat_map
     columns = np.linspace(0, X.shape[1] - 1, min(X.shape[1], _SIDE // 2)).astype(int)
     values = X[np.ix_(items, columns)].astype(float)
-    values -= values.min(axis=0)
-    values /= np.where(values.any(axis=0), values.max(axis=0), 1)
-    return lambda position: _profile(values[position])
+    least, span = values.min(axis=0), np.ptp(values, axis=0)
+    span[span == 0] = 1
+    return lambda vector: _profile(((vector[columns] - least) / span).clip(0, 1))
 
 
 def _heat_map(matrix: np.ndarray) -> Image.Image:

@@ -1,8 +1,5 @@
 """The page where a visitor takes a run home: as files, or as a script."""
 
-import base64
-import json
-from collections.abc import Callable
 from copy import copy
 from functools import partial
 from typing import Any
@@ -10,15 +7,11 @@ from typing import Any
 import panel as pn
 
 from metricscope.experiment.script import python_script
-from metricscope_app.components.base import Scripted
 from metricscope_app.components.widget import box
 from metricscope_app.exports.files import DOWNLOADS, GROUPS, Moment
-from metricscope_app.runtime.background_call import BackgroundCall
+from metricscope_app.pages.save.file_sender import FileSender
 from metricscope_app.state.store import Store
 from metricscope_app.uploads.origins import dropped_names
-
-#: A file travels in pieces, so that no one message holds up the server.
-_PIECE = 3_000_000
 
 
 def save_page(store: Store) -> pn.Column:
@@ -26,18 +19,12 @@ def save_page(store: Store) -> pn.Column:
     return box("stack", Save(store).panel)
 
 
-class Save(Scripted):
-    """A file goes through the visitor's own connection, so it has no address to be found at."""
+class Save(FileSender):
+    """The files that there are to download, and the script."""
 
     script = "save"
     page = "Save"
     follows = ("page", "frame")
-
-    def __init__(self, store: Store) -> None:
-        self.background = BackgroundCall(store.channel)
-        self._name, self._bytes = "", b""
-        super().__init__(store)
-        self.background.param.watch(lambda *events: self.update(), ["doing", "error"])
 
     def update(self) -> None:
         if self.store.asked.page == self.page:
@@ -85,22 +72,3 @@ class Save(Scripted):
             copy(store.shown.run), step, tested, dropped_names(store.shown.origin.dataset)
         )
         self.deliver(ticket, moment.file_name(download.ending), partial(download.make, moment))
-
-    def deliver(self, ticket: float, name: str, make: Callable[[], bytes]) -> None:
-        """Make a file in the background, and send it to the browser that holds the ticket."""
-
-        def offer(data: bytes) -> None:
-            self._name, self._bytes = name, data
-            self.on_piece(ticket, 0)
-
-        self.background.start("Making the file", make, offer)
-
-    def on_piece(self, ticket: float, offset: int) -> None:
-        """Send a piece of the file to the browser that holds the ticket."""
-        piece = base64.b64encode(self._bytes[offset : offset + _PIECE]).decode()
-        self.widget.assets = json.dumps([ticket, self._name, len(self._bytes), offset, piece])
-
-    def on_finish(self) -> None:
-        """The browser has the whole file, or no longer wants it."""
-        self._bytes, self.widget.assets = b"", "null"
-        self.background.cancel()

@@ -11,6 +11,7 @@ import pytest
 
 import metricscope as ms
 from metricscope_app.exports.files import DOWNLOADS
+from metricscope_app.pages.save import file_sender
 from metricscope_app.pages.save import page as save
 from tests.support.dashboards import on_a_loop
 from tests.support.own_files import pictures, plants
@@ -61,7 +62,7 @@ async def test_the_script_repeats_a_run_on_an_upload(files, tmp_path, monkeypatc
 
 @on_a_loop
 async def test_every_download_arrives_whole_and_names_no_path(disk, monkeypatch):
-    monkeypatch.setattr(save, "_PIECE", 5000)
+    monkeypatch.setattr(file_sender, "_PIECE", 5000)
     visitor = Visitor()
     await visitor.drop({"my plants.csv": plants(labels=("=1+1", "b"))})
     await visitor.train()
