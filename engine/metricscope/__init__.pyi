@@ -19,6 +19,10 @@ from metricscope.experiment.sizes.shrinking import Shrinking as Shrinking
 from metricscope.experiment.sizes.shrinking import shrink as shrink
 from metricscope.experiment.spec import Spec as Spec
 from metricscope.experiment.study import Study as Study
+from metricscope.experiment.teaching.marks import Marks as Marks
+from metricscope.experiment.teaching.suspects import mislabelled as mislabelled
+from metricscope.experiment.teaching.suspects import near_duplicates as near_duplicates
+from metricscope.experiment.teaching.teacher import Teacher as Teacher
 from metricscope.learners.base import Learner as Learner
 from metricscope.learners.baselines.spd.alpha_cml import AlphaCML as AlphaCML
 from metricscope.learners.baselines.spd.cdl import CDL as CDL

@@ -1,0 +1,1 @@
+"""Teaching a distance by example, and finding the items that deserve a second look."""

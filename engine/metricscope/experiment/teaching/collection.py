@@ -1,0 +1,64 @@
+"""Items under the distance that teaching or checking starts from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from metricscope.data.dataset import Dataset
+from metricscope.data.loader import load
+from metricscope.errors import InputError
+from metricscope.evaluation.supervision import Supervision
+from metricscope.experiment.model.fitted import Model
+from metricscope.experiment.model.gallery import Gallery
+from metricscope.learners.base import Learner
+from metricscope.learners.baselines.vector.euclidean import Euclidean
+from metricscope.learners.inputs import kind_of
+from metricscope.learners.metric import Metric
+from metricscope.learners.teaching.space import Space, usual_start
+from metricscope.learners.training import Training
+from metricscope.support.lazy import lazy
+
+Start = Model | Learner | Metric | None
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """A starting distance, and the items' embeddings under it.
+
+    `model` reads new items, and its gallery has the ids and labels.
+    """
+
+    model: Model
+    start: Metric
+    embeddings: np.ndarray
+
+    @classmethod
+    def of(cls, items: Any, start: Start = None) -> "Collection":
+        """The collection of a model's gallery, or of any items under `start`."""
+        if isinstance(items, Model):
+            if start is not None:
+                raise InputError("A model has its own distance. Give no start beside it.")
+            return cls(items, items.learner.metric_, items.searched.embeddings)
+        if isinstance(start, Model):
+            return cls.of(start.with_gallery(items))
+        data = items if isinstance(items, Dataset) else load(items)
+        if isinstance(start, Learner):
+            return cls.of(Model.of(start, data))
+        if not isinstance(start, Metric | None):
+            raise InputError("start must be a Model, a fitted learner or its metric_.")
+        learner = Euclidean().fit(data.X)
+        training = Training(data.X, kind_of(data.X), Supervision(len(data)), "auto", 0)
+        learner.metric_ = start or usual_start(training)
+        model = Model.of(learner, data)
+        return cls.of(model)
+
+    @property
+    def gallery(self) -> Gallery:
+        """The items' ids and labels."""
+        return self.model.searched
+
+    @lazy
+    def space(self) -> Space:
+        """The items as vectors."""
+        return Space.of(self.start, self.embeddings)
