@@ -14,10 +14,11 @@ from tests.support.own_files import pictures, plants
 
 pytestmark = pytest.mark.browser
 
-#: Where on the screen the first dot of the sweep's curves is.
+#: Where on the screen the first dot of the sweep's curves is, once both dots are drawn.
 DOT = """() => {
   const plot = [...Bokeh.index.all_views()].find((view) => view.model.name === "sweep curves")
-  const dots = plot.model.renderers.find((one) => one.data_source.name === "sweep dots")
+  const dots = plot?.model.renderers.find((one) => one.data_source.name === "sweep dots")
+  if (dots?.data_source.data.place.length !== 2 || !plot.has_finished()) return null
   const [x, y] = ["x", "y"].map((axis) => dots.data_source.data[dots.glyph[axis].field][0])
   const {left, top} = plot.el.getBoundingClientRect(), {x_scale, y_scale} = plot.frame
   return [left + x_scale.compute(x), top + y_scale.compute(y)]
@@ -96,10 +97,11 @@ def test_a_sweep_keeps_its_own_name_and_loads_its_own_run(tab, server):
     expect(page.locator(".point").last).to_contain_text("%")
     marked = page.locator('.point[aria-current="true"]')
     for p in 1, 2:  # the same dot, twice
-        page.mouse.move(*(dot := page.evaluate(DOT)))
+        page.mouse.move(*(dot := page.wait_for_function(DOT).json_value()))
         tooltip = page.locator(".bk-Tooltip:visible")
         expect(tooltip).to_contain_text(re.compile(r"\(t\) = 0.2: [\d.]+%"))
         expect(tooltip).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
+        page.wait_for_timeout(400)  # Bokeh takes two clicks within 300 ms for a double click
         page.mouse.click(*dot)
         expect(marked).to_have_count(1)
         tab.type("method.n_components", p)

@@ -32,9 +32,8 @@ class Result:
     csv: str
     #: For the page's script.
     content: dict[str, Any]
-    #: A Bokeh plot, if the page has one, and the data sources of its dots that can be clicked.
+    #: A Bokeh plot, if the page has one.
     figure: Any = None
-    dots: tuple[Any, ...] = ()
     #: The runs that a click can load.
     specs: tuple[Spec, ...] = ()
 

@@ -1,4 +1,4 @@
-function mount(root, send) {
+function mount(root, send, view) {
   const title = h("h2.grow"), plain = h("small", {title: "With the settings that the sweep started from"}), across = h("small.across"), down = h("small.down")
   const grid = h("div.grid"), failures = h("p.failures"), caption = h("small")
   const fixed = h("small.fixed")
@@ -6,6 +6,7 @@ function mount(root, send) {
   const watch = h("button", {onclick: () => send(["watch"])}, "Watch it learn")
   root.append(h("div.row", {}, title, plain), caption,
     h("div.map", {}, down, h("div.scroll", {}, grid), across), failures, fixed, h("div.row.foot", {}, said, watch))
+  view.root.el.addEventListener("sweep-dot", ({detail}) => send(["load", detail]))
   let layout, buttons
 
   return (now) => {

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -111,17 +110,9 @@ class SweepPage(BatchPage):
         return lambda: Sweep(spec, source()[1], grid)
 
     def draw(self, result: Result) -> None:
-        for dots in result.dots:
-            dots.selected.on_change("indices", partial(self._tapped, dots))
         self._curves.object = result.figure
         self._identities = self._identities or [_identity(spec) for spec in result.specs]
         self._show_grid()
-
-    def _tapped(self, dots: Any, attr: str, old: Any, new: list[int]) -> None:
-        if new:
-            self.receive(["load", dots.data["place"][new[0]]])
-            # A dot that stayed selected would not report its next click.
-            self.store.act(dots.selected.update, indices=[])
 
     def _show_grid(self) -> None:
         asked = self.store.asked

@@ -9,7 +9,14 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 from bokeh.document import Document
-from bokeh.models import HoverTool, LogTickFormatter, NumeralTickFormatter, Scatter, TapTool
+from bokeh.models import (
+    CustomJS,
+    HoverTool,
+    LogTickFormatter,
+    NumeralTickFormatter,
+    Scatter,
+    TapTool,
+)
 
 from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
 from metricscope.experiment.batch.sweep import Sweep
@@ -23,6 +30,12 @@ from metricscope_app.graphics.palette import GREY
 
 #: The name of the sources of the curves' dots, whose column "place" numbers the heat map's cells.
 DOTS = "sweep dots"
+#: A click on a dot goes to grid.js, and so keeps no selection that the server would have to clear.
+_TELL_THE_GRID = """
+const {data, inspected} = cb_data.source
+const event = {detail: data.place[inspected.indices[0]], bubbles: true, composed: true}
+cb_context.index.find_one(cb_obj).parent.el.dispatchEvent(new CustomEvent("sweep-dot", event))
+"""
 #: HoloViews keeps the options of all figures in one table.
 _PLOTTING = Lock()
 
@@ -57,7 +70,7 @@ def present(sweep: Sweep, score: str) -> Result:
     if plot is None:
         return result
     _number_dots(plot, list(sweep.grid.items()), titles, content["cells"])
-    return replace(result, figure=plot, dots=tuple(plot.select(name=DOTS)))
+    return replace(result, figure=plot)
 
 
 def _cell_names(sweep: Sweep) -> list[str]:
@@ -141,8 +154,8 @@ def _number_dots(
         places = columns + (len(axes[0][1]) * rows[0] if rows else 0)
         added = {"place": places.tolist(), "words": [words[place] for place in places]}
         source.update(name=DOTS, data={**source.data, **added})
-        renderer.nonselection_glyph = None
-    plot.toolbar.tools = [TapTool(renderers=dots), HoverTool(renderers=dots, tooltips="@words")]
+    tap = TapTool(renderers=dots, behavior="inspect", callback=CustomJS(code=_TELL_THE_GRID))
+    plot.toolbar.tools = [tap, HoverTool(renderers=dots, tooltips="@words")]
 
 
 def _places(plotted: Any, values: list[Any]) -> np.ndarray:
