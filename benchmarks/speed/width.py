@@ -47,6 +47,8 @@ def _descriptors() -> Iterator[Row]:
         "skeletons": rng.standard_normal((500, 40, 20, 3)),
     }
     for name, descriptor in DESCRIPTORS.items():
+        if name == "pretrained":  # It has a topic of its own.
+            continue
         kind = next(kind for kind in items if kind in descriptor.takes)
         describe = make_descriptor(name, {})
         calls = (partial(describe, items[kind][:count]) for count in (50, 500))

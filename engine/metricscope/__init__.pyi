@@ -1,6 +1,7 @@
 """The public names. Editors read this file, and `__init__.py` imports each on first use."""
 
 from metricscope.data.dataset import Dataset as Dataset
+from metricscope.data.descriptors.pretrained import Pretrained as Pretrained
 from metricscope.data.loader import AmbiguousInput as AmbiguousInput
 from metricscope.data.loader import ReadOptions as ReadOptions
 from metricscope.data.loader import load as load

@@ -17,6 +17,7 @@ import pandas as pd
 
 import metricscope as ms
 from metricscope.data.descriptors.catalogue import DESCRIPTORS
+from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.experiment.model_file import SUFFIX, VERSION, model_bytes
 from metricscope.learners import catalogue
 from metricscope.learners.metric import Classifier
@@ -87,12 +88,18 @@ def candidates():
     for name, method in BUILT_IN.items():
         yield name, fit_method(name, method.learner.kinds[0]), method.learner.kinds[0], True
     for name, descriptor in DESCRIPTORS.items():
+        if name == "pretrained":
+            continue
         kind = descriptor.takes[0]
         small = {"height": 24, "width": 20} if kind == "pictures" else {"height": 3, "width": 3}
         described = descriptor(**{k: v for k, v in small.items() if k in settings_of(descriptor)})
         data = ms.Dataset("made up", make_items(kind, 4), kind, described)
         model = ms.Model.of(ms.Euclidean().fit(data.X), data)
         yield f"descriptor-{name}", replace(model, gallery=None), kind, True
+    # Its items are given as embeddings, so that reading it needs no extra.
+    model = ms.Model.of(ms.Euclidean().fit(make_items("vectors", 4)))
+    described = replace(model.input_format, kind="texts", descriptor=Pretrained().pinned("texts"))
+    yield "descriptor-pretrained", replace(model, input_format=described), "vectors", True
     data = ms.load(make_items("pictures", 4).astype(np.uint16) * 16, kind="pictures")
     model = ms.Model.of(ms.Euclidean().fit(data.X), data)
     yield "twelve-bit-pictures", replace(model, gallery=None), "pictures", True

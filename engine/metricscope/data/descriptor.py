@@ -25,6 +25,10 @@ class Descriptor(Record):
     def __post_init__(self) -> None:
         check_settings(self)
 
+    def pinned(self, kind: str) -> "Descriptor":
+        """This descriptor as a model file records it, with nothing left to a later default."""
+        return self
+
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
         """The features of `items`, stacked along the first axis."""
         raise NotImplementedError

@@ -55,7 +55,8 @@ def mixed_items(kind, rng):
     }[kind]
 
 
-CASES = [(name, {}, kind) for name, entry in DESCRIPTORS.items() for kind in entry.takes] + [
+BY_FORMULA = {name: entry for name, entry in DESCRIPTORS.items() if name != "pretrained"}
+CASES = [(name, {}, kind) for name, entry in BY_FORMULA.items() for kind in entry.takes] + [
     ("region-covariance", {"features": features, "colour": True}, "pictures")
     for features in ("gradients", "gabor", "sift")
 ]
@@ -76,7 +77,7 @@ def test_each_item_is_described_by_itself_and_read_once(name, settings, kind, rn
         assert X.ndim == 2 and X.min() >= 0
 
 
-@pytest.mark.parametrize("name", descriptors_for("pictures"))
+@pytest.mark.parametrize("name", [n for n in descriptors_for("pictures") if n in BY_FORMULA])
 def test_how_a_picture_is_stored_does_not_matter(name, rng):
     levels = picture(rng, 40, 30)
     rgb = np.dstack([levels] * 3)

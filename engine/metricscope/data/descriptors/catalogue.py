@@ -9,6 +9,7 @@ from metricscope.data.descriptor import Descriptor
 from metricscope.data.descriptors.histograms import BandedHistograms, GriddedLBP
 from metricscope.data.descriptors.pictures import checked_picture
 from metricscope.data.descriptors.pixels import LONGEST_SIDE, Pixels
+from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.data.descriptors.regions import RegionCovariance
 from metricscope.data.descriptors.sets import Covariance, Gaussian, JointDifferences, Subspace
 from metricscope.errors import InputError
@@ -25,6 +26,7 @@ DESCRIPTORS: dict[str, type[Descriptor]] = {
         Gaussian,
         Subspace,
         JointDifferences,
+        Pretrained,
     )
 }
 

@@ -29,7 +29,7 @@ def checked_picture(picture: Any, name: str) -> np.ndarray:
     return array[..., : 3 if array.shape[2] >= 3 else 1]
 
 
-def _levels(picture: np.ndarray) -> np.ndarray:
+def levels_of(picture: np.ndarray) -> np.ndarray:
     """Float32 pixels. Whole numbers are taken as 8-bit levels, or 16-bit if they are uint16."""
     if picture.dtype.kind in "bf":
         return picture.astype(np.float32)
@@ -64,7 +64,7 @@ def picture_batches(
     """
     batch = []
     for index, raw in enumerate(pictures):
-        picture = _levels(checked_picture(raw, name.format(index)))
+        picture = levels_of(checked_picture(raw, name.format(index)))
         if not colour:
             picture = grey(picture)[..., None]
         if picture.shape[:2] != (height, width):

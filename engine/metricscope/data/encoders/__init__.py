@@ -1,0 +1,1 @@
+"""What the pretrained descriptor needs: a model's files, its network, and a cache of embeddings."""

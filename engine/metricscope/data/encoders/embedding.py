@@ -1,0 +1,82 @@
+"""Embedding items: from the cache where it can be, and by the network for the rest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from metricscope.data.encoders import contents, extra, progress, sources
+from metricscope.data.encoders.cache import Cache
+from metricscope.errors import InputError
+
+#: Part of every key. Raise it when a change to decoding or pooling outdates cached embeddings.
+_RECIPE = 1
+
+
+class Encoder:
+    """One revision of a model, with its settings and its cache."""
+
+    def __init__(self, model: str, revision: str, size: int | None, cache: Cache) -> None:
+        self._model, self._revision, self._size, self._cache = model, revision, size, cache
+
+    def texts(self, items: Sequence[Any]) -> np.ndarray:
+        """An embedding for each text."""
+        texts = contents.checked_texts(items)
+        return self._embed(
+            "texts",
+            [contents.digest(text.encode()) for text in texts],
+            lambda network, positions: network.batches([texts[i] for i in positions]),
+            lambda position: -len(texts[position]),
+        )
+
+    def pictures(self, sets: Sequence[Sequence[Any]]) -> np.ndarray:
+        """An embedding for each picture of each set, one after another."""
+        places = [(pictures, index) for pictures in sets for index in range(len(pictures))]
+
+        def read(position: int) -> Image.Image:
+            pictures, index = places[position]
+            return contents.as_photo(pictures[index], f"Picture {index}")
+
+        return self._embed(
+            "pictures",
+            contents.picture_digests(sets, self._cache),
+            lambda network, positions: network.batches(read, positions, self._size),
+        )
+
+    def _embed(
+        self,
+        takes: str,
+        digests: list[bytes],
+        batches: Callable[[Any, list[int]], Iterator[np.ndarray]],
+        order: Callable[[int], int] = int,
+    ) -> np.ndarray:
+        """Equal items are embedded once. Each batch is cached at once, so a stopped run resumes."""
+        size = self._size if takes == "pictures" else None
+        recipe = ascii((_RECIPE, self._model, self._revision, size, takes)).encode()
+        keys = [contents.digest(recipe, found) for found in digests]
+        known = self._cache.get(keys)
+        wanted = {key: position for position, key in enumerate(keys) if key not in known}
+        if positions := sorted(wanted.values(), key=order):
+            network, waiting = self._network(takes), iter(positions)
+            with progress.counting(len(positions), takes) as advance:
+                for batch in batches(network, positions):
+                    if not np.isfinite(batch).all():
+                        raise InputError(f"{self._model!r} gives NaN. Choose another model.")
+                    rows = {keys[next(waiting)]: row.tobytes() for row in batch.astype("<f4")}
+                    self._cache.put(rows)
+                    known |= rows
+                    advance(len(batch))
+        joined = bytearray().join(known[key] for key in keys)
+        return np.frombuffer(joined, "<f4").reshape(len(keys), -1)
+
+    def _network(self, takes: str) -> Any:
+        source = sources.locate(self._model, self._revision, takes)
+        progress.tell(f"Loading {source.folder.name if ':' in source.revision else self._model}")
+        try:
+            from metricscope.data.encoders.networks import network
+        except ImportError as error:
+            raise InputError(
+                f"The extra 'pretrained' is broken ({error}). {extra.remedy()}"
+            ) from error
+        return network(source, takes)

@@ -1,0 +1,157 @@
+"""Where a model's files come from: a local folder, or the Hugging Face Hub through its cache."""
+
+import hashlib
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from metricscope.data.encoders import progress, safety
+from metricscope.data.encoders.cache import shared_folder
+from metricscope.errors import InputError
+from metricscope.support.atomic import replacing
+
+_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+#: How the revision of a local folder begins. The rest is a digest of its files.
+_DIGEST = "sha256:"
+#: A revision that always means the same files: a commit, or such a digest.
+EXACT = re.compile(r"[0-9a-f]{40}|sha256:[0-9a-f]{64}")
+_SECONDS_TO_ANSWER = 15
+
+
+@dataclass(frozen=True)
+class Source:
+    """A model's checked files on this machine."""
+
+    #: Its name on the Hub, or the full path of a local folder.
+    model: str
+    revision: str
+    folder: Path
+
+
+def locate(model: str, revision: str | None, takes: str) -> Source:
+    """Find the files that embed "pictures" or "texts", and download them if they are not here.
+
+    A model that was fetched once is used as it is, and the network is not asked again.
+    """
+    path = Path(os.path.expanduser(model))  # noqa: PTH111 (Path.expanduser can raise)
+    is_folder = revision.startswith(_DIGEST) if revision else os.path.isdir(path)  # noqa: PTH112
+    if is_folder or not _NAME.fullmatch(model):
+        return _local(path, revision, takes)
+    return _fetched_before(model, revision, takes) or _fetch(model, revision, takes)
+
+
+def _local(folder: Path, revision: str | None, takes: str) -> Source:
+    if not os.path.isdir(folder):  # noqa: PTH112 (it never raises)
+        raise InputError(
+            f"There is no folder {str(folder)!r}. Put the model there, or give a name on Hugging "
+            "Face, such as 'facebook/dinov2-small'."
+        )
+    folder = folder.resolve()
+    files = safety.needed(safety.files_in(folder), str(folder), takes)
+    safety.check(folder, files, str(folder))
+    states = ((name, (folder / name).stat()) for name in files)
+    found = _digest(folder, tuple((n, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in states))
+    if revision not in (None, found):
+        raise InputError(
+            f"The model in {str(folder)!r} is not the revision {revision!r}, so its embeddings "
+            "would not be comparable. Put the earlier files back, or fit again without a revision."
+        )
+    return Source(str(folder), found, folder)
+
+
+@lru_cache(maxsize=8)
+def _digest(folder: Path, states: tuple[tuple[str, int, int, int], ...]) -> str:
+    whole = hashlib.sha256()
+    for name, *_ in states:
+        with (folder / name).open("rb") as file:
+            whole.update(name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return _DIGEST + whole.hexdigest()
+
+
+def _receipt(model: str, revision: str | None, takes: str) -> Path:
+    """The note of a finished download. The Hub's cache does not tell a whole model from a part."""
+    name = hashlib.sha256(repr((model, revision, takes)).encode()).hexdigest()[:32]
+    return shared_folder() / "downloads" / f"{name}.json"
+
+
+def _fetched_before(model: str, revision: str | None, takes: str) -> Source | None:
+    try:
+        receipt = json.loads(_receipt(model, revision, takes).read_bytes())
+    except (OSError, ValueError):
+        return None
+    folder = Path(receipt["folder"])
+    if not all((folder / name).is_file() for name in receipt["files"]):
+        return None
+    return _checked(model, folder, takes)
+
+
+def _checked(model: str, folder: Path, takes: str) -> Source:
+    safety.check(folder, safety.needed(safety.files_in(folder), model, takes), model)
+    return Source(model, folder.name, folder)
+
+
+def _fetch(model: str, revision: str | None, takes: str) -> Source:
+    from huggingface_hub import errors
+
+    try:
+        folder, files = _download(model, revision, takes)
+    except InputError:
+        raise
+    except Exception as error:  # The client's errors for a failed connection have no common base.
+        if source := _left_by_another_program(model, revision, takes):
+            return source
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if isinstance(error, errors.RevisionNotFoundError):
+            message = f"{model!r} has no revision {revision!r}. Check it, or leave it out."
+        elif status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+            message = (
+                f"There is no folder {model!r}, and Hugging Face has no such model that you may "
+                "download. Check the name. For a private or gated model, run: hf auth login"
+            )
+        else:
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            message = (
+                f"{model!r} is not on this machine yet, and it could not be downloaded ({cause}). "
+                "Run this once with a connection to Hugging Face, or give the model's folder."
+            )
+        raise InputError(message) from error
+    receipt = json.dumps({"folder": str(folder), "files": files}).encode()
+    for asked in {revision, folder.name}:
+        with suppress(OSError, InputError):  # Without a receipt, the Hub is asked again.
+            (path := _receipt(model, asked, takes)).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.write(receipt)
+    return _checked(model, folder, takes)
+
+
+def _download(model: str, revision: str | None, takes: str) -> tuple[Path, list[str]]:
+    from huggingface_hub import hf_hub_download, model_info
+
+    listing = model_info(model, revision=revision, timeout=_SECONDS_TO_ANSWER)
+    files = safety.needed([entry.rfilename for entry in listing.siblings or ()], model, takes)
+    plans = [hf_hub_download(model, name, revision=listing.sha, dry_run=True) for name in files]
+    if size := sum(plan.file_size for plan in plans if plan.will_download):
+        progress.announce(f"Downloading {model} ({max(size / 1e6, 0.1):,.1f} MB), once only.")
+    folder = Path(hf_hub_download(model, "config.json", revision=listing.sha)).parent
+    weights = [name for name in files if name.endswith(".safetensors")]
+    for part in [name for name in files if name not in weights], weights:
+        safety.check(folder, files, model)  # A model is refused before its weights are fetched.
+        for name in part:
+            hf_hub_download(model, name, revision=listing.sha)
+    return folder, files
+
+
+def _left_by_another_program(model: str, revision: str | None, takes: str) -> Source | None:
+    """The model from the Hub's cache, if its own library has put all of it there."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(OSError, ValueError):
+        # Without modules.json, a text model's own pooling would be replaced unnoticed.
+        sign = "modules.json" if takes == "texts" else "config.json"
+        if isinstance(path := try_to_load_from_cache(model, sign, revision=revision), str):
+            return _checked(model, Path(path).parent, takes)
+    return None
