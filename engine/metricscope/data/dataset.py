@@ -1,12 +1,13 @@
 """A data set: raw items, the descriptor that turns them into features, and what is known."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from metricscope.data.descriptor import Descriptor
+from metricscope.data.encoders.cache import kept_in
 from metricscope.data.pixel_scale import PixelScale, on_scale
 from metricscope.support.lazy import lazy
 
@@ -14,8 +15,9 @@ from metricscope.support.lazy import lazy
 #: pictures: a sequence of (height, width) or (height, width, 3) arrays, which may load lazily.
 #: picture sets: a sequence of such sequences. signals: a sequence of (time, channels) arrays,
 #: which also serves for any set of vectors. skeletons: a sequence of (time, joints, 3) arrays.
+#: texts: a sequence of str.
 ItemKind = Literal[
-    "vectors", "spd", "subspaces", "pictures", "picture sets", "signals", "skeletons"
+    "vectors", "spd", "subspaces", "pictures", "picture sets", "signals", "skeletons", "texts"
 ]
 
 
@@ -30,8 +32,8 @@ class Dataset:
     items : array-like or sequence
         The raw items, or their features.
     kind : str
-        What each item is: "vectors", "spd", "subspaces", "pictures", "picture sets", "signals" or
-        "skeletons".
+        What each item is: "vectors", "spd", "subspaces", "pictures", "picture sets", "signals",
+        "skeletons" or "texts".
     descriptor : Descriptor, optional
         What turns the items into features. It is None where they are features already.
     y, groups, cameras : ndarray of shape (N,), optional
@@ -79,6 +81,13 @@ class Dataset:
         Whether `y` holds classes, or a number to predict. `load` settles it.
     sources : ndarray of shape (k, channels), optional
         For simulated signals, the weight of each true source on each channel.
+    is_validation : ndarray of shape (N,), optional
+        Flags the validation items, where the data's own split has three parts.
+    features : ndarray, optional
+        What `descriptor` gives for `items`, where that is known already. `X` is then this.
+    cache_folder : str, optional
+        An existing folder in which a pretrained model's embeddings of these items are cached, in
+        place of the user's cache, so that they go when that folder does.
 
     Attributes
     ----------
@@ -121,13 +130,19 @@ class Dataset:
     texts: np.ndarray | None = None
     target: str = "auto"
     sources: np.ndarray | None = None
+    is_validation: np.ndarray | None = None
+    features: np.ndarray | None = None
+    cache_folder: str | None = None
 
     @lazy
     def X(self) -> np.ndarray:
         """The features: (N, n) vectors, (N, n, n) SPD matrices or (N, n, k) subspaces."""
         if self.descriptor is None:
             return self.items
-        return self.descriptor(on_scale(self.items, self.kind, self.scale))
+        if self.features is not None:
+            return self.features
+        with kept_in(self.cache_folder):
+            return self.descriptor(on_scale(self.items, self.kind, self.scale))
 
     @property
     def supervision(self) -> dict[str, Any]:
@@ -161,10 +176,18 @@ class Dataset:
         Dataset
             The copy.
         """
-        return replace(self, descriptor=descriptor)
+        features = self.features if _alike(descriptor, self.descriptor) else None
+        return replace(self, descriptor=descriptor, features=features)
 
     def __len__(self) -> int:
         return len(self.items)
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r}, {len(self):,} {self.kind})"
+
+
+def _alike(first: Descriptor | None, second: Descriptor | None) -> bool:
+    """Whether two descriptors are of one class, with equal settings."""
+    if first is None or type(first) is not type(second):
+        return False
+    return all(getattr(first, f.name) == getattr(second, f.name) for f in fields(first))

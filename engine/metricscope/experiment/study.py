@@ -174,6 +174,8 @@ class Study:
     def _known_of(self, parts: Split) -> Supervision:
         """What a learner may know of a split's training part."""
         supervision = replace(self.supervision.take(parts.train, parts.train_pairs), copies=None)
+        if parts.protocol == "given" and (flags := self.dataset.is_validation) is not None:
+            supervision = replace(supervision, is_test=flags[parts.train])  # the next to hold out
         if supervision.values is not None:  # held-out values have no say in its bands
             supervision = replace(supervision, labels=bands(supervision.values))
         if parts.train_pairs is not None:  # under a protocol of pairs, learners see pairs alone
