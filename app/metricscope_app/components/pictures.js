@@ -7,7 +7,7 @@ function pictureStore(send) {
       if (edition !== parcel.edition) known.clear()
       edition = parcel.edition
       asked = false
-      for (const [item, label, uri] of parcel.new) if (!known.has(item)) known.set(item, {label, uri})
+      for (const [item, label, uri, text] of parcel.new) if (!known.has(item)) known.set(item, {label, uri, text})
     },
     get(item) {
       if (!known.has(item) && !asked) send(["missing"])

@@ -15,12 +15,18 @@ class PictureFeed:
         self._sent: set[int] = set()
 
     def parcel(self, thumbnails: Thumbnails, items: Iterable[int]) -> dict[str, Any]:
-        """The labels and pictures of those of `items` that the widget lacks."""
+        """(item, label, picture, text) for those of `items` that the widget lacks."""
         if thumbnails is not self._thumbnails:
             self._thumbnails, self._edition, self._sent = thumbnails, self._edition + 1, set()
         new = sorted(set(items) - self._sent)
         self._sent.update(new)
-        entries = [(item, thumbnails.labels[item], thumbnails.uri(item)) for item in new]
+        texts, labels = thumbnails.texts, thumbnails.labels
+        entries = [
+            (item, labels[item], thumbnails.uri(item), None)
+            if texts is None
+            else (item, labels[item], None, texts[item])
+            for item in new
+        ]
         return {"edition": self._edition, "new": entries}
 
     def forget(self) -> None:

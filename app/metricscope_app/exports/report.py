@@ -18,7 +18,7 @@ from metricscope.experiment.live.run import Run
 from metricscope.experiment.script import python_script
 from metricscope.learners.step import Step
 from metricscope_app.exports.plots import PLOTS, frame_image, plots_of
-from metricscope_app.graphics.thumbnails import Sheet, Thumbnails
+from metricscope_app.graphics.thumbnails import Sheet, Thumbnails, excerpts
 from metricscope_app.number_text import fixed_text, short_text
 
 _HEADLINES = ("r2", "rmse", "mae", "auc", "rank1", "map", "accuracy")
@@ -33,6 +33,8 @@ class _Tile:
     label: str
     #: Its place in the sheet of pictures.
     cell: int
+    #: What is shown in place of its picture, if it has a text.
+    text: str
     distance: float | None = None
     right: bool | None = None
 
@@ -118,7 +120,9 @@ def _gallery(run: Run, frame: Frame) -> tuple[list[list[list[_Tile]]], Sheet]:
     def tile(position: int, *outcome: Any) -> _Tile:
         items.append(item := int(run.task.items[position]))
         name = f"#{item}" if data.ids is None else str(data.ids[item])
-        return _Tile(name, name if data.y is None else str(data.y[item]), len(items) - 1, *outcome)
+        label = name if data.y is None else str(data.y[item])
+        (text,) = excerpts(data, [item]) or [""]
+        return _Tile(name, label, len(items) - 1, text, *outcome)
 
     def tiles(found: Neighbours, row: int) -> list[_Tile]:
         places = zip(found.items[row], found.distances[row], found.right[row], strict=True)

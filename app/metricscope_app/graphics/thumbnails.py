@@ -17,6 +17,7 @@ from metricscope.experiment.study import Study
 
 _SIDE, _LARGE_SIDE = 64, 320
 _MOST_MEMBERS = 24
+_MOST_LETTERS = 300
 _MOST_KEPT = 5_000
 _PAPER, _INK = (240, 243, 247), (30, 96, 160)
 #: From −1 through 0 to 1.
@@ -47,6 +48,8 @@ class Thumbnails:
 
     labels: list[str]
     _draw: Callable[[int], Image.Image]
+    #: For items that have texts, the start of each, which is shown in place of its picture.
+    texts: list[str] | None = None
     _uris: dict[int, str] = field(default_factory=dict)
 
     @classmethod
@@ -57,13 +60,15 @@ class Thumbnails:
         labels = [f"#{i}" if names is None else str(names[i]) for i in items]
         if data.label_sets is not None:
             labels = [", ".join(map(str, several)) for several in data.label_sets[items]]
-        if data.texts is not None:
-            texts = zip(labels, data.texts[items], strict=True)
-            labels = [f"{name} · {text}" if text else name for name, text in texts]
+        texts = excerpts(data, items)
         if _pictures(data) is None:
             glyph = _glyphs(study.X, items)
-            return cls(labels, lambda position: glyph(study.X[items[position]]))
-        return cls(labels, lambda position: _cover(_members(data, items[position])))
+            return cls(labels, lambda position: glyph(study.X[items[position]]), texts)
+        return cls(labels, lambda position: _cover(_members(data, items[position])), texts)
+
+    def caption(self, position: int) -> str:
+        """What an item is called in a sentence: the first words of its text, or else its label."""
+        return _start(self.texts[position] if self.texts else "", 80) or self.labels[position]
 
     def uri(self, position: int) -> str:
         """One square picture, as a data URI."""
@@ -103,6 +108,17 @@ def _uri(picture: Image.Image, format: str = "JPEG") -> str:
     file = io.BytesIO()
     picture.save(file, format, quality=85, optimize=True)
     return f"data:image/{format.lower()};base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def excerpts(data: Dataset, items: Iterable[int]) -> list[str] | None:
+    """The start of each item's text, on one line; or None for data that have no texts."""
+    texts = data.items if data.kind == "texts" else data.texts
+    return None if texts is None else [_start(str(texts[item]), _MOST_LETTERS) for item in items]
+
+
+def _start(text: str, length: int) -> str:
+    line = " ".join(text.lstrip()[: 2 * length].split())
+    return line if len(line) <= length else line[: length - 1] + "…"
 
 
 def covers(data: Dataset, items: Iterable[int]) -> list[Image.Image]:

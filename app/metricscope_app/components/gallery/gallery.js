@@ -16,9 +16,10 @@ function showItem(cell, query, [item, distance = "", right], now, pictures, lear
   if (cell.shown !== `${item} ${verdict}` || cell.thumbnail !== thumbnail) {
     Object.assign(cell, {shown: `${item} ${verdict}`, thumbnail, className: `cell ${verdict}`})
     picture.dataset.item = item
-    picture.style.backgroundImage = thumbnail ? `url(${thumbnail.uri})` : ""
-    write(label, thumbnail?.label ?? "")
-    picture.title = picture.ariaLabel = `${label.textContent} (${verdict})`
+    const {uri, text, label: name = ""} = thumbnail ?? {}
+    picture.style.backgroundImage = uri ? `url(${uri})` : ""
+    label.replaceChildren(...(text ? [h("bdi.text", {}, text), " ", h("bdi.kind", {}, name)] : [name]))
+    picture.title = picture.ariaLabel = `${text ? `${text} · ` : ""}${name} (${verdict})`
   }
   write(number, distance)
   number.disabled = !(learned && now.pair)

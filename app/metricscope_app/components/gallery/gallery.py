@@ -50,7 +50,7 @@ class Gallery(Card):
     help = (
         "Each row is a validation item and the items nearest to it, with their labels and "
         "distances. The filters go by the nearest one, so fixed less broken is the gain in rank-1. "
-        "Click a picture to look it up, which changes no count, or a learned distance to see its "
+        "Click an item to look it up, which changes no count, or a learned distance to see its "
         "parts."
     )
 
@@ -88,7 +88,7 @@ class Gallery(Card):
                 "pins": [(pin.letter, PIN_COLOURS[pin.letter]) for pin in overlays],
                 "before": frame.scores.plain_title,
                 "note": _single_shot_note(frame),
-                "worded": self.store.shown.study.dataset.texts is not None,
+                "worded": self.store.shown.thumbnails.texts is not None,
                 "unjudged": _is_document(frame),
                 "rows": lines,
                 "pictures": self._feed.parcel(self.store.shown.thumbnails, items),

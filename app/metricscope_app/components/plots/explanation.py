@@ -116,7 +116,7 @@ class WhyThisNeighbour(_Explaining):
         assert explanation is not None and explanation.breakdown is not None
         parts = explanation.breakdown
         layout, figures = FeatureLayout.of(store.shown.study), []
-        labels = [store.shown.thumbnails.labels[i] for i in frame.pair]
+        labels = [store.shown.thumbnails.caption(i) for i in frame.pair]
         if parts.by_feature is not None and layout.shape:
             figures += [
                 {"title": label, "picture": layout.item(item)}

@@ -47,14 +47,15 @@ function mount(root, send) {
     const gaps = places.map(({x, y}) => Math.hypot(x - offsetX, y - offsetY))
     return gaps.indexOf(Math.min(...gaps))
   }
+  const tip = (i) => (style.texts ? `${style.texts[i]} · ` : "") + style.labels[i]
   const canvas = h("canvas", {
     role: "img", ariaLabel: "Map of the validation items",
     onclick: (event) => places.length && send(["look", style.items[nearest(event)]]),
-    onpointermove: (event) => places.length && (canvas.title = style.labels[nearest(event)]),
+    onpointermove: (event) => places.length && (canvas.title = tip(nearest(event))),
   })
   const names = h("div"), sheet = h("div.sheet", {}, canvas, names), home = h("div.sheet", {}, sheet)
   const close = h("button", {onclick: () => dialog.close()}, "Close")
-  const hint = h("small.grow", {}, "Click an item to make it the query. Where pictures crowd, some are dots.")
+  const hint = h("small.grow", {}, "Click an item to make it the query. Where items crowd, some are dots.")
   const dialog = h("dialog", {ariaLabel: "Map", onclose: () => (home.append(sheet), send(["large", false]))},
     h("div.row", {}, h("h2", {}, "Map"), hint, close))
   const enlarge = () => (dialog.append(sheet), dialog.showModal(), send(["large", true]))
@@ -73,6 +74,26 @@ function mount(root, send) {
       pen.fillStyle = colour(style.classes[i])
       pen.fillRect(box.x - side / 2, box.y - side / 2, side, side)
       pen.drawImage(picture.image, box.x - side / 2 + 2, box.y - side / 2 + 2, side - 4, side - 4)
+    })
+    canvas.dataset.pictures = drawn.length
+  }
+
+  /** As many texts as fit, each cut to one short line with its class's colour at its point. */
+  const drawTexts = (pen, room) => {
+    const drawn = []
+    Object.assign(pen, {font: `12px ${getComputedStyle(root).fontFamily}`, textBaseline: "middle"})
+    places.forEach(({x, y}, i) => {
+      const letters = [...style.texts[i]], line = letters.length > 34 ? `${letters.slice(0, 33).join("")}…` : style.texts[i]
+      const width = pen.measureText(line).width + 11, left = x + width > room ? x - width : x
+      const box = {x: left + width / 2, y, width: width + 14, height: 28}
+      if (drawn.some((other) => overlap(box, other))) return
+      drawn.push(box)
+      pen.fillStyle = "#e4e9eef2"
+      pen.fillRect(left, y - 9, width, 18)
+      pen.fillStyle = colour(style.classes[i])
+      pen.fillRect(x - 2, y - 9, 4, 18)
+      pen.fillStyle = "#1c2733"
+      pen.fillText(line, left + 6, y + 1)
     })
     canvas.dataset.pictures = drawn.length
   }
@@ -110,7 +131,8 @@ function mount(root, send) {
       pen.fill()
     })
     canvas.dataset.pictures = 0
-    if (side && now.pictures) drawPictures(pen, side)
+    if (side && style.texts) drawTexts(pen, width)
+    else if (side && now.pictures) drawPictures(pen, side)
     if (style.items.includes(now.focus)) {
       Object.assign(pen, {strokeStyle: getComputedStyle(root).color, lineWidth: 2})
       marker(pen, places[style.items.indexOf(now.focus)], 24, 0.7 * side || 8)

@@ -13,7 +13,7 @@ from metricscope_app.graphics.palette import COLOURS
 
 
 class MapView(Card):
-    """Each class has a colour and a shape. Opened large, the map shows the items' pictures."""
+    """Each class has a colour and a shape. Opened large, the map shows pictures or texts."""
 
     title, always = "Map", True
     help = (
@@ -30,18 +30,21 @@ class MapView(Card):
     def draw(self, frame: Frame) -> None:
         chart, shown = frame.map, self.store.shown
         items = chart.items.tolist()
+        with_pictures = self._large and shown.thumbnails.texts is None
         if self._styled is not shown.run:
             self._styled = shown.run
             _, classes = np.unique(shown.run.task.labels[chart.items], return_inverse=True)
             labels = [shown.thumbnails.labels[item] for item in items]
             style = {"items": items, "classes": classes.tolist(), "labels": labels}
+            if shown.thumbnails.texts is not None:
+                style["texts"] = [shown.thumbnails.caption(item) for item in items]
             self._map.assets = json.dumps(style | {"colours": COLOURS})
         self._map.show(
             {
                 "points": _thousandths(chart.points),
                 "centres": _thousandths(chart.centres),
                 "focus": frame.focus,
-                "pictures": self._feed.parcel(shown.thumbnails, items) if self._large else None,
+                "pictures": self._feed.parcel(shown.thumbnails, items) if with_pictures else None,
             }
         )
 

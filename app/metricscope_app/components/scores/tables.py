@@ -93,7 +93,7 @@ class PairContributions(Table):
         values = frame.contributions.values
         fractions = values / (values.sum() or 1)
         self.describe(
-            " and ".join(self.store.shown.thumbnails.labels[i] for i in frame.contributions.pair)
+            " and ".join(self.store.shown.thumbnails.caption(i) for i in frame.contributions.pair)
         )
         rows = [[f"Manifold {k + 1}", percent_text(part)] for k, part in enumerate(fractions)]
         self.fill(["", "Contribution"], rows, fractions.clip(0, 1)[:, None])
