@@ -153,6 +153,8 @@ def _fingerprint(items: Any, number: int) -> bytes:
         file = items.files[number]
         return blake2b(file.read(), salt=str(file.page).encode()).digest()
     item = items[number]
+    if isinstance(item, str):
+        return item.encode(errors="replace")
     if isinstance(item, np.ndarray):
         return blake2b(item.tobytes()).digest()
     return b"".join(sorted(_fingerprint(item, member) for member in range(len(item))))

@@ -1,4 +1,4 @@
-"""Files that each hold one item: a matrix, a signal or a vector."""
+"""Files that each hold one item: a matrix, a signal, a vector or a text."""
 
 from collections import Counter
 from dataclasses import replace
@@ -11,7 +11,9 @@ from metricscope.data.dataset import Dataset
 from metricscope.data.readers.arrays import dataset_from_array, is_symmetric, numeric
 from metricscope.data.readers.files import File, shared_folders
 from metricscope.data.readers.formats.catalogue import ARRAYS, read_file, read_table, read_variables
+from metricscope.data.readers.formats.documents import read_documents
 from metricscope.data.readers.labels import split_marks
+from metricscope.data.readers.matching import some_items
 from metricscope.data.readers.names import PARTS, suits, words
 from metricscope.data.readers.options import NONE, AmbiguousInput, listed
 from metricscope.data.readers.reading import Reading
@@ -32,10 +34,29 @@ def read_item_files(files: list[File], reading: Reading) -> Dataset | None:
     beside = [file.name for file in placed if len(file.folders) < depth]
     placed = [file for file in placed if len(file.folders) >= depth]
     known = from_folders(placed, reading)
-    if (kind := _kind(placed, known.get("y"), reading)) is None:
+    if (texts := read_documents(placed, reading)) is not None:
+        data = Dataset("", texts, "texts")
+    elif (kind := _kind(placed, known.get("y"), reading)) is not None:
+        data = _arrays(placed, kind, reading)
+    else:
         return None
     for name in beside:
         reading.leave_out(name, "in no class folder")
+    reading.notes.append("Each file is one item." + " Its folder gives the label." * ("y" in known))
+    outer = len(shared_folders(placed))
+    ids = np.array([file.name.split("/", outer)[-1] for file in placed])
+    data = replace(data, ids=ids, **known)
+    if texts is None:
+        return data
+    if not any(texts):
+        raise InputError(f"{listed(ids)}: there is no text. Write some in each file.")
+    for name in ids[texts == ""].tolist():
+        reading.leave_out(name, "no text")
+    return some_items(data, np.flatnonzero(texts != ""))
+
+
+def _arrays(placed: list[File], kind: str, reading: Reading) -> Dataset:
+    """The numbers of each file as one item of this kind."""
     arrays: list[np.ndarray] = []
     held, first_columns = 0, None
     for file in placed:
@@ -62,9 +83,7 @@ def read_item_files(files: list[File], reading: Reading) -> Dataset | None:
     data = dataset_from_array(arrays, "the files", reading.with_options(kind=kind))
     if data.kind != "vectors":
         reading.choices["kind"] = tuple(dict.fromkeys([*reading.choices["kind"], "vectors"]))
-    reading.notes.append("Each file is one item." + " Its folder gives the label." * ("y" in known))
-    outer = len(shared_folders(placed))
-    return replace(data, ids=np.array([f.name.split("/", outer)[-1] for f in placed]), **known)
+    return data
 
 
 def in_their_folders(files: list[File]) -> list[File]:
@@ -93,7 +112,7 @@ def _kind(files: list[File], folders: np.ndarray | None, reading: Reading) -> st
     asked, scratch = reading.options.kind, Reading(reading.options)
     # A labels file with a row for each file says as much as class folders do.
     is_listed = reading.n_items == len(files) > 1
-    if asked in (None, "vectors") and len(files) == 1:
+    if asked == "texts" or (asked in (None, "vectors") and len(files) == 1):
         return None
     try:
         array = _contents(files[0], scratch)[0]

@@ -22,6 +22,8 @@ class KeywordsWithoutY(TypedDict, total=False):
 
     label: str | None
     target: str | None
+    label_separator: str | None
+    text: str | None
     id: str | None
     group: str | None
     camera: str | None
@@ -37,6 +39,7 @@ class KeywordsWithoutY(TypedDict, total=False):
     header_row: int | None
     unnamed: str | None
     separator: str | None
+    text_per: str | None
     decimal: str | None
     encoding: str | None
     incomplete: str | None

@@ -30,6 +30,9 @@ _NAMES = {
     "offsets": "offset",
     "class names": "classname labelname targetname class category",
     "items": "x feature fea feat embedding emb vector data cov covariance covmat",
+    "text": "text sentence question query utterance message review comment description title "
+    "body content abstract passage document paragraph caption headline tweet prompt phrase summary "
+    "satz frage texte texto frase 文本 句子 テキスト текст",
     "pictures": "image img picture photo face thumbnail",
     "signals": "signal window epoch frame trial eeg emg sequence",
     "skeletons": "joint skeleton pose",

@@ -13,6 +13,7 @@ from metricscope.errors import InputError
 #: The value of `label`, `id`, `group`, `camera` or `split` that says there is no such column.
 NONE: Final = "none"
 SEPARATORS: Final = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
+LABEL_SEPARATORS: Final = {";": ";", "|": "|", ",": ",", "space": " "}
 #: The options that name a column or variable, and the Dataset field that each fills.
 ROLES: Final = {
     "label": "y",
@@ -86,6 +87,11 @@ class ReadOptions:
     target: str | None = _option(
         "Whether labels are classes, or numbers to predict.", choices=TARGETS
     )
+    label_separator: str | None = _option(
+        "What separates an item's labels, where a cell lists several.",
+        choices=(*LABEL_SEPARATORS, NONE),
+    )
+    text: str | None = _option("The column whose texts are compared, or 'none' for the others.")
     id: str | None = _option("Column or variable that names each item, or 'none'.")
     group: str | None = _option("Column or variable of groups that a split keeps whole, or 'none'.")
     camera: str | None = _option("Column or variable of cameras, or 'none'.")
@@ -108,7 +114,13 @@ class ReadOptions:
     unnamed: str | None = _option(
         "The column without a name, if the header is one name short.", choices=("first", "last")
     )
-    separator: str | None = _option("What separates a text file's cells.", choices=(*SEPARATORS,))
+    separator: str | None = _option(
+        "What separates a text file's cells, or 'none' if each line is one cell.",
+        choices=(*SEPARATORS, NONE),
+    )
+    text_per: str | None = _option(
+        "Whether each .txt file is one text, or each of its lines.", choices=("file", "line")
+    )
     decimal: str | None = _option("The decimal mark.", choices=(".", ","))
     encoding: str | None = _option("A text file's encoding, such as utf-8 or cp1252.")
     incomplete: str | None = _option(

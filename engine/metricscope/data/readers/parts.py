@@ -25,7 +25,11 @@ def join_parts(parts: dict[str, Dataset], reading: Reading) -> Dataset:
     aligned = [_aligned(part, name, first, first_name) for name, part in parts.items()]
     sizes = [len(part) for part in aligned]
     known: dict[str, Any] = {}
-    for role, field in ROLES.items():
+    roles = dict(ROLES)
+    if any(part.label_sets is not None for part in aligned):
+        parts = {name: _with_label_sets(part) for name, part in parts.items()}
+        roles["label"] = "label_sets"
+    for role, field in roles.items():
         values = {name: getattr(part, field) for name, part in parts.items()}
         lacking = [name for name, value in values.items() if value is None]
         if not lacking:
@@ -74,6 +78,14 @@ def join_parts(parts: dict[str, Dataset], reading: Reading) -> Dataset:
         images = _end_to_end([part.images for part in aligned])
     known |= {"feature_names": first.feature_names, "categories": first.categories}
     return Dataset("", items, first.kind, images=images, **known)
+
+
+def _with_label_sets(part: Dataset) -> Dataset:
+    """A part whose items have one label each, in the form of parts whose items have several."""
+    if part.y is None:
+        return part
+    sets = np.fromiter(((str(label),) for label in part.y.tolist()), object, len(part))
+    return replace(part, y=None, label_sets=sets)
 
 
 def _with_the_same_categories(parts: dict[str, Dataset]) -> dict[str, Dataset]:

@@ -62,9 +62,11 @@ def gather(paths: Sequence[str | os.PathLike[str]], reading: Reading) -> Sources
         inside, stem = files_in(path, reading), path.absolute().stem
         # Several folders or zips are told apart by name, which cats.zip may hold as cats/ already.
         folder = f"{stem}/" if len(paths) > 1 and shared_folders(inside)[:1] != (stem,) else ""
+        paperwork = {f for f in inside if f.suffix == ".txt" and _PAPERWORK & {*words(f.stem)}}
+        if len(paperwork) > max(len(inside) / 2, 3):  # The notes are the items.
+            paperwork = set()
         for file in inside:
-            is_paperwork = file.suffix == ".txt" and _PAPERWORK.intersection(words(file.stem))
-            if file.suffix in (*DATA, *SUFFIXES) and not is_paperwork:
+            if file.suffix in (*DATA, *SUFFIXES) and file not in paperwork:
                 files.append(replace(file, name=folder + file.name))
             else:
                 reading.leave_out(file.name, "neither a picture nor a data file")

@@ -17,10 +17,11 @@ from metricscope.data.readers.formats.libsvm import is_libsvm, read_libsvm
 from metricscope.data.readers.formats.repairs import with_lone_quotes_as_text, with_single_tabs
 from metricscope.data.readers.formats.text import ENCODINGS, decode
 from metricscope.data.readers.names import suits, tidy
-from metricscope.data.readers.options import SEPARATORS
+from metricscope.data.readers.options import NONE, SEPARATORS
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.layout import HEAD_ROWS, Row, find_layout
 from metricscope.data.readers.tables.numbers import decimal_mark, is_number
+from metricscope.data.readers.tables.prose import is_prose
 from metricscope.data.readers.tables.table import (
     Table,
     is_transposed,
@@ -33,6 +34,8 @@ from metricscope.errors import InputError
 _CODE = re.compile(r"0\d+|\d{16,}")
 #: Labels such as 1.1, which would merge with 1.10 as numbers.
 _SECTION = re.compile(r"\d+\.\d*[1-9]0*")
+#: A cell in quotes, which may run over several lines, or else a line as it stands.
+_LONE_CELL = re.compile(r'(?:"((?:[^"]|"")*+)"[ ,]*|([^\n]*))(?:\n|$)')
 #: In characters. A vector of several thousand numbers passes the csv module's own limit.
 _LONGEST_CELL = 2**21
 
@@ -43,7 +46,11 @@ def read_delimited(file: File, reading: Reading) -> Table:
         data = _as_utf8(file, reading)
         if is_libsvm(data):
             return read_libsvm(data, file.name, reading)
-        separator = SEPARATORS[reading.choose("separator", [*SEPARATORS], _separator(data))]
+        likely = _separator(data)
+        likely = NONE if _is_undivided(data, SEPARATORS[likely]) else likely
+        if (chosen := reading.choose("separator", [*SEPARATORS, NONE], likely)) == NONE:
+            return table_from_cells(file.name, _lines(data, file), reading)
+        separator = SEPARATORS[chosen]
         _check_size(data, separator, file.name)
         if separator != " ":
             data = with_lone_quotes_as_text(data, separator.encode())
@@ -118,6 +125,33 @@ def _separator(data: bytes) -> str:
         if wide and 2 * len(wide) >= len(rows):
             agreeing[name] = max(agreeing.get(name, 0), *Counter(map(len, wide)).values())
     return max(agreeing, key=agreeing.__getitem__, default=",")
+
+
+def _is_undivided(data: bytes, separator: str) -> bool:
+    """Whether the lines are sentences, in which the separator is only punctuation.
+
+    In a table it stands in every row, or at least in most rows without a space after it.
+    """
+    top = data[:20_000].decode(errors="ignore")
+    matches = islice(_LONE_CELL.finditer(top), HEAD_ROWS)
+    cells = [(match[1] or match[2], match[1] is not None) for match in matches if match[0].strip()]
+    if not is_prose([cell or "" for cell, _ in cells]):
+        return False
+    bare = [cell for cell, is_quoted in cells if cell and not is_quoted]
+    mark = re.escape(separator)
+    tight = sum(bool(re.search(rf'{mark}(?! )|"{mark}.*\w$|\t', line)) for line in bare)
+    divided = sum(separator in line for line in bare)
+    return 2 * tight < len(cells) and (divided < len(cells) or len(cells) == 1)
+
+
+def _lines(data: bytes, file: File) -> pd.DataFrame:
+    """A table of one column. A .txt file has no quoting, so its quotation marks are text."""
+    limits.ITEMS.check(data.count(b"\n"), repr(file.name))
+    text = data.decode()
+    if file.suffix == ".txt":
+        return pd.DataFrame(text.split("\n"), dtype=object)
+    cells = [quoted.replace('""', '"') or bare for quoted, bare in _LONE_CELL.findall(text)]
+    return pd.DataFrame(cells, dtype=object)
 
 
 def _is_spaced_data(row: Row) -> bool:

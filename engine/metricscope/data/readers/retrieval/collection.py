@@ -23,7 +23,10 @@ def read_collection(
     if not judgements:
         what = "queries" if queries else "documents"
         side = read_side([*documents, *queries], what, reading)
-        return Dataset(what, side.X, "vectors", ids=_names(side), texts=side.texts)
+        if side.X is None:
+            return Dataset(what, side.texts, "texts", ids=_names(side))
+        texts = None if side.texts is None else side.shown
+        return Dataset(what, side.X, "vectors", ids=_names(side), texts=texts)
     sides = read_side(documents, "documents", reading), read_side(queries, "queries", reading)
     return _collection(*sides, read_judgements(judgements, reading), reading)
 
@@ -64,13 +67,13 @@ def _given_ids(ids: Any) -> np.ndarray | None:
 
 
 def _names(side: Side, first: int = 0) -> np.ndarray:
-    assert side.X is not None
-    return np.arange(len(side.X)) + first if side.ids is None else side.ids.astype(str)
+    return np.arange(len(side.items)) + first if side.ids is None else side.ids.astype(str)
 
 
 def _collection(documents: Side, queries: Side, judged: pd.DataFrame, reading: Reading) -> Dataset:
-    D, Q = _checked(documents), _checked(queries)
-    if D.shape[1] != Q.shape[1]:
+    are_texts = documents.X is None and queries.X is None
+    D, Q = (side.items if are_texts else _checked(side) for side in (documents, queries))
+    if D.shape[1:] != Q.shape[1:]:
         raise InputError(
             f"The documents have {D.shape[1]:,} dimensions and the queries {Q.shape[1]:,}. "
             "Embed both with one model."
@@ -92,12 +95,12 @@ def _collection(documents: Side, queries: Side, judged: pd.DataFrame, reading: R
     is_test = np.isin(np.arange(len(is_query)), pairs[judged["is_test"].to_numpy()[rows], 0])
     is_split = 0 < is_test.sum() < len(used) and reading.options.split != NONE
     texts = None
-    if documents.texts is not None or queries.texts is not None:
-        texts = np.concatenate([_texts(documents), _texts(queries)[used]])
+    if not are_texts and (documents.texts is not None or queries.texts is not None):
+        texts = np.concatenate([documents.shown, queries.shown[used]])
     return Dataset(
         "collection",
         np.concatenate([D, Q[used]]),
-        "vectors",
+        "texts" if are_texts else "vectors",
         ids=np.concatenate([document_ids, query_ids[used]]),
         texts=texts,
         is_query=is_query,
@@ -110,7 +113,12 @@ def _collection(documents: Side, queries: Side, judged: pd.DataFrame, reading: R
 
 def _checked(side: Side) -> np.ndarray:
     X = side.X
-    if X is None or X.ndim != 2 or X.dtype.kind not in "biuf" or not X.size:
+    if X is None:
+        raise InputError(
+            f"There are no embeddings in {side.name}, though the other side has them. Add an .npy "
+            "file with a row for each, or give only the texts of both sides."
+        )
+    if X.ndim != 2 or X.dtype.kind not in "biuf" or not X.size:
         raise InputError(
             f"The embeddings in {side.name} are no matrix. Give a row of numbers each."
         )
@@ -125,10 +133,6 @@ def _checked(side: Side) -> np.ndarray:
             "value. Embed it again, or remove it."
         )
     return X
-
-
-def _texts(side: Side) -> np.ndarray:
-    return np.full(len(_names(side)), "", object) if side.texts is None else side.texts
 
 
 def _first_number(sides: dict[str, Side], judged: pd.DataFrame, reading: Reading) -> int:

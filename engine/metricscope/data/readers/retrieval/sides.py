@@ -21,7 +21,7 @@ from metricscope.errors import InputError
 
 _IDS = ("id", "ids", *(name for name in (*QUERY, *DOCUMENT) if name.endswith(("id", "no"))))
 _TEXTS = ("title", "text", "contents", "query", "question", "passage", "body")
-#: So much of a text is kept, to show in a gallery.
+#: So much of a text is kept beside its embedding, to show in a gallery.
 _SHOWN_LENGTH = 300
 
 
@@ -34,6 +34,19 @@ class Side:
     ids: np.ndarray | None = None
     texts: np.ndarray | None = None
 
+    @property
+    def items(self) -> np.ndarray:
+        """The embeddings, or else the texts."""
+        items = self.texts if self.X is None else self.X
+        assert items is not None
+        return items
+
+    @property
+    def shown(self) -> np.ndarray:
+        """The start of each text, or "", for galleries."""
+        texts = [""] * len(self.items) if self.texts is None else self.texts
+        return np.array([text[:_SHOWN_LENGTH] for text in texts], dtype=object)
+
 
 def as_ids(values: Sequence[object] | np.ndarray) -> np.ndarray:
     """Ids as text, which is how they are compared."""
@@ -41,21 +54,23 @@ def as_ids(values: Sequence[object] | np.ndarray) -> np.ndarray:
 
 
 def read_side(files: Sequence[File], what: str, reading: Reading) -> Side:
-    """The files of the "queries" or the "documents" as one Side, with embeddings.
+    """The files of the "queries" or the "documents" as one Side, with embeddings or else texts.
 
     Embeddings without ids are in the order of a list of ids, or else of the file of texts.
     """
     pieces = [_piece(file, reading) for file in files]
     embedded = [piece for piece in pieces if piece.X is not None]
+    written = [piece for piece in pieces if piece.X is None and piece.texts is not None]
+    if written and not embedded:
+        return _joined(written)
     if not embedded:
         beside = f" in {listed([file.name for file in files], 'or')}" if files else ""
         example = "queries" if what == "queries" else "corpus"
         raise InputError(
-            f"There are no embeddings of the {what}{beside}. Add {example}.npy with a row for "
+            f"There are no embeddings or texts of the {what}{beside}. Add {example}.npy with a row for "
             "each, or a column of vectors."
         )
     side = _joined(embedded)
-    written = [piece for piece in pieces if piece.X is None and piece.texts is not None]
     lists = [piece for piece in pieces if piece.X is None and piece.texts is None]
     assert side.X is not None
     if side.ids is None and (lists or written):
@@ -119,8 +134,8 @@ def _ids_and_texts(file: File, reading: Reading) -> Side | None:
     if " " not in text.strip() or called([first], _IDS) or is_printed_vector(text):
         return None
     ids, _, texts = zip(*(line.partition("\t") for line in lines if line.strip()), strict=True)
-    shown = np.array([text.strip()[:_SHOWN_LENGTH] for text in texts], dtype=object)
-    return Side(repr(file.name), None, as_ids(ids), shown)
+    whole = np.array([text.strip() for text in texts], dtype=object)
+    return Side(repr(file.name), None, as_ids(ids), whole)
 
 
 def _from_table(table: Table) -> Side:
@@ -146,5 +161,5 @@ def _from_table(table: Table) -> Side:
     texts = None
     if prose:
         cells = pd.DataFrame({column: table.text(column) for column in prose}).to_numpy()
-        texts = np.array([": ".join(filter(None, row))[:_SHOWN_LENGTH] for row in cells], object)
+        texts = np.array([": ".join(filter(None, row)) for row in cells], object)
     return Side(name, X, table.text(key[0]) if key else None, texts)

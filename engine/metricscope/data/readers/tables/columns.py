@@ -10,6 +10,7 @@ import numpy as np
 
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset
+from metricscope.data.judgements import label_sets_of
 from metricscope.data.readers.labels import is_whole, merge_similar, one_each, split_marks
 from metricscope.data.readers.names import tidy, words
 from metricscope.data.readers.options import NONE, ROLES, listed
@@ -20,19 +21,21 @@ from metricscope.data.readers.tables.features import (
     numbers_of,
     values_of,
 )
+from metricscope.data.readers.tables.label_sets import label_sets_in
 from metricscope.data.readers.tables.numbers import is_missing
 from metricscope.data.readers.tables.roles import assign_roles
 from metricscope.data.readers.tables.table import FREE_PADDING, Table
+from metricscope.data.readers.tables.texts import text_column
 from metricscope.data.table_features import feature_names
 from metricscope.errors import InputError
 
 #: The reasons for which a table loses rows among its items.
-NO_LABEL, BAD_CELLS = "no label", "cells that are empty or not numbers"
+NO_LABEL, NO_TEXT, BAD_CELLS = "no label", "no text", "cells that are empty or not numbers"
 _MISSING_LABEL = re.compile(r"(?i)#?n/?a|nan|null|\?")
 
 
 def dataset_from_table(table: Table, reading: Reading) -> Dataset:
-    """Vectors from a table's columns of numbers, and what its other columns tell of them."""
+    """Vectors from a table's columns of numbers, or else its texts, with what else it tells."""
     limits.ITEMS.check(len(table.frame), repr(table.name))
     reading.rows[:] = table.top()
     reading.choices["ignore"] = reading.choices["features"] = tuple(table.columns)
@@ -51,14 +54,17 @@ def dataset_from_table(table: Table, reading: Reading) -> Dataset:
             columns.append(name)
     if wanted is not None and not table.has_header and not set(wanted) <= set(table.columns):
         return _by_position(table, list(wanted), reading)
-    asked = _asked_categories(table, reading)
+    text = text_column(table, columns, reading)
+    asked = _asked_categories(table, reading) if text is None else [text]
     roles = assign_roles(table, [name for name in columns if name not in (asked or ())], reading)
     places = table.frame.index - table.frame.index[0] if table.counts_rows else None
     rows = np.arange(len(table.frame)) if places is None else places.to_numpy()
     if "label" in roles:
         table, rows = _only(table, rows, _labelled_rows(table, roles["label"], reading))
+    free = [name for name in columns if name not in roles.values()]
+    if text is not None:
+        return _texts(table, rows, text, free, roles, reading)
     if wanted is None:
-        free = [name for name in columns if name not in roles.values()]
         features, coded = choose_features(table, free, asked, reading)
     else:
         features = _find(table, wanted)
@@ -83,6 +89,34 @@ def dataset_from_table(table: Table, reading: Reading) -> Dataset:
         reading.notes.append(f"Categories, with a feature for each value: {listed(coded)}.")
     reading.features[:], reading.categories[:] = features, coded
     return Dataset("", X, "vectors", categories=categories, **known)
+
+
+def _texts(
+    table: Table,
+    rows: np.ndarray,
+    text: str,
+    free: list[str],
+    roles: dict[str, str],
+    reading: Reading,
+) -> Dataset:
+    """The texts of the column `text` as items. The other `free` columns are left out."""
+    if text not in free:
+        raise InputError(f"{text!r} cannot be the text and have another use. Choose one.")
+    for name in free:
+        if name != text:
+            reading.leave_out(name, "the text alone is compared")
+    blank = table.text(text) == ""
+    if blank.all():
+        raise InputError(f"No row of {table.name!r} has both a text and a label. Fill them in.")
+    for number in table.frame.index[blank]:
+        reading.leave_out(f"row {number}", NO_TEXT)
+    table, rows = _only(table, rows, ~blank)
+    keep = _usable(table, [text], [text], roles, reading)[0]
+    table, rows = _only(table, rows, keep)
+    if len(table.columns) > 1:
+        reading.notes.append(f"Column {text!r} gives the texts.")
+    known, texts = known_columns(table, roles, reading), table.text(text)
+    return Dataset("", texts, "texts", row_numbers=rows if rows[-1] >= len(rows) else None, **known)
 
 
 def _is_wanted(vector: str, wanted: Sequence[str] | None) -> bool:
@@ -114,6 +148,10 @@ def known_columns(table: Table, roles: dict[str, str], reading: Reading) -> dict
         gaps = np.flatnonzero(_gaps(table, name))
         if gaps.size and role != "id":
             raise InputError(f"There is no value in {table.place(int(gaps[0]), name)}. Fill it in.")
+        if role == "label" and (sets := label_sets_in(table, name, reading)) is not None:
+            known["y"], known["label_sets"] = label_sets_of(sets)
+            reading.notes.append(f"Column {name!r} gives the labels, as a list for each item.")
+            continue
         values = _ids(table, name, gaps, reading) if role == "id" else column_values(table, name)
         if role == "label":
             values = merge_similar(values, reading)

@@ -34,7 +34,7 @@ def choose_features(
     elif table.vectors:  # Beside an embedding, words such as a source describe it, and are no part.
         categories = []
     else:
-        categories = [name for name in text if name not in reasons and _is_category(table, name)]
+        categories = [name for name in text if name not in reasons and is_category(table, name)]
     reasons |= dict.fromkeys(text, "text, not numbers")
     measured = [name for name in columns if name not in reasons and name not in categories]
     reasons |= dict.fromkeys(_codes(table, measured, reading), "codes, not measurements")
@@ -46,12 +46,13 @@ def choose_features(
         raise InputError(
             f"{table.name!r} has no column of numbers to use as a feature. Its columns are "
             f"{listed(table.columns)}. Check the separator, the decimal mark and the header row. "
-            "If it holds the labels of other files, name it 'labels', or give it as labels_file."
+            "If it holds the labels of other files, name it 'labels', or give it as labels_file. "
+            "To compare the words of a column, set text to it."
         )
     return features, categories
 
 
-def _is_category(table: Table, name: str) -> bool:
+def is_category(table: Table, name: str) -> bool:
     """Whether text fills most of a column with a few values that repeat."""
     count = table.frame[name].nunique()
     if count > 2 * MOST_VALUES or holds_dates(table, name):

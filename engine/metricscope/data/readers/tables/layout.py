@@ -9,6 +9,7 @@ from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import ROLES, AmbiguousInput
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.numbers import is_number, is_word, parse
+from metricscope.data.readers.tables.prose import is_prose, names_text
 from metricscope.data.readers.tables.vectors import is_printed_vector
 from metricscope.errors import InputError
 
@@ -140,7 +141,8 @@ def _find_header(rows: dict[int, Row], numeric: list[int]) -> int | None:
     wide = {i: row for i, row in rows.items() if 2 * _count(row) > usual} or rows
     if not numeric:
         first = next(iter(wide))
-        return first if _has_role(wide[first], list(wide.values())) else None
+        top, *below = wide.values()
+        return first if _has_role(top, [top, *below]) or _heads_text(top, below) else None
     numbers = {i: sum(is_number(row[j]) for j in numeric) for i, row in wide.items()}
     solid = next(
         (i for i in wide if 2 * numbers[i] > len(numeric) and _count(wide[i]) >= usual - 1),
@@ -172,6 +174,15 @@ def _has_role(row: Row, rows: list[Row]) -> bool:
         suits(cell, *_ROLES) and sum(other[j] == cell for other in rows) == 1
         for j, cell in enumerate(row)
     )
+
+
+def _heads_text(row: Row, below: list[Row]) -> bool:
+    """Whether `row` has a name such as 'review', or a lone word above longer texts."""
+    for cell, *column in zip(row, *below, strict=True):
+        is_lone = cell.isidentifier() and all(" " in other for other in column if other)
+        if names_text(cell) or (is_lone and is_prose(column)):
+            return bool(below)
+    return False
 
 
 def _is_numbered_header(position: int, row: Row, others: list[Row], numeric: list[int]) -> bool:

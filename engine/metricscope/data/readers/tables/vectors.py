@@ -41,7 +41,7 @@ def spread_vectors(frame: pd.DataFrame, source: str) -> tuple[pd.DataFrame, dict
             and is_object_dtype(dtype)
             and any(map(_is_container, {*map(type, column)}))
         ):
-            piece = column.map(lambda cell: str(cell) if _is_container(type(cell)) else cell)
+            piece = column.map(lambda cell: _printed(cell) if _is_container(type(cell)) else cell)
         if piece is not None:
             pieces += [frame.iloc[:, start:j], piece]
             start = j + 1
@@ -66,6 +66,13 @@ def _is_container(kind: type) -> bool:
     return issubclass(kind, _CONTAINERS) or is_tensor
 
 
+def _printed(cell: Any) -> str:
+    """A container as text. Arrays, tuples and sets are printed as lists are."""
+    cell = sorted(cell, key=str) if isinstance(cell, set) else cell
+    cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    return str(list(cell) if isinstance(cell, tuple) else cell)
+
+
 def _is_named(name: str) -> bool:
     return any(suits(word, "items") for word in words(name))
 
@@ -78,7 +85,7 @@ def _is_blank(cell: Any) -> bool:
 
 def _holds_vectors(name: str, column: pd.Series) -> bool:
     """Whether a column starts with lists of numbers, or with the text of such lists."""
-    if suits(name, "label"):
+    if suits(name, "label") or words(name) == ["tags"]:
         return False
     top = [cell for cell in column.dropna().iloc[:5] if not _is_blank(cell)]
     found = [_is_vector(cell, _is_named(name)) for cell in top]
