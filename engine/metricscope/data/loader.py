@@ -24,6 +24,7 @@ from metricscope.data.readers.arrays import as_pictures, dataset_from_array
 from metricscope.data.readers.checks import checked
 from metricscope.data.readers.formats import catalogue as formats
 from metricscope.data.readers.formats import pictures
+from metricscope.data.readers.formats.documents import are_texts, as_texts
 from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.data.readers.labels import one_each, split_marks
 from metricscope.data.readers.matching import NOT_LABELLED
@@ -54,7 +55,8 @@ def load(source: Any, **options: Unpack[ReadKeywords]) -> Dataset:
     Parameters
     ----------
     source : str, path, list of paths, array-like or DataFrame
-        A sample's name, the path of a file, folder or zip, or the items themselves.
+        A sample's name, the path of a file, folder or zip, or the items themselves. Strings in a
+        list are texts if they have spaces and name no files, or with `kind="texts"`.
     **options
 
     Returns
@@ -182,7 +184,7 @@ def _load(source: Any, reading: Reading) -> Dataset:
         reading = replace(reading, n_items=None if labels is None else len(labels))
     if isinstance(source, str) and not os.path.isfile(source):  # noqa: PTH113 (it never raises)
         source = _sample_or_path(source)
-    paths = _paths(source)
+    paths = [] if are_texts(source, options.kind) else _paths(source)
     sources = gather(paths, reading)
     if paths:
         name = Path(paths[0]).absolute().stem + (f" and {len(paths) - 1} more" * (len(paths) > 1))
@@ -272,6 +274,8 @@ def _from_memory(source: Any, reading: Reading) -> Dataset:
         return replace(dataset_from_table(table_from_frame("table", source), reading), name="table")
     if reading.options.label not in (None, NONE):
         raise InputError("label names a column, and an array has no names. Pass the labels as y.")
+    if are_texts(source, reading.options.kind):
+        return Dataset("texts", as_texts(source), "texts")
     return replace(dataset_from_array(source, "X", reading), name="array")
 
 
