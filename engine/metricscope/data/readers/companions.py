@@ -329,6 +329,7 @@ def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -
             f"Rows were dropped, so the item numbers in {table.name!r} no longer hold. "
             "Name the items by id, or fill in those rows."
         )
-    first = 0 if numbers.min() == 0 else 1 if numbers.max() == len(data) else None
+    is_told = all(words(name)[-2:] == ["from", "0"] for name in ends)  # as files of marks are
+    first = 0 if is_told or numbers.min() == 0 else 1 if numbers.max() == len(data) else None
     question = f"The item numbers in {table.name!r} may count from 0 or from 1."
     return numbers - reading.choose("count_from", (0, 1), first, question)

@@ -139,7 +139,9 @@ SETS = [("a", "b c"), ("a",), ("b c",), ("a", "d"), ("d",), ("b c", "d")]
 
 
 def tagged(labels):
-    return pd.DataFrame(np.random.default_rng(0).random((6, 2))).add_prefix("f").assign(labels=labels)
+    return (
+        pd.DataFrame(np.random.default_rng(0).random((6, 2))).add_prefix("f").assign(labels=labels)
+    )
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".jsonl"])

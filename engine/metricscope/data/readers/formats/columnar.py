@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from metricscope.data import limits
 from metricscope.data.readers.files import File, check_declared, readable_as
 from metricscope.data.readers.formats.trial import trial_read
+from metricscope.data.readers.names import suits
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.table import Table, table_from_frame
 
@@ -38,7 +39,7 @@ def read_columnar(file: File, reading: Reading) -> Table:
         described = json.loads(notes.get(b"huggingface", "{}")).get("info", {}).get("features", {})
         columns = {}
         for name, column in zip(table.column_names, table.columns, strict=True):
-            if _is_plain(column.type):
+            if _is_plain(column.type) or _lists_labels(name, column.type, reading):
                 saved_index = name.replace("__index_level_0__", "Unnamed: 0")
                 columns[saved_index] = _cells(column, described.get(name))
             else:
@@ -79,6 +80,8 @@ def _count(array: pa.Array) -> int:
 
 def _repeated_text(array: pa.Array) -> int:
     """The bytes that a column of texts, each stored once, takes when every row has its own."""
+    if _is_list(array.type):
+        return _repeated_text(array.values)
     if not pa.types.is_dictionary(array.type) or array.type.value_type not in _TEXTS:
         return 0
     return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
@@ -92,6 +95,12 @@ def _is_plain(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     is_binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
     return not (is_binary or pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType))
+
+
+def _lists_labels(name: str, kind: pa.DataType, reading: Reading) -> bool:
+    """Whether a column holds several labels for each item, as a list of texts."""
+    is_label = suits(name, "label") or name == reading.options.label
+    return is_label and _is_list(kind) and _is_plain(kind.value_type)
 
 
 def _cells(column: pa.ChunkedArray, described: Any) -> Any:

@@ -59,7 +59,10 @@ def read_documents(files: list[File], reading: Reading) -> np.ndarray | None:
     else:
         is_plain = False
     question = f"Each of the {len(files)} files may be one text, or hold a text on each line."
-    if reading.choose("text_per", ("file", "line"), "file" if is_plain else None, question) != "file":
+    if (
+        reading.choose("text_per", ("file", "line"), "file" if is_plain else None, question)
+        != "file"
+    ):
         return None
     limits.UNPACKED_BYTES.check(sum(file.size for file in files), "The data set")
     return np.array([_text(file, reading) if file.size else "" for file in files], dtype=object)
@@ -67,7 +70,9 @@ def read_documents(files: list[File], reading: Reading) -> np.ndarray | None:
 
 def _text(file: File, reading: Reading) -> str:
     with readable_as(file.name, "text"):
-        return tidy(decode(file.read(), reading.options.encoding, file.name)[0].replace("\r\n", "\n"))
+        return tidy(
+            decode(file.read(), reading.options.encoding, file.name)[0].replace("\r\n", "\n")
+        )
 
 
 def _is_running_text(text: str) -> bool:

@@ -179,7 +179,7 @@ def _has_role(row: Row, rows: list[Row]) -> bool:
 def _heads_text(row: Row, below: list[Row]) -> bool:
     """Whether `row` has a name such as 'review', or a lone word above longer texts."""
     for cell, *column in zip(row, *below, strict=True):
-        is_lone = cell.isidentifier() and all(" " in other for other in column if other)
+        is_lone = cell.isidentifier() and sum(map(str.isidentifier, column)) <= len(column) / 5
         if names_text(cell) or (is_lone and is_prose(column)):
             return bool(below)
     return False
