@@ -67,8 +67,8 @@ def read_side(files: Sequence[File], what: str, reading: Reading) -> Side:
         beside = f" in {listed([file.name for file in files], 'or')}" if files else ""
         example = "queries" if what == "queries" else "corpus"
         raise InputError(
-            f"There are no embeddings or texts of the {what}{beside}. Add {example}.npy with a row for "
-            "each, or a column of vectors."
+            f"There are no embeddings of the {what}{beside}. Add {example}.npy with a row for "
+            "each, a column of vectors, or their texts."
         )
     side = _joined(embedded)
     lists = [piece for piece in pieces if piece.X is None and piece.texts is None]
