@@ -17,6 +17,7 @@ import pandas as pd
 
 import metricscope as ms
 from metricscope.data.descriptors.catalogue import DESCRIPTORS
+from metricscope.data.descriptors.own import OwnFunction
 from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.experiment.model_file import SUFFIX, VERSION, model_bytes
 from metricscope.learners import catalogue
@@ -96,10 +97,11 @@ def candidates():
         data = ms.Dataset("made up", make_items(kind, 4), kind, described)
         model = ms.Model.of(ms.Euclidean().fit(data.X), data)
         yield f"descriptor-{name}", replace(model, gallery=None), kind, True
-    # Its items are given as embeddings, so that reading it needs no extra.
+    # These are given features, so that reading them needs neither the extra nor a function.
     model = ms.Model.of(ms.Euclidean().fit(make_items("vectors", 4)))
-    described = replace(model.input_format, kind="texts", descriptor=Pretrained().pinned("texts"))
-    yield "descriptor-pretrained", replace(model, input_format=described), "vectors", True
+    for own in Pretrained().pinned("texts"), OwnFunction("lengths"):
+        described = replace(model.input_format, kind="texts", descriptor=own)
+        yield f"descriptor-{own.name}", replace(model, input_format=described), "vectors", True
     data = ms.load(make_items("pictures", 4).astype(np.uint16) * 16, kind="pictures")
     model = ms.Model.of(ms.Euclidean().fit(data.X), data)
     yield "twelve-bit-pictures", replace(model, gallery=None), "pictures", True

@@ -29,6 +29,10 @@ class Descriptor(Record):
         """This descriptor as a model file records it, with nothing left to a later default."""
         return self
 
+    def matches(self, other: "Descriptor | None", kind: str) -> bool:
+        """Whether `other` is known to give the same features, so that its results can be kept."""
+        return other is self
+
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
         """The features of `items`, stacked along the first axis."""
         raise NotImplementedError

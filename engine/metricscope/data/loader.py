@@ -13,12 +13,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.descriptor import Descriptor
-from metricscope.data.descriptors.catalogue import (
-    default_descriptor,
-    descriptors_for,
-    make_descriptor,
-)
+from metricscope.data.descriptors.choice import described
 from metricscope.data.judgements import label_sets_of
 from metricscope.data.readers.arrays import as_pictures, dataset_from_array
 from metricscope.data.readers.checks import checked
@@ -192,7 +187,7 @@ def _load(source: Any, reading: Reading) -> Dataset:
     else:
         data = labelled(partial(_from_memory, source), sources.labels, reading, sources.ids)
     if isinstance(source, Dataset) and not (given or has_queries or any(vars(sources).values())):
-        return _described(data, options.descriptor)
+        return described(data, options.descriptor)
     if NOT_LABELLED in reading.left_out:
         given.pop("ids", None)  # They were used to find the labels, and some were left out.
     data = with_people_and_cameras(replace(data, **given), reading)
@@ -211,7 +206,7 @@ def _load(source: Any, reading: Reading) -> Dataset:
         data = replace(data, ids=data.row_numbers)
     if not isinstance(source, Dataset):
         data = with_scale(data, reading)
-    return _described(replace(data, notes=(*data.notes, *reading.sentences())), options.descriptor)
+    return described(replace(data, notes=(*data.notes, *reading.sentences())), options.descriptor)
 
 
 def _sample_or_path(name: str) -> Dataset | str:
@@ -286,21 +281,3 @@ def _check_order(frame: Any, y: Any) -> None:
             "y has the table's index in another order. Pass y.loc[table.index] to match them by "
             "index, or y.to_numpy() to match them by order."
         )
-
-
-def _described(data: Dataset, descriptor: Descriptor | str | None) -> Dataset:
-    """`data` under the descriptor asked for, else its own, else the default for its kind."""
-    if descriptor is None and data.descriptor is not None:
-        return data
-    default = data.descriptor or default_descriptor(data.kind, data.items)
-    if descriptor is None or (default is not None and descriptor == default.name):
-        descriptor = default  # Its settings, such as a picture's size, suit these items.
-    elif not isinstance(descriptor, Descriptor):
-        descriptor = make_descriptor(str(descriptor))
-    if descriptor is not None and data.kind not in descriptor.takes:
-        fitting = list(descriptors_for(data.kind))
-        raise InputError(
-            f"The descriptor {descriptor.name!r} does not take {data.kind}. "
-            + (f"Use {listed(fitting, 'or')}." if fitting else "They need no descriptor.")
-        )
-    return data if descriptor is data.descriptor else data.described_by(descriptor)

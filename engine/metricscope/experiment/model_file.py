@@ -3,6 +3,7 @@
 import io
 import warnings
 import zipfile
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +12,10 @@ import numpy as np
 
 from metricscope import __version__
 from metricscope.data.dataset import Dataset
+from metricscope.data.descriptor import Descriptor
+from metricscope.data.descriptors.choice import as_descriptor
+from metricscope.data.descriptors.own import OwnFunction
+from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.data.loader import SUFFIXES
 from metricscope.errors import InputError
 from metricscope.experiment.model.archive import DAMAGE, DOCUMENT, Archive, write_archive
@@ -129,13 +134,16 @@ def model_bytes(
     return file.getvalue()
 
 
-def load_model(source: PathLike | bytes) -> Model:
+def load_model(source: PathLike | bytes, descriptor: Callable[..., Any] | None = None) -> Model:
     """Read a saved model. Nothing in the file is run or imported.
 
     Parameters
     ----------
     source : str, path or bytes
         A file that was written by `save`, the command line or the dashboard; or its contents.
+    descriptor : callable, optional
+        Your own function, if one described the model's items, since the file holds only its name.
+        Or `Pretrained(folder)`, if the pretrained model's local folder has moved.
 
     Returns
     -------
@@ -150,6 +158,8 @@ def load_model(source: PathLike | bytes) -> Model:
     >>> ms.load_model("rods.msmodel").transform(data.X).shape
     (300, 2)
     """
+    if descriptor is not None:
+        return _described_by(load_model(source), as_descriptor(descriptor))
     if isinstance(source, bytes):
         return _read(io.BytesIO(source), "the model")
     path = Path(source).expanduser()
@@ -158,6 +168,19 @@ def load_model(source: PathLike | bytes) -> Model:
             return _read(file, path.name)
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
+
+
+def _described_by(model: Model, given: Descriptor) -> Model:
+    saved = model.input_format.descriptor
+    if isinstance(saved, Pretrained) and isinstance(given, Pretrained):
+        # The saved revision stays, so files other than those it was fitted with are refused.
+        given = replace(saved, model=given.model).pinned(model.input_format.kind)
+    elif not isinstance(saved, OwnFunction):
+        raise InputError(
+            "This model was not fitted with a function of your own, and its distances hold only "
+            "for its own features. Leave descriptor out."
+        )
+    return replace(model, input_format=replace(model.input_format, descriptor=given))
 
 
 def _to_save(model: Model | Learner, data: Dataset | None, distance_only: bool) -> Model:

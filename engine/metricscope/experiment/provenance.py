@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from metricscope.data.dataset import Dataset
+from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.data.readers.options import ReadOptions
 from metricscope.data.samples import SAMPLES
 from metricscope.experiment.spec import Spec
@@ -30,7 +31,22 @@ def portable(spec: Spec, dataset: Dataset | None = None) -> Spec:
     }
     source = dataset.name if dataset is not None and stands_in(spec, dataset) else spec.data
     name = AND.join(map(_file_name, source.split(AND)))
+    spec = spec if dataset is None else naming_descriptor(spec, dataset)
     return replace(spec, data=name if name == source else naming([name]), read=read)
+
+
+def naming_descriptor(spec: Spec, dataset: Dataset) -> Spec:
+    """The Spec, naming the pretrained model that describes `dataset` if it would not imply it."""
+    used = dataset.descriptor
+    if not isinstance(used, Pretrained) or (
+        spec.descriptor is None and dataset.features is not None
+    ):
+        return spec
+    settings = {k: v for k, v in vars(used).items() if v != getattr(Pretrained, k)}
+    if spec.descriptor not in (None, used.name) or (dataset.kind == "texts" and not settings):
+        return spec
+    settings |= spec.descriptor_settings
+    return replace(spec, descriptor=used.name, descriptor_settings=settings)
 
 
 def stands_in(spec: Spec, dataset: Dataset) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.descriptors.catalogue import make_descriptor
+from metricscope.data.descriptors.choice import by_formula, redescribed
 from metricscope.data.labels import class_names, make_supervision
 from metricscope.data.loader import load
 from metricscope.data.table_features import TableFeatures, imputed_by_group
@@ -59,8 +59,10 @@ class Study:
 
     def __init__(self, spec: Spec, dataset: Dataset | None = None) -> None:
         data = load(spec.data, **spec.read) if dataset is None else dataset
-        if spec.descriptor is not None:
-            data = data.described_by(make_descriptor(spec.descriptor, spec.descriptor_settings))
+        is_unsaid = spec.descriptor is None and spec.read.get("descriptor") is None
+        if dataset is None and is_unsaid and data.features is None:
+            data = by_formula(data)  # A Spec gives one result, whatever extras are installed.
+        data = redescribed(data, spec.descriptor, spec.descriptor_settings)
         self.dataset, self.seed = data, spec.seed
         known = data.y, data.groups, data.cameras, data.is_test, data.pairs, data.same, data.folds
         target = target_of_data(data)

@@ -12,6 +12,7 @@ from metricscope.data.descriptors.pixels import LONGEST_SIDE, Pixels
 from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.data.descriptors.regions import RegionCovariance
 from metricscope.data.descriptors.sets import Covariance, Gaussian, JointDifferences, Subspace
+from metricscope.data.readers.formats.pictures import LazyPictures, opened
 from metricscope.errors import InputError
 from metricscope.settings import settings_of
 
@@ -32,6 +33,8 @@ DESCRIPTORS: dict[str, type[Descriptor]] = {
 
 #: How many pictures are opened to choose a size and a colour.
 _LOOKS = 32
+#: Larger pictures are shrunk before their pixels are compared.
+_MOST_PIXELS = 64 * 64
 
 
 def descriptors_for(kind: str) -> dict[str, type[Descriptor]]:
@@ -75,16 +78,41 @@ def make_descriptor(name: str, settings: Mapping[str, Any] | None = None) -> Des
 
 
 def default_descriptor(kind: str, items: Sequence[Any]) -> Descriptor | None:
-    """The descriptor to begin with, or None where the items are features already."""
+    """The descriptor to begin with, or None where the items are features already.
+
+    It does not depend on what is installed. `load` prefers a pretrained model if `are_photos`.
+    """
     if kind == "pictures":
         pictures = [checked_picture(items[i], f"Picture {i}") for i in _spread(items)]
         colour = any(np.any(picture != picture[..., :1]) for picture in pictures)
-        return Pixels(*_typical_size(pictures, 64 * 64), colour)
+        return Pixels(*_typical_size(pictures, _MOST_PIXELS), colour)
     if kind == "picture sets":
         filled = [i for i in _spread(items) if len(items[i])]
         pictures = [checked_picture(items[i][0], f"Picture 0 of set {i}") for i in filled]
         return Covariance(*_typical_size(pictures, 20 * 20))
     return next((entry() for entry in descriptors_for(kind).values()), None)
+
+
+def are_photos(pictures: Sequence[Any]) -> bool:
+    """Whether pictures are like the photos that pretrained models know: 8-bit, and not tiny.
+
+    Grey ones of up to 64×64 pixels are mostly aligned crops, and TIFFs come from instruments. Of a
+    file, only the header is read.
+    """
+    areas = []
+    for index in _spread(pictures):
+        if isinstance(pictures, LazyPictures) and (file := pictures.files[index]) is not None:
+            with opened(file) as picture:
+                is_plain = not (picture.is_deep or file.suffix in (".tif", ".tiff"))
+                area, is_grey = picture.area, picture.is_grey
+        else:
+            pixels = checked_picture(pictures[index], f"Picture {index}")
+            is_plain = pixels.dtype == np.uint8
+            area, is_grey = pixels[..., 0].size, pixels.shape[2] == 1
+        if not is_plain:
+            return False
+        areas.append(area - is_grey)
+    return bool(areas and np.median(areas) >= _MOST_PIXELS)
 
 
 def _spread(items: Sequence[Any]) -> range:

@@ -91,18 +91,29 @@ class Pretrained(Descriptor):
         """
         from metricscope.data.encoders import sources
 
-        takes = "texts" if kind == "texts" else "pictures"
-        model = self.model or (TEXT_MODEL if takes == "texts" else PICTURE_MODEL)
-        revision = self.revision or REVISIONS.get(model)
+        model, revision = self._named(kind)
         if revision is None or not sources.EXACT.fullmatch(revision):
             if not available():
                 raise missing()
-            source = sources.locate(model, revision, takes)
+            source = sources.locate(model, revision, "texts" if kind == "texts" else "pictures")
             model, revision = source.model, source.revision
         return replace(self, model=model, revision=revision)
 
+    def matches(self, other: Descriptor | None, kind: str) -> bool:
+        if not isinstance(other, Pretrained) or (kind != "texts" and other.size != self.size):
+            return False
+        # A local folder may be named in several ways, and only the files tell its revision.
+        ours, theirs = self._named(kind), other._named(kind)
+        if ours == theirs or not available() or (ours[1] and theirs[1] and ours[0] != theirs[0]):
+            return ours == theirs
+        return vars(self.pinned(kind)) == vars(replace(other.pinned(kind), size=self.size))
+
+    def _named(self, kind: str) -> tuple[str, str | None]:
+        """The model and the revision, with the defaults filled in."""
+        model = self.model or (TEXT_MODEL if kind == "texts" else PICTURE_MODEL)
+        return model, self.revision or REVISIONS.get(model)
+
     def __call__(self, items: Sequence[Any]) -> np.ndarray:
-        from metricscope.data.encoders.cache import Cache
         from metricscope.data.encoders.contents import kind_of
         from metricscope.data.encoders.embedding import Encoder
 
@@ -115,7 +126,7 @@ class Pretrained(Descriptor):
         exact = self.pinned(kind)
         assert exact.model and exact.revision
         size = None if self.size == "native" else int(self.size)
-        encoder = Encoder(exact.model, exact.revision, size, Cache())
+        encoder = Encoder(exact.model, exact.revision, size)
         if kind != "picture sets":
             return encoder.texts(items) if kind == "texts" else encoder.pictures([items])
         sets = list(items)

@@ -17,8 +17,10 @@ _RECIPE = 1
 class Encoder:
     """One revision of a model, with its settings and its cache."""
 
-    def __init__(self, model: str, revision: str, size: int | None, cache: Cache) -> None:
-        self._model, self._revision, self._size, self._cache = model, revision, size, cache
+    def __init__(self, model: str, revision: str, size: int | None) -> None:
+        sources.check_allowed(model, revision)
+        self._model, self._revision, self._size = model, revision, size
+        self._cache = Cache(may_share=not sources.is_restricted())
 
     def texts(self, items: Sequence[Any]) -> np.ndarray:
         """An embedding for each text."""
@@ -72,7 +74,7 @@ class Encoder:
 
     def _network(self, takes: str) -> Any:
         source = sources.locate(self._model, self._revision, takes)
-        progress.tell(f"Loading {source.folder.name if ':' in source.revision else self._model}")
+        progress.tell("Loading the pretrained model")
         try:
             from metricscope.data.encoders.networks import network
         except ImportError as error:

@@ -17,14 +17,19 @@ def installed() -> bool:
     return all(name in sys.modules or find_spec(name) for name in _LIBRARIES)
 
 
+def switched_off() -> bool:
+    """Whether the user has asked to do without pretrained models."""
+    return os.environ.get(SWITCH) == "off"
+
+
 def available() -> bool:
     """Whether pretrained models can be run."""
-    return os.environ.get(SWITCH) != "off" and installed()
+    return not switched_off() and installed()
 
 
 def remedy() -> str:
     """One sentence with the command that makes pretrained models available."""
-    if os.environ.get(SWITCH) == "off" and installed():
+    if switched_off() and installed():
         return f"Remove {SWITCH}=off from the environment."
     project = Path(__file__).parents[4]
     if not (project / "start.py").is_file():

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,6 +21,8 @@ _DIGEST = "sha256:"
 #: A revision that always means the same files: a commit, or such a digest.
 EXACT = re.compile(r"[0-9a-f]{40}|sha256:[0-9a-f]{64}")
 _SECONDS_TO_ANSWER = 15
+#: The variable through which `restrict` reaches worker processes.
+ALLOWED = "METRICSCOPE_ALLOWED_MODELS"
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,34 @@ class Source:
     folder: Path
 
 
+def restrict(allowed: Iterable[tuple[str | None, str | None]]) -> None:
+    """From now on, let this process and its children use only these (model, revision) pairs.
+
+    This is for a server that others visit. Their embeddings then stay out of the shared cache.
+    """
+    os.environ[ALLOWED] = json.dumps(list(allowed))
+
+
+def is_restricted() -> bool:
+    """Whether `restrict` is in force."""
+    return ALLOWED in os.environ
+
+
+def check_allowed(model: str, revision: str | None) -> None:
+    """Raise InputError for a model that `restrict` has ruled out, before anything is opened."""
+    if is_restricted() and [model, revision] not in json.loads(os.environ[ALLOWED]):
+        raise InputError(
+            "This server runs only the pretrained models that it was started with, and this is "
+            "another. Use it with Metricscope on your own computer."
+        )
+
+
 def locate(model: str, revision: str | None, takes: str) -> Source:
     """Find the files that embed "pictures" or "texts", and download them if they are not here.
 
     A model that was fetched once is used as it is, and the network is not asked again.
     """
+    check_allowed(model, revision)
     path = Path(os.path.expanduser(model))  # noqa: PTH111 (Path.expanduser can raise)
     is_folder = revision.startswith(_DIGEST) if revision else os.path.isdir(path)  # noqa: PTH112
     if is_folder or not _NAME.fullmatch(model):

@@ -53,7 +53,7 @@ class KeywordsWithoutY(TypedDict, total=False):
     labels_file: _Path
     pairs_file: _Path
     photos: _Path
-    descriptor: Descriptor | str | None
+    descriptor: Descriptor | Callable[[list[Any]], Any] | str | None
     groups: Any
     cameras: Any
     is_test: Any

@@ -155,7 +155,7 @@ class ReadOptions:
     pairs_file: str | None = _option("A file of pairs or of triplets.", "path")
     photos: str | None = _option("A folder or zip of pictures named by the items' ids.", "path")
 
-    descriptor: Any = _in_memory("A Descriptor, or the name of one.")
+    descriptor: Any = _in_memory("A Descriptor, the name of one, or a function of a list of items.")
     y: Any = _in_memory("A label for each item, or a list of labels for each.")
     groups: Any = _in_memory("A group for each item.")
     cameras: Any = _in_memory("A camera for each item.")

@@ -66,6 +66,8 @@ class Picture:
         self.is_deep = self._is_deep_png or image.mode[0] in "IF"
         if self._is_deep_png:
             check_declared(8 * image.width * image.height, file.size, file.name)
+        #: The number of pixels, and whether they are stored without colour.
+        self.area, self.is_grey = image.width * image.height, image.mode in ("1", "L", "LA")
         #: The numbers of the pages that are pictures in their own right.
         self.pages = [0]
 
@@ -101,6 +103,7 @@ class _Tiff(Picture):
         colours = 1 if page.samplesperpixel <= 4 else page.samplesperpixel
         area = max(page.imagewidth * page.imagelength, page.tilewidth * page.tilelength)
         limits.PIXELS.check(area * colours * max(page.imagedepth, page.tiledepth), repr(file.name))
+        self.area, self.is_grey = area, page.samplesperpixel < 3
         self.is_deep = page.bitspersample > 8 or page.sampleformat != 1
         if self.is_deep or len(self.pages) > 1:  # Pages can share their bytes, or have none.
             check_declared(sum(p.size * p.bitspersample // 8 for p in pages), file.size, file.name)
