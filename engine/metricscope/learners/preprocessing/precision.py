@@ -11,7 +11,7 @@ from metricscope.support.blocks import blocks
 
 #: float32 gains nothing below these sizes, by what a method's work grows with: the entries of its
 #: features, the items that it compares each with each, or its pairs.
-LEAST_WORK = {"entries": 200_000, "items": 500, "pairs": 10_000}
+LEAST_WORK = {"entries": 200_000, "items": 250, "pairs": 10_000}
 #: Up to this ‖z‖², squared distances that are formed from dot products err by about 0.001.
 _LARGEST_SQUARED_NORM = 1e4
 #: An eigenvalue must be above this fraction of its matrix's trace to survive rounding.

@@ -14,6 +14,7 @@ import metricscope as ms
 from harness import baseline_oracles as plain
 from metricscope.data.pairs import sample_pairs
 from metricscope.learners.baselines.vector import lfda
+from metricscope.learners.baselines.vector import neighbourhoods as near
 from metricscope.learners.baselines.vector.itml import ITMLCost
 from metricscope.learners.baselines.vector.ldml import LDMLCost
 from metricscope.learners.baselines.vector.lmnn import LMNNCost
@@ -80,10 +81,24 @@ def test_nca_and_lmnn_costs_are_the_plain_ones(data):
     assert lmnn.cost_ == pytest.approx(plain.lmnn_cost(X, lmnn.transform(X), y, 2, 0.3), rel=1e-4)
 
 
+@pytest.mark.parametrize("n_classes", [2, 7, 200])
+def test_impostors_are_each_pair_within_either_reach_once(n_classes, monkeypatch):
+    monkeypatch.setattr(near, "_BATCH", 500)
+    rng = np.random.default_rng(100)
+    Z, reach = rng.standard_normal((240, 3)), rng.uniform(-1, 2, 240)
+    labels, D = np.sort(rng.integers(n_classes, size=240)), cdist(Z, Z, "sqeuclidean")
+    batches = list(near.impostors(near.working_embeddings(Z), labels, reach))
+    i, j, squared = map(np.concatenate, zip(*batches, strict=True))
+    expected = (labels[:, None] < labels) & (np.maximum.outer(reach, reach) > D)
+    assert len(batches) > 1
+    np.testing.assert_array_equal((i, j), np.nonzero(expected))
+    np.testing.assert_allclose(squared, D[expected], atol=1e-12)
+
+
 def test_nca_reaches_scikit_learns_objective():
     X, y = classes_in_noise(300, 12, 6)
     peer = NeighborhoodComponentsAnalysis().fit_transform(X, y)
-    ours = ms.NCA(regularization=0.0).fit_transform(X, y)
+    ours = ms.NCA(regularization=0.0, tolerance=1e-5).fit_transform(X, y)
     assert plain.nca_error(ours, y) <= plain.nca_error(peer, y) < plain.nca_error(X, y)
 
 

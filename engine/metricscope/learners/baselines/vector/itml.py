@@ -45,13 +45,15 @@ class ITMLCost(MapCost):
         self._bounds = np.percentile(squared[apart], [percentile, 100 - percentile])
         super().__init__(space, np.eye(space.X.shape[1]), regularization)
 
-    def misfit(self, Z: np.ndarray) -> Misfit:
+    def misfit(self, L: np.ndarray) -> Misfit:
+        X = self.space.X
+        Z = X @ L
         squared = self._graph.squared_distances(Z).clip(min=_TWINS)
         r = _slack_ratios(self._bounds, squared, self._same)
         costs = self._weights * (r - np.log(r) - 1)
         return Misfit(
             {"similar": float(costs @ self._same), "dissimilar": float(costs @ ~self._same)},
-            self._graph.laplacian_product(2 * self._weights * (r - 1) / squared, Z),
+            X.T @ self._graph.laplacian_product(2 * self._weights * (r - 1) / squared, Z),
             {"bounds": self._bounds},
             partial(_pair_cost, self._bounds),
         )

@@ -38,14 +38,15 @@ class LDMLCost(MapCost):
         usual = 2 * float(squared_norms(space.X @ start).mean())
         super().__init__(space.scaled((_STARTING_DISTANCE / usual) ** 0.5), start, regularization)
 
-    def misfit(self, Z: np.ndarray) -> Misfit:
-        Z = Z.astype(float_type(len(self._loss.same), "pairs"), copy=False)
+    def misfit(self, L: np.ndarray) -> Misfit:
+        X = self.space.X
+        Z = (X @ L).astype(float_type(len(self._loss.same), "pairs"), copy=False)
         squared, same = self._graph.squared_distances(Z), self._loss.same
         b = self._loss.threshold(squared)
         costs = self._loss.values(squared, b)
         return Misfit(
             {"similar": float(costs @ same), "dissimilar": float(costs @ ~same)},
-            self._graph.laplacian_product(2 * self._loss.slopes(squared, b), Z),
+            X.T @ self._graph.laplacian_product(2 * self._loss.slopes(squared, b), Z),
             {"b": np.array(b)},
             partial(_pair_cost, b),
         )

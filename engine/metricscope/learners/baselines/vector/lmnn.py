@@ -41,34 +41,31 @@ class LMNNCost(MapCost):
         space = near.scaled_to_neighbours(space, space.X @ start, targets, _STARTING_DISTANCE)
         super().__init__(space, start, regularization)
 
-    def misfit(self, Z: np.ndarray) -> Misfit:
+    def misfit(self, L: np.ndarray) -> Misfit:
+        X, n_items = self.space.X, len(self._labels)
+        Z = X @ L
         embeddings = near.working_embeddings(Z)
         to_targets = self._targets.squared_distances(Z).reshape(self._real.shape)  # (k, N)
         margins = np.where(self._real, 1 + to_targets, -1).astype(embeddings.dtype)
         sums, intrusions, depth = np.zeros_like(embeddings), np.zeros(margins.shape), 0.0
-        for rows, D, columns, alike in near.distance_blocks(embeddings, self._labels):
-            # Only impostors, the items within a row's widest margin, add anything.
-            within = margins[:, rows].max(axis=0)[:, None] > D
-            within[:, columns] &= ~alike
-            cells = np.flatnonzero(within)
-            starts = np.searchsorted(cells, len(Z) * np.arange(len(D) + 1))
-            sizes, distances = np.diff(starts), D.take(cells)
-            gaps = np.repeat(margins[:, rows], sizes, axis=1) - distances
-            crossed = gaps > 0
-            depth += float(np.maximum(gaps, 0, out=gaps).sum(dtype=float))
-            intruded = np.flatnonzero(sizes)
-            intrusions[:, rows.start + intruded] = np.add.reduceat(
-                crossed, starts[intruded], axis=1, dtype=np.int32
-            )
-            impostors = cells - np.repeat(len(Z) * np.arange(len(D)), sizes)
-            W = sparse.csr_array((crossed.sum(axis=0, dtype=D.dtype), impostors, starts), D.shape)
-            sums[rows] += W @ embeddings
-            sums += W.T @ embeddings[rows]
+        # Only impostors, the items within another's widest margin, add anything.
+        for i, j, distances in near.impostors(embeddings, self._labels, margins.max(axis=0)):
+            hinges = np.zeros_like(distances)  # how many hinges each pair is active in
+            for anchors in i, j:
+                for margin, counts in zip(margins, intrusions, strict=True):
+                    gaps = margin.take(anchors) - distances
+                    crossed = gaps > 0
+                    depth += float((gaps * crossed).sum(dtype=float))
+                    counts += np.bincount(anchors, crossed, n_items)
+                    hinges += crossed
+            starts = np.searchsorted(i, np.arange(n_items + 1))
+            W = sparse.csr_array((hinges, j, starts), (n_items, n_items))
+            sums += W @ embeddings + W.T @ embeddings
         inward = 2 * self._targets.laplacian_product(
             (self._pull + self._push * intrusions).ravel(), Z
         )
         terms = {"pull": float(self._pull * to_targets.sum()), "push": float(self._push * depth)}
-        return Misfit(terms, inward - self._push * near.distance_gradient(Z, sums))
+        return Misfit(terms, X.T @ (inward - self._push * near.distance_gradient(Z, sums)))
 
 
 class LMNN(Baseline):
@@ -106,7 +103,7 @@ class LMNN(Baseline):
         0.5, "Push", "The weight of pushing other classes out, against pulling targets in.",
         symbol="μ", limits=(0.01, 1.0), advanced=True)
     max_iter: int = step_limit(60, slider=500)
-    tolerance: float = tolerance_setting()
+    tolerance: float = tolerance_setting(0.01)
     # fmt: on
 
     def learn(self, training: Training) -> Iterator[Step]:

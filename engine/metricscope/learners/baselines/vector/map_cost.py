@@ -45,7 +45,7 @@ def pair_count_setting() -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Misfit:
-    """The data's part of a cost: its terms, and their sum's gradient in Z."""
+    """The data's part of a cost: its terms, and their sum's gradient in L."""
 
     terms: dict[str, float]
     gradient: np.ndarray
@@ -62,7 +62,11 @@ class MapEvaluation:
     cost: float
     misfit: Misfit
     penalty: float
-    euclidean_gradient: Callable[[], np.ndarray]
+    gradient: np.ndarray
+
+    def euclidean_gradient(self) -> np.ndarray:
+        """The gradient in L."""
+        return self.gradient
 
 
 class _Preconditioned(Flat):
@@ -80,7 +84,7 @@ class _Preconditioned(Flat):
 
 
 class MapCost(Problem[MapEvaluation]):
-    """misfit(XL) + (λ/p)·regularizer(L), for L of shape (n, p). A subclass writes `misfit`."""
+    """misfit(L) + (λ/p)·regularizer(L), for L of shape (n, p). A subclass writes `misfit`."""
 
     def __init__(self, space: Space, start: np.ndarray, regularization: float) -> None:
         self.space, self.start = space, start
@@ -90,8 +94,8 @@ class MapCost(Problem[MapEvaluation]):
         H = C * (n / np.trace(C)) + (regularization + 0.01) * np.eye(n)
         self.manifold = _Preconditioned(H / (1 + regularization), start.shape[1])
 
-    def misfit(self, Z: np.ndarray) -> Misfit:
-        """How badly the embeddings Z, of shape (N, p), fit the labels or the pairs."""
+    def misfit(self, L: np.ndarray) -> Misfit:
+        """How badly the embeddings Z = XL, of shape (N, p), fit the labels or the pairs."""
         raise NotImplementedError
 
     def regularizer(self, L: np.ndarray) -> tuple[float, np.ndarray]:
@@ -100,14 +104,11 @@ class MapCost(Problem[MapEvaluation]):
         return float(np.vdot(change, change)), 2 * change
 
     def evaluate(self, point: np.ndarray) -> MapEvaluation:
-        X = self.space.X
-        misfit = self.misfit(X @ point)
+        misfit = self.misfit(point)
         size, slope = self.regularizer(point)
         penalty = self.weight * size
         cost = sum(misfit.terms.values()) + penalty
-        return MapEvaluation(
-            point, cost, misfit, penalty, lambda: X.T @ misfit.gradient + self.weight * slope
-        )
+        return MapEvaluation(point, cost, misfit, penalty, misfit.gradient + self.weight * slope)
 
     def steps(self, max_iter: int, tolerance: float) -> Iterator[Step]:
         """The run from `start`."""

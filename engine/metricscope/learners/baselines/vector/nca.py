@@ -16,7 +16,7 @@ from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 
 #: The mean squared distance to the nearest classmate at the start: neither hard nor flat choices.
-_STARTING_DISTANCE = 8.0
+_STARTING_DISTANCE = 4.0
 #: Weights below e⁻³⁰ count for nothing, and left smaller they would become slow denormal floats.
 _FARTHEST = 30.0
 
@@ -32,13 +32,20 @@ class NCACost(MapCost):
         space = near.scaled_to_neighbours(space, Z, nearest, _STARTING_DISTANCE)
         super().__init__(space, start, regularization)
 
-    def misfit(self, Z: np.ndarray) -> Misfit:
+    def misfit(self, L: np.ndarray) -> Misfit:
+        X = self.space.X
+        Z = X @ L
         embeddings = near.working_embeddings(Z)
-        sums, errors, ones = np.zeros_like(embeddings), 0.0, np.ones(len(Z), embeddings.dtype)
+        # The gradient in Z takes W·Z and Wᵀ·Z. That in L needs only W·X, which is less work
+        # unless L is narrow.
+        narrow = 2 * L.shape[1] < len(L)
+        summed = embeddings if narrow else X.astype(embeddings.dtype, copy=False)
+        sums, degrees, errors = np.zeros_like(summed), np.zeros(len(Z), summed.dtype), 0.0
+        ones = np.ones_like(degrees)
         for rows, D, columns, alike in near.distance_blocks(embeddings, self._labels):
             np.fill_diagonal(D[:, rows], np.inf)
             np.subtract(D.min(axis=1, keepdims=True), D, out=D)
-            others = np.exp(np.maximum(D, -_FARTHEST, out=D), out=D)
+            others = np.exp(D.clip(-_FARTHEST, 0, out=D), out=D)
             mates = others[:, columns] * alike
             others[:, columns] -= mates
             right, wrong = mates @ ones[columns], others @ ones
@@ -47,9 +54,17 @@ class NCACost(MapCost):
             # ∂(1 − pᵢ)/∂d²ᵢⱼ is pᵢⱼ·(1 − pᵢ) for a classmate and −pᵢⱼ·pᵢ for any other item.
             W = np.multiply(others, (-right / total**2)[:, None], out=others)
             W[:, columns] += mates * (wrong / total**2)[:, None]
-            sums[rows] += W @ embeddings
-            sums += W.T @ embeddings[rows]
-        return Misfit({"error": errors / len(Z)}, near.distance_gradient(Z, sums) / len(Z))
+            sums[rows] += W @ summed
+            if narrow:
+                sums += W.T @ summed[rows]
+            else:
+                degrees += ones[rows] @ W
+        if narrow:
+            gradient = X.T @ near.distance_gradient(Z, sums)
+        else:  # each row of W sums to 0, so Σ Wᵢⱼ·δδᵀ is the symmetric part of S
+            S = summed.T @ (degrees[:, None] * summed - 2 * sums)
+            gradient = (S + S.T) @ L
+        return Misfit({"error": errors / len(Z)}, gradient / len(Z))
 
 
 class NCA(Baseline):
@@ -80,7 +95,7 @@ class NCA(Baseline):
 
     regularization: float = regularization_setting(0.03, 0.3, 0.003, 3.0)
     max_iter: int = step_limit(50, slider=500)
-    tolerance: float = tolerance_setting()
+    tolerance: float = tolerance_setting(0.02)
 
     def learn(self, training: Training) -> Iterator[Step]:
         cost = NCACost(self.space(training), training.labels, self.regularization)

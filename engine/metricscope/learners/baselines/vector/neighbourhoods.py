@@ -1,16 +1,19 @@
 """Distances from every item to every other, a block at a time, for NCA, LMNN and LFDA."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from metricscope.evaluation.ranking import smallest
 from metricscope.geometry.euclidean import squared_distances, squared_norms
 from metricscope.learners.baselines.vector.base import Space
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.preprocessing.precision import float_type, single_holds_distances
 from metricscope.support.blocks import blocks
+
+#: Impostors are handed on once there are so many, which bounds their memory.
+_BATCH = 2**16
 
 
 def class_members(labels: np.ndarray) -> list[np.ndarray]:
@@ -20,7 +23,7 @@ def class_members(labels: np.ndarray) -> list[np.ndarray]:
 
 
 def in_class_order(space: Space, labels: np.ndarray) -> tuple[Space, np.ndarray]:
-    """The space and the labels with the items sorted by class, as `distance_blocks` needs."""
+    """The space and the labels with the items sorted by class, as the blocks below need."""
     order = np.argsort(labels, kind="stable")
     features = Features(space.features.stages, space.features.X[order])
     return replace(space, features=features), labels[order]
@@ -35,7 +38,10 @@ def target_neighbours(X: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
             # Single precision hides rounding, so that ties fall the same way in any units.
             D = squared_distances(members[rows], members).astype(np.float32)
             np.fill_diagonal(D[:, rows], np.inf)
-            targets[items[rows], :count] = items[smallest(D, count)[1]]
+            for rank in range(count):  # for a few, this is much quicker than partitioning
+                nearest = D.argmin(axis=1)
+                targets[items[rows], rank] = items[nearest]
+                D[np.arange(len(D)), nearest] = np.inf
     return targets
 
 
@@ -63,8 +69,7 @@ def distance_blocks(
     It takes `working_embeddings` and sorted `labels`, so that all of the rows' classmates lie
     within `columns`. Each block overwrites the last.
     """
-    # ‖a − b‖² = [−2a, ‖a‖², 1]·[b, 1, ‖b‖²]
-    left, right = np.hstack([-2 * embeddings[:, :-2], embeddings[:, :-3:-1]]), embeddings.T.copy()
+    left, right = _factors(embeddings)
     height = max(2**18 // len(embeddings), 64)
     buffer = np.empty((min(height, len(embeddings)), len(embeddings)), embeddings.dtype)
     for rows in blocks(len(embeddings), height):
@@ -72,6 +77,40 @@ def distance_blocks(
         columns = slice(np.searchsorted(labels, own[0]), np.searchsorted(labels, own[-1], "right"))
         D = np.matmul(left[rows], right, out=buffer[: len(own)])
         yield rows, D, columns, own[:, None] == labels[columns]
+
+
+def impostors(
+    embeddings: np.ndarray, labels: np.ndarray, reach: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Batches of (i, j, d²ᵢⱼ), for the pairs of two classes with d² below either item's `reach`.
+
+    It takes `working_embeddings` and sorted `labels`. Each pair comes once, in the order of i, with
+    j in the later class. So at most half of all distances are formed.
+    """
+    left, right = _factors(embeddings)
+    later = np.searchsorted(labels, labels, "right")  # where the classes after each item's begin
+    height = max(min(2**18 // len(labels), len(labels) // 4), 64)
+    parts = blocks(np.searchsorted(labels, labels[-1]), height)
+    buffer, found = np.empty(height * len(labels), embeddings.dtype), []
+    for rows in parts:
+        first, last = later[rows.start], later[rows.stop - 1]
+        shape = rows.stop - rows.start, len(labels) - first
+        D = np.matmul(left[rows], right[:, first:], out=buffer[: math.prod(shape)].reshape(shape))
+        within = reach[rows, None] > D
+        within |= reach[first:] > D
+        within[:, : last - first] &= labels[rows, None] < labels[first:last]
+        cells = np.flatnonzero(within)
+        i = cells // shape[1]
+        found.append((i + rows.start, cells - i * shape[1] + first, D.take(cells)))
+        if rows is parts[-1] or sum(len(batch[0]) for batch in found) > _BATCH:
+            i, j, distances = map(np.concatenate, zip(*found, strict=True))
+            yield i, j, distances
+            found.clear()
+
+
+def _factors(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two matrices whose product is the squared distances: [−2a, ‖a‖², 1]·[b, 1, ‖b‖²]."""
+    return np.hstack([-2 * embeddings[:, :-2], embeddings[:, :-3:-1]]), embeddings.T
 
 
 def distance_gradient(Z: np.ndarray, sums: np.ndarray) -> np.ndarray:
