@@ -23,7 +23,9 @@ expect.set_options(timeout=PATIENCE)
 PANEL_SERVE = ("panel", "serve", "app", "--address", "localhost", "--port")
 METRICSCOPE_SERVE = ("metricscope_app", "serve", "--no-browser", "--port")
 
-_SOURCE = """name => Bokeh.documents.flatMap(d => [...d.all_models]).find(m => m.name === name)"""
+_LAYER = """name => [...Bokeh.index.all_views()]
+  .flatMap(view => view.shadow_el?.querySelector("canvas.chart")?.layers ?? [])
+  .find(layer => layer.name === name)?.y ?? []"""
 
 
 def find_chromium():
@@ -125,15 +127,14 @@ class Screen:
         self.button("Play").click()
         expect(self.page.locator(".count")).not_to_have_text(f"Step {before}")
 
-    def plotted(self, source, column="y"):
-        """A column of a named Bokeh source, as the browser has it."""
-        script = f"([name, column]) => Array.from(({_SOURCE})(name).data[column])"
-        return self.page.evaluate(script, [source, column])
+    def plotted(self, source):
+        """The y of a chart's named layer, as the browser has it."""
+        return self.page.evaluate(_LAYER, source)
 
     @contextmanager
     def changing(self, source, first_only=False):
-        """Wait, after the block, until a source's y has changed; or its first value has."""
-        read = f"String(({_SOURCE})(name).data.y{'[0]' if first_only else ''})"
+        """Wait, after the block, until a layer's y has changed; or its first value has."""
+        read = f"String(({_LAYER})(name){'[0]' if first_only else ''})"
         before = self.page.evaluate(f"name => {read}", source)
         yield
         self.page.wait_for_function(f"([name, before]) => {read} !== before", arg=[source, before])

@@ -14,7 +14,7 @@ def test_pins_and_breakdowns(screen):
     expect(page.locator(".pinned").first).to_be_visible()
     with screen.changing("roc"):
         screen.button("Step").click()
-    assert list(screen.plotted("roc pins")[0]) == pytest.approx(plain_start)
+    assert screen.plotted("roc A") == pytest.approx(plain_start)
     screen.type("method.beta", 2)
     expect(page.locator(".pin")).to_contain_text("DRML · β")
     screen.button("Remove pin A").click()

@@ -8,13 +8,15 @@ from metricscope_app.state.store import Store
 class FrameAcknowledger(View):
     """Invisible. It numbers the frames, and its script sends each number back once drawn."""
 
+    follows = ("reading",)
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.panel = widget("acknowledger", self._acknowledge)
         self.follow()
 
     def update(self) -> None:
-        self.panel.show(self.store.channel.number(self.store.shown.frame))
+        self.panel.show(self.store.channel.number(self.store.shown.reading))
 
     def _acknowledge(self, message: list[int]) -> None:
         number, first = message

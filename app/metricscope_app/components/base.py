@@ -60,8 +60,13 @@ class Scripted(View):
 
 
 class Card(View):
-    """A titled view of Frames. It is hidden where it does not suit, and idle while off screen."""
+    """A titled view of Frames. It is hidden where it does not suit, and idle while off screen.
 
+    While a run plays, Frames come less often than scores do, so the card then names its step. A
+    card that needs only a Reading follows "reading" instead, and keeps up with the scores.
+    """
+
+    follows: ClassVar[tuple[str, ...]] = ("frame", "playing")
     title: ClassVar[str]
     #: How to read it, in a sentence or two.
     help: ClassVar[str]
@@ -74,7 +79,7 @@ class Card(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._built = self._on_screen = self.always or not store.channel.served
-        self._stale = False
+        self._stale, self._step = False, ""
         self._heading = widget("heading", self.receive)
         self.describe("")
         self.panel = box(f"card {self.shape}", self._heading)
@@ -101,6 +106,7 @@ class Card(View):
 
     def describe(self, note: str) -> None:
         """Put a few words beside the title."""
+        self._note, note = note, " · ".join(filter(None, [self._step, note]))
         self._heading.show([self.title, note, self.help, self.current_legend()])
 
     def on_visible(self, on_screen: bool) -> None:
@@ -109,7 +115,8 @@ class Card(View):
             self.update()
 
     def update(self) -> None:
-        frame = self.store.shown.frame
+        shown = self.store.shown
+        frame = shown.reading if "reading" in self.follows else shown.frame
         if self._stale != (frame is None):
             self._stale = frame is None
             self.panel.styles = {"opacity": "0.35" if self._stale else "1"}
@@ -126,3 +133,9 @@ class Card(View):
             self._built = True
             self.panel.append(self.build())
         self.draw(frame)
+        lags = "reading" not in self.follows and (
+            self.store.asked.playing or frame is not self.store.shown.reading
+        )
+        if self._step != (step := f"step {frame.step.iteration}" if lags else ""):
+            self._step = step
+            self.describe(self._note)

@@ -1,20 +1,22 @@
 """Visitors who ask for the same run on a sample watch one computation, each at their own pace."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import replace
 from itertools import count
 from threading import RLock
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakSet, WeakValueDictionary
 
-from metricscope.experiment.live.frame import Frame
+from metricscope.experiment.live.frame import Frame, Reading
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.step import Step
 from metricscope_app.runtime import limits
+
+R = TypeVar("R", bound=Reading)
 
 _MOST_FRAMES = 200
 _NUMBERS = count()
@@ -48,9 +50,9 @@ class _Source:
 
 
 _sources: WeakValueDictionary[Hashable, _Source] = WeakValueDictionary()
-#: Frames of runs that several are watching, by (source, iteration); `_newest` keeps them alive.
-_frames: WeakValueDictionary[tuple[int, int], Frame] = WeakValueDictionary()
-_newest: deque[Frame] = deque(maxlen=_MOST_FRAMES)
+#: Results of runs that several are watching, by (source, iteration, kind). `_newest` keeps them.
+_frames: WeakValueDictionary[tuple[int, int, type], Any] = WeakValueDictionary()
+_newest: deque[Reading] = deque(maxlen=_MOST_FRAMES)
 
 
 def run_key(spec: Spec, study: Study) -> Hashable:
@@ -106,17 +108,26 @@ class SharedRun:
         pair: tuple[int, int] | None = None,
     ) -> Frame:
         """As `Run.frame`."""
-        source, step = self._source, step or self.reach(self._furthest)
+        shown = step or self.reach(self._furthest)
+        usual = focus is None and pair is None
+        return self._shared(Frame, shown, lambda: self._run.frame(shown, focus, pair), usual)
+
+    def reading(self, step: Step) -> Reading:
+        """As `Run.reading`."""
+        return self._shared(Reading, step, lambda: self._run.reading(step))
+
+    def _shared(self, kind: type[R], step: Step, make: Callable[[], R], usual: bool = True) -> R:
+        """What `make` gives, or has given another viewer, with the costs that this one has seen."""
         self._furthest = max(self._furthest, step.iteration)
-        usual = focus is None and pair is None and step.iteration == self._furthest
-        place = source.number, step.iteration
-        frame = _frames.get(place) if usual else None
-        if frame is None:
-            frame = self._run.frame(step, focus, pair)
-            if usual and len(source.viewers) > 1:
-                _frames[place] = frame
-                _newest.append(frame)
+        usual = usual and step.iteration == self._furthest
+        place = self._source.number, step.iteration, kind
+        result: R | None = _frames.get(place) if usual else None
+        if result is None:
+            result = make()
+            if usual and len(self._source.viewers) > 1:
+                _frames[place] = result
+                _newest.append(result)
         seen = slice(self._furthest + 1)
         return replace(
-            frame, costs=frame.costs[seen], validation_costs=frame.validation_costs[seen]
+            result, costs=result.costs[seen], validation_costs=result.validation_costs[seen]
         )

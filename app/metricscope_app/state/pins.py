@@ -69,7 +69,7 @@ class Pins(param.Parameterized):
             return
         if len(taken) == len(LETTERS):
             raise InputError(_FULL)
-        step, letter = shown.frame.step, min(set(LETTERS) - taken)
+        step, letter = shown.reading.step, min(set(LETTERS) - taken)
         if not any(pin.metric is step.metric for pin in self.pinned):
             pin = Pin(letter, shown.origin.spec, shown.origin.dataset, step.iteration, step.metric)
             self.pinned = sorted([*self.pinned, pin], key=lambda pin: pin.letter)

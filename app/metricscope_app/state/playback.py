@@ -1,12 +1,11 @@
 """Makes the frames of the run on show: as it plays, and as the visitor scrubs or clicks."""
 
-import asyncio
-import math
-from time import monotonic, thread_time
+from dataclasses import replace
+from time import monotonic
 from typing import NamedTuple
 from weakref import WeakSet
 
-from metricscope.experiment.live.frame import Explanation, Frame
+from metricscope.experiment.live.frame import Explanation, Frame, Reading
 from metricscope.learners.step import Step
 from metricscope_app.runtime.cores import Allowance
 from metricscope_app.runtime.pace import Pace, Turn
@@ -14,8 +13,6 @@ from metricscope_app.runtime.sharing import SharedRun
 from metricscope_app.runtime.worker import Job, Worker
 from metricscope_app.state.store import Store
 
-#: So that a message from a control waits for one turn on the event loop, and not for everyone's.
-_ONE_TURN_A_CYCLE = asyncio.Lock()
 #: The workers of all live runs. The more of them are at work, the fewer frames each may send.
 _workers: WeakSet[Worker] = WeakSet()
 
@@ -41,7 +38,9 @@ class Playback:
 
     def restart(self) -> None:
         """Take note that step 0 of a new run is on show."""
-        self._pace, self._on_show = Pace(), _Position()
+        self._pace = Pace()
+        #: The position of the last whole Frame.
+        self._on_show = _Position()
         #: The Explanation that has been worked out, or is being, and has yet to be shown.
         self._explanation: Explanation | None = None
 
@@ -50,7 +49,7 @@ class Playback:
         run, frame = self._store.shown.run, self._store.shown.frame
         if self._store.asked.playing:
             return Job("The run", self._play, run)
-        if self._on_show != self._position():
+        if self._on_show != self._position() or self._store.shown.reading is not frame:
             return Job("The run", self._seek, run)
         if (explanation := self._wanted_explanation(frame)) and (
             explanation.breakdown is None or explanation is self._explanation
@@ -73,34 +72,29 @@ class Playback:
             return
         asked, start = self._store.asked, self._position()
         turn = self._pace.next_turn(asked.speed, sum(worker.working for worker in _workers))
+        if start._replace(cursor=0) != self._on_show._replace(cursor=0):
+            turn = replace(turn, whole=True)  # an item has been clicked
         ready = not self._store.channel.congested
-        if turn.on_the_loop:
-            async with _ONE_TURN_A_CYCLE:
-                reached, frame = self._take_turn(run, start, turn, ready)
-                await asyncio.sleep(0)
-        else:
-            work = self._background.run(self._take_turn, run, start, turn, ready, uses=run.key)
-            reached, frame = await self._worker.wait(work, "Taking a step")
-        if frame is not None:
-            await self._show(frame, reached, start)
+        work = self._background.run(self._take_turn, run, start, turn, ready, uses=run.key)
+        reached, reading = await self._worker.wait(work, "Taking a step")
+        if reading is not None:
+            await self._show(reading, reached, start)
         elif self._worker.wanted and asked.cursor == start.cursor:
             asked.cursor = reached
 
     def _take_turn(
         self, run: SharedRun, start: _Position, turn: Turn, ready: bool
-    ) -> tuple[int, Frame | None]:
-        """The iteration reached, and its frame if the browser is `ready` or the run has ended."""
-        pace, deadline, began = self._pace, monotonic() + turn.seconds, thread_time()
+    ) -> tuple[int, Reading | None]:
+        """The iteration reached, and its scores if the browser is `ready` or the run has ended."""
+        pace, began = self._pace, monotonic()
         for reached in range(start.cursor + 1, start.cursor + turn.steps + 1):
             step = run.reach(reached)
-            if step.stop or monotonic() > deadline or not self._store.channel.connected:
+            if step.stop or monotonic() > began + turn.seconds or not self._store.channel.connected:
                 break
-        if step.stop and turn.on_the_loop:  # the last frame scores all items, so it needs a thread
-            pace.turn_seconds = math.inf
-            return reached, None
-        frame = self._frame(run, step, start) if ready or step.stop else None
-        pace.turn_seconds = thread_time() - began
-        return reached, frame
+        if step.stop or (ready and turn.whole):
+            pace.made_whole(began)
+            return reached, self._frame(run, step, start)
+        return reached, run.reading(step) if ready else None
 
     async def _seek(self, run: SharedRun) -> None:
         place = self._position()
@@ -125,14 +119,16 @@ class Playback:
             explanation.work_out()
         return frame
 
-    async def _show(self, frame: Frame, reached: int, start: _Position) -> None:
-        store, ended = self._store, frame.step.stop is not None
-        reached = frame.step.iteration if ended else reached
+    async def _show(self, reading: Reading, reached: int, start: _Position) -> None:
+        store, ended = self._store, reading.step.stop is not None
+        reached = reading.step.iteration if ended else reached
 
         def show() -> None:
-            self._on_show = start._replace(cursor=reached)
+            if whole := isinstance(reading, Frame):
+                self._on_show = start._replace(cursor=reached)
             moved_on = {"cursor": reached, "playing": store.asked.playing and not ended}
             scrubbed_meanwhile = store.asked.cursor != start.cursor
-            store.update({} if scrubbed_meanwhile else moved_on, {"frame": frame})
+            shown = {"frame" if whole else "reading": reading}
+            store.update({} if scrubbed_meanwhile else moved_on, shown)
 
         await self._worker.publish(show)

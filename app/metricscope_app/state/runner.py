@@ -3,7 +3,7 @@
 from typing import Any
 
 from metricscope.data.dataset import Dataset
-from metricscope.experiment.live.frame import Frame
+from metricscope.experiment.live.frame import Reading
 from metricscope.experiment.spec import Spec
 from metricscope_app.runtime.cores import Allowance
 from metricscope_app.runtime.preparation import Setup, Start, Studies, begin, study_key
@@ -101,11 +101,11 @@ class Runner:
             shown={"error": message, "run": None, "frame": None, "test": None, "ghost": ghost},
         )
 
-    def _ghost(self, following: Setup) -> Frame | None:
-        """The frame whose curves stay, faintly, behind those of the following run."""
+    def _ghost(self, following: Setup) -> Reading | None:
+        """The Reading whose curves stay, faintly, behind those of the following run."""
         shown = self._store.shown
         if shown.origin is None or shown.study is not following.study:
             return None
-        step = shown.frame and shown.frame.step
+        step = shown.reading and shown.reading.step
         # A run that was replaced before it took a step does not count, unless that was its last.
-        return shown.frame if step and (step.iteration > 0 or step.stop) else shown.ghost
+        return shown.reading if step and (step.iteration > 0 or step.stop) else shown.ghost

@@ -82,7 +82,12 @@ class Store:
                 side.param.watch(lambda *events: callback(), fields)
 
     def update(self, asked: Mapping[str, Any], shown: Mapping[str, Any]) -> None:
-        """Change fields on both sides before any view hears of it."""
+        """Change fields on both sides before any view hears of it.
+
+        A new `frame` is also the new `reading`.
+        """
+        if "frame" in shown:
+            shown = {**shown, "reading": shown["frame"]}
         with batch_call_watchers(self.shown), batch_call_watchers(self.asked):
             self.asked.param.update(**asked)
             self.shown.param.update(**shown)
@@ -101,8 +106,8 @@ class Store:
     @property
     def at_end(self) -> bool:
         """Whether the run's last step is on show."""
-        frame = self.shown.frame
-        return frame is not None and frame.step.stop is not None
+        reading = self.shown.reading
+        return reading is not None and reading.step.stop is not None
 
     @property
     def step_to_keep(self) -> Step:
@@ -112,7 +117,7 @@ class Store:
             raise InputError("There is no run, as the items have no labels. Use the Search tab.")
         if shown.frame is None:
             raise InputError(f"There is no model, as there is no run. {shown.error}".strip())
-        return shown.run.history.kept if self.at_end else shown.frame.step
+        return shown.run.history.kept if self.at_end else shown.reading.step
 
     def open(self, spec: Spec, dataset: Dataset | None = None) -> None:
         """Start afresh on a sample, or on data in memory. No path is ever opened from here."""
@@ -184,7 +189,7 @@ class Store:
             if (origin := self.shown.origin).spec is not self.asked.spec:
                 asked |= {"spec": origin.spec, "dataset": origin.dataset, "setup": origin}
         search = {"search": None} if self.asked.tuning or "spec" in asked else {}
-        self.update(asked, {"busy": "", "error": "", **search})
+        self.update(asked, {"busy": "", "error": "", "frame": frame, **search})
         self.asked.cancelled = True
 
     def look_at(self, item: int | None, neighbour: int | None = None) -> None:

@@ -27,7 +27,7 @@ def test_every_view_draws_every_kind_of_data_and_method(views, sample, method):
     dashboard, store = views, views.store
     store.open(ms.Spec(sample, method) if method else sample_spec(sample))
     dashboard.runner.prepare()
-    store.shown.frame = store.shown.run.frame(store.shown.run.reach(1), focus=0)
+    store.update({}, {"frame": store.shown.run.frame(store.shown.run.reach(1), focus=0)})
     assert store.shown.frame.after.queries[0] == 0
     assert content("scores", store)["validation"]["tiles"][2]["value"] != "n/a"
 

@@ -1,23 +1,23 @@
 """The frames of a playing run."""
 
-import threading
 from itertools import pairwise
 
 import numpy as np
 
 import metricscope as ms
+from metricscope_app.components.catalogue import VIEWS
 from metricscope_app.transport.channel import Channel
-from tests.support.dashboards import on_a_loop, short, started
+from tests.support.dashboards import content, on_a_loop, short, shown, started
 
 
 @on_a_loop
 async def test_a_slow_browser_loses_frames_but_no_steps():
     store, runner = await started(short("digits"))
-    shown = []
-    store.shown.param.watch(lambda event: shown.append(store.channel.number(event.new)), "frame")
+    sent = []
+    store.shown.param.watch(lambda event: sent.append(store.channel.number(event.new)), "reading")
     store.play()
     await runner.worker.idle()
-    assert store.at_end and not store.asked.playing and len(shown) <= 3
+    assert store.at_end and not store.asked.playing and len(sent) <= 3
     assert len(store.shown.frame.costs) == 9
     dropped = store.shown.frame.validation_costs
     every = [store.shown.run.frame(store.shown.run.reach(i)).validation_costs[i] for i in range(9)]
@@ -25,21 +25,25 @@ async def test_a_slow_browser_loses_frames_but_no_steps():
 
 
 @on_a_loop
-async def test_in_a_crowd_light_turns_leave_the_threads_and_give_the_same_run(monkeypatch):
-    alone, runner = await started(short(steps=12))
-    alone.play()
-    await runner.worker.idle()
-    monkeypatch.setattr("metricscope_app.runtime.pace._CROWD", 1)
-    monkeypatch.setattr("metricscope_app.runtime.pace._LIGHT_SECONDS", 60)
-    monkeypatch.setattr("metricscope_app.runtime.pace._SECONDS_A_FRAME", 0)
-    store, runner = await started(short(steps=12))
-    threads, reach = [], store.shown.run.reach
-    store.shown.run.reach = lambda step: threads.append(threading.current_thread()) or reach(step)
+async def test_cards_that_lag_name_their_step_and_catch_up_at_a_pause(monkeypatch):
+    monkeypatch.setattr("metricscope_app.runtime.pace._SECONDS_A_FRAME", 1e9)
+    store, runner = await started(short(steps=40))
+    heading, seen = VIEWS["gallery"](store).panel[0], []
+
+    def look():
+        reading = store.shown.reading
+        seen.append((reading, shown(heading)[1], content("transport", store)["step"]))
+        store.asked.playing &= reading.step.iteration < 2
+
+    store.watch(look, ["reading"])
+    store.asked.speed = 20
     store.play()
     await runner.worker.idle()
-    on_the_loop = [thread is threading.current_thread() for thread in threads]
-    assert on_the_loop == [False] + [True] * 11 + [False]
-    assert store.at_end and store.shown.frame.report.scores == alone.shown.frame.report.scores
+    (_, note, step), (quick, *_), (whole, *_) = seen
+    assert (note, step) == ("step 0", 1) and shown(heading)[1] == ""
+    assert whole is store.shown.frame and whole.step is quick.step
+    assert quick.report.scores.items() <= whole.report.scores.items()
+    np.testing.assert_array_equal(quick.roc, whole.roc)
 
 
 @on_a_loop

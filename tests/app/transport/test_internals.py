@@ -82,7 +82,7 @@ async def test_the_sockets_and_token_of_a_real_session(monkeypatch):
         client.send("transport", ["step"])
         await client.until(lambda: client.content("transport")["step"] == 1)
         # A message's header and its content are frames of their own.
-        assert any(b'"msgtype"' in data and b"ColumnData" in data for data in written)
+        assert any(b'"msgtype"' in data and b"roc threshold" in data for data in written)
         assert client.errors == []
 
         internals.drop({websocket})

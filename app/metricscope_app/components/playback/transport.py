@@ -11,10 +11,10 @@ class Transport(Scripted):
     """The buttons, the step on show, and in words what the run is doing."""
 
     script = "transport"
-    follows = ("frame", "playing", "speed", "tuning", "busy", "cancelled", "error")
+    follows = ("reading", "playing", "speed", "tuning", "busy", "cancelled", "error")
 
     def content(self) -> Any:
-        store, frame = self.store, self.store.shown.frame
+        store, frame = self.store, self.store.shown.reading
         return {
             "ready": frame is not None,
             "playing": store.asked.playing,
@@ -40,10 +40,10 @@ class Transport(Scripted):
         if store.asked.tuning:
             return "Auto-tuning…"
         if store.asked.cancelled:
-            return "Cancelled" if store.shown.frame else "Cancelled. Press Reset to start"
-        if store.shown.frame is None:
+            return "Cancelled" if store.shown.reading else "Cancelled. Press Reset to start"
+        if store.shown.reading is None:
             return "Stopped" if store.shown.error else "Loading…"
-        step = store.shown.frame.step
+        step = store.shown.reading.step
         if step.stop:
             kept = "" if step.kept == step.iteration else f"; step {step.kept} is kept"
             return step.stop.value + kept
@@ -70,7 +70,7 @@ class Transport(Scripted):
         pins_of(self.store).add()
 
     def on_scrub(self, iteration: int) -> None:
-        if (frame := self.store.shown.frame) is not None:
+        if (frame := self.store.shown.reading) is not None:
             self.store.scrub(min(iteration, len(frame.costs) - 1))
 
     def on_speed(self, speed: int) -> None:

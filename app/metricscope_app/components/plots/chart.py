@@ -1,101 +1,74 @@
-"""A card that holds a Bokeh plot, whose sources are updated in place."""
+"""A card that holds a small plot, which chart.js draws and eases from one step to the next."""
 
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-import panel as pn
-from bokeh.models import ColumnDataSource, Range1d
-from bokeh.plotting import figure
 
 from metricscope_app.components.base import Card
-from metricscope_app.graphics.palette import GREY
+from metricscope_app.components.widget import widget
 
-_INK = "#7a8591"
+Layer = dict[str, Any]
+
+
+def layer(name: str, kind: str, colour: str, x: Any, y: Any = (), /, **style: Any) -> Layer:
+    """Marks of one kind. A NaN leaves a gap.
+
+    The kinds are "line", "dots", "diamonds", "bars", "bins" (between the edges x) and "rule" (an
+    upright line at each x). A whole number as `x` counts up from there. The styles are `alpha`,
+    `width`, `dashed`, `base` (where each bar starts) and `labels` (a text for each point).
+    """
+    x = x if isinstance(x, int) else _packed(x)
+    return {"name": name, "kind": kind, "colour": colour, "x": x, "y": _packed(y), **style}
+
+
+def _packed(values: Any) -> str:
+    """Single precision in base 64, which is shorter than decimals and far quicker to write."""
+    return b64encode(np.asarray(values, "<f4").tobytes()).decode("ascii")
+
+
+@dataclass
+class Axis:
+    """An axis and the range that it shows. `ticks` are (place, text), if they are fixed."""
+
+    label: str
+    start: float = 0.0
+    end: float = 1.0
+    ticks: Sequence[tuple[float, str]] | None = None
+    percent: bool = False
+    whole: bool = False
+    grid: bool = True
+
+    def fit(self, low: float, high: float, room: float = 0.1) -> None:
+        """Hold low to high. The range moves only when it must, so that the plot stays calm."""
+        low, high = float(low), float(high)
+        span = high - low or abs(high) or 1.0
+        if low < self.start or high > self.end or self.end - self.start > (1.3 + 2 * room) * span:
+            self.start = max(low - room * span, 0) if low >= 0 else low - room * span
+            self.end = low + (1 + room) * span
 
 
 class Chart(Card):
-    """A card with a plot. A subclass adds glyphs in `compose`, and gives them data in `draw`."""
+    """A subclass gives its `axes`, and calls `plot` in `draw`."""
 
-    axes: ClassVar[tuple[str, str]]
     height: ClassVar[int] = 172
 
-    def compose(self) -> None:
-        """Add glyphs to `self.plot`."""
+    def axes(self) -> tuple[Axis, Axis]:
+        """The x and y axes, as they are before the first frame."""
         raise NotImplementedError
 
     def build(self) -> Any:
-        self._sent: dict[Any, dict[str, Any]] = {}
-        # Nothing that the browser works out, such as sizes, need travel back.
-        self.plot = plot = figure(
-            x_range=Range1d(0, 1, syncable=False),
-            y_range=Range1d(0, 1, syncable=False),
-            x_axis_label=self.axes[0],
-            y_axis_label=self.axes[1],
-            height=self.height,
-            sizing_mode="stretch_width",
-            tools=[],
-            toolbar_location=None,
-            min_border_left=46,
-            min_border_right=12,
-            min_border_top=6,
-            syncable=False,
-        )
-        restyle(plot)
-        for axis in plot.axis:
-            axis.ticker.update(desired_num_ticks=4, num_minor_ticks=0)
-        self.compose()
-        return pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0)
+        self.widget, (self.x, self.y) = widget("chart"), self.axes()
+        self._still: list[Any] = []
+        self.plot([])
+        return self.widget
 
-    def source(self, name: str, *columns: str) -> ColumnDataSource:
-        """An empty source, with columns x and y unless others are named."""
-        data: dict[str, list[float]] = {column: [] for column in columns or "xy"}
-        return ColumnDataSource(data, name=name, syncable=False)
-
-    def line(self, name: str, colour: str, **style: Any) -> ColumnDataSource:
-        """Add a line, and return its source."""
-        source = self.source(name)
-        self.plot.line("x", "y", source=source, line_color=colour, **{"line_width": 2, **style})
-        return source
-
-    def put(self, source: ColumnDataSource, **columns: Any) -> None:
-        """Send the numeric columns that have changed, in single precision."""
-        new = {name: np.asarray(values, np.float32) for name, values in columns.items()}
-        sent = self._sent.setdefault(source, {})
-        changed = {name: v for name, v in new.items() if v.tobytes() != sent.get(name)}
-        if changed:
-            sent |= {name: values.tobytes() for name, values in changed.items()}
-            # A notebook sends each array as two messages of its own, but lists inside the frame's.
-            as_lists = self.store.channel.in_notebook
-            source.data.update({k: v.tolist() if as_lists else v for k, v in changed.items()})
-
-
-def restyle(plot: figure) -> None:
-    """Give a plot the dashboard's look, which suits light and dark alike."""
-    plot.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_width=0)
-    for axis in plot.axis:
-        axis.update(**_AXIS)
-    for grid in plot.grid:
-        grid.update(grid_line_color=GREY, grid_line_alpha=0.16)
-
-
-def fit(axis_range: Range1d, low: float, high: float, room: float = 0.1) -> None:
-    """Make a range hold low to high. It moves only when it must, so that the plot stays calm."""
-    span = float(high - low) or abs(float(high)) or 1.0
-    start, end = axis_range.start, axis_range.end
-    if low < start or high > end or end - start > (1.3 + 2 * room) * span:
-        start = float(low) - room * span
-        axis_range.update(start=max(start, 0) if low >= 0 else start, end=low + (1 + room) * span)
-
-
-_AXIS = {
-    "axis_label_text_font_style": "normal",
-    "axis_label_text_font_size": "11px",
-    "axis_label_text_color": _INK,
-    "axis_label_standoff": 3,
-    "major_label_text_font_size": "10px",
-    "major_label_text_color": _INK,
-    "axis_line_alpha": 0,
-    "major_tick_line_alpha": 0,
-    "minor_tick_line_alpha": 0,
-    "major_tick_out": 0,
-}
+    def plot(self, moving: list[Layer], behind: Sequence[Layer] = ()) -> None:
+        """Show some layers. Those `behind` seldom change, and are sent only when they do."""
+        axes = [{**vars(axis), "start": None, "end": None} for axis in (self.x, self.y)]
+        if self._still != (still := [self.title, self.height, axes, behind]):
+            self._still, self.widget.assets = still, json.dumps(still)
+        self.widget.show([[self.x.start, self.x.end, self.y.start, self.y.end], moving])

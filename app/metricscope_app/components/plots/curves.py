@@ -1,175 +1,174 @@
 """The four curves: cost, ROC, CMC and the histograms of distances."""
 
-import numpy as np
-from bokeh.models import NumeralTickFormatter
+from typing import Any
 
-from metricscope.evaluation.report import CMC_LENGTH, Report
-from metricscope.experiment.live.frame import Frame
+import numpy as np
+
+from metricscope.evaluation.report import CMC_LENGTH
+from metricscope.experiment.live.frame import Reading
 from metricscope.experiment.live.overlay import Overlay
 from metricscope_app.components.base import Legend
-from metricscope_app.components.plots.chart import Chart, fit
+from metricscope_app.components.plots.chart import Axis, Chart, Layer, layer
 from metricscope_app.components.scores.pins import PIN_COLOURS
 from metricscope_app.graphics.palette import BLUE, GREY, ORANGE
 from metricscope_app.state.pins import pins_of
 
-_GHOST = {"line_alpha": 0.28}
-_PLAIN = {"line_dash": [4, 3], "line_width": 1.5}
+_GHOST = {"alpha": 0.28}
+_PLAIN = {"dashed": True, "width": 1.5}
 _FAINT = " A faint line is the run before."
+#: A plot is about as many pixels wide.
+_MOST_STEPS = 250
 
 
-class Cost(Chart):
+def _thinned(costs: np.ndarray) -> tuple[Any, np.ndarray]:
+    """The x and y of a curve by step. Of a long one, each stretch keeps its lowest and highest."""
+    if len(costs) <= _MOST_STEPS:
+        return 0, costs
+    stride = 2 ** int(np.ceil(np.log2(2 * len(costs) / _MOST_STEPS)))
+    stretches = costs[: len(costs) // stride * stride].reshape(-1, stride)
+    starts = stride * np.arange(len(stretches))
+    extremes = starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)
+    steps = np.unique(np.concatenate([[0, len(costs) - 1], *extremes]))
+    return steps, costs[steps]
+
+
+class _Curves(Chart):
+    """A chart that keeps up with the scores."""
+
+    follows, always = ("reading",), True
+
+
+class Cost(_Curves):
     """The cost of every step so far, with a dot on the step on show."""
 
-    title, axes, always = "Cost", ("Step", "Cost"), True
+    title = "Cost"
     help = (
         "What the method minimises. If it falls on training pairs but rises on validation pairs, "
         "the metric is overfitting." + _FAINT
     )
     legend = (("training", BLUE, "line"), ("validation", ORANGE, "line"))
 
-    def compose(self) -> None:
-        self._ghost = self.line("cost ghost", BLUE, **_GHOST)
-        self._curves = self.source("cost", "x", "y", "validation")
-        self._now = self.source("cost now")
-        for column, colour in (("validation", ORANGE), ("y", BLUE)):
-            self.plot.line("x", column, source=self._curves, line_color=colour, line_width=2)
-        self.plot.scatter("x", "y", source=self._now, size=7, color=BLUE)
+    def axes(self) -> tuple[Axis, Axis]:
+        return Axis("Step", whole=True), Axis("Cost")
 
-    def draw(self, frame: Frame) -> None:
+    def draw(self, frame: Reading) -> None:
         costs, ghost = frame.costs, self.store.shown.ghost
         before = ghost.costs if ghost else costs[:0]
-        self.put(self._ghost, x=np.arange(len(before)), y=before)
-        self.put(self._curves, x=np.arange(len(costs)), y=costs, validation=frame.validation_costs)
-        self.put(self._now, x=[frame.step.iteration], y=[frame.step.cost])
         # A ghost on a far larger scale runs off the plot rather than flatten this run's curve.
         near = before[np.abs(before) <= 3 * np.abs(costs).max()]
         shown = np.concatenate([costs, frame.validation_costs, near])
-        fit(self.plot.y_range, np.nanmin(shown), np.nanmax(shown))
-        fit(self.plot.x_range, 0, max(len(costs) - 1, len(before) - 1, 10), room=0.4)
+        shown = shown[np.isfinite(shown)]
+        self.y.fit(shown.min(), shown.max())
+        self.x.fit(0, max(len(costs) - 1, len(before) - 1, 10), room=0.4)
+        moving = [
+            layer("validation cost", "line", ORANGE, *_thinned(frame.validation_costs)),
+            layer("cost", "line", BLUE, *_thinned(costs)),
+            layer("cost now", "dots", BLUE, [frame.step.iteration], [frame.step.cost]),
+        ]
+        self.plot(moving, [layer("cost ghost", "line", BLUE, *_thinned(before), **_GHOST)])
 
 
-class _WithPins(Chart):
+class _WithPins(_Curves):
     """A chart with curves for the learned and the plain distance, and for each pinned run."""
+
+    def build(self) -> Any:
+        self._pins, self._legend = pins_of(self.store), self.current_legend()
+        self._pins.param.watch(lambda event: self.update(), "overlays")
+        return super().build()
 
     def current_legend(self) -> Legend:
         frame = self.store.shown.frame
         plain = "PCA" if frame and frame.scores.pca else "plain"
         return ("learned", BLUE, "line"), (plain, GREY, "dashed")
 
-    def pinned_curve(self, overlay: Overlay, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-        """The x and y of a pinned run, on the frame's items."""
-        raise NotImplementedError
+    @property
+    def overlays(self) -> dict[str, Overlay]:
+        """The pinned runs, by letter."""
+        scored = self._pins.scored_on(self.store.shown.run.task)
+        return {pin.letter: overlay for pin, overlay in scored.items()}
 
-    def add_pinned(self, name: str) -> None:
-        """Add the curves, above the glyphs so far."""
-        self._pins = pins_of(self.store)
-        self._drawn: list[Report] = []
-        self._pinned = self.source(name, "x", "y", "colour")
-        self.plot.multi_line("x", "y", source=self._pinned, line_color="colour", line_width=1.5)
-        self._pins.param.watch(lambda event: self.update(), "overlays")
-
-    def draw_pinned(self, frame: Frame) -> list[np.ndarray]:
-        """Bring the curves up to date, and return each one's y."""
-        self.describe("")
-        overlays = self._pins.scored_on(self.store.shown.run.task)
-        if self._drawn != (reports := [overlay.report(frame) for overlay in overlays.values()]):
-            self._drawn = reports
-            curves = [self.pinned_curve(overlay, frame) for overlay in overlays.values()]
-            self._pinned.data = {
-                "x": [x for x, _ in curves],
-                "y": [y for _, y in curves],
-                "colour": [PIN_COLOURS[pin.letter] for pin in overlays],
-            }
-        return list(self._pinned.data["y"])
+    def plot_beside(
+        self, name: str, moving: list[Layer], plain: Any, ghost: Any, pinned: dict[str, Any]
+    ) -> None:
+        """Show some layers over the other curves, each of which is an x and a y."""
+        if self._legend != (legend := self.current_legend()):
+            self._legend = legend
+            self.describe("")
+        behind = [
+            layer(f"{name} plain", "line", GREY, *plain, **_PLAIN),
+            layer(f"{name} ghost", "line", BLUE, *ghost, **_GHOST),
+        ]
+        for letter, curve in pinned.items():
+            behind.append(layer(f"{name} {letter}", "line", PIN_COLOURS[letter], *curve, width=1.5))
+        self.plot(moving, behind)
 
 
 class ROC(_WithPins):
     """True against false accepts, with a dot at the threshold."""
 
-    title, axes, always = "ROC", ("False accepts", "True accepts"), True
+    title = "ROC"
     help = (
         "Call a pair the same when it is nearer than a threshold, and try every threshold. Nearer "
         "the top left corner is better. The dot is the best threshold on these pairs." + _FAINT
     )
 
-    def compose(self) -> None:
-        self._plain = self.line("roc plain", GREY, **_PLAIN)
-        self._ghost = self.line("roc ghost", BLUE, **_GHOST)
-        self.add_pinned("roc pins")
-        self._curve = self.line("roc", BLUE)
-        self._threshold = self.source("roc threshold")
-        self.plot.scatter("x", "y", source=self._threshold, size=7, color=BLUE)
-        self.plot.x_range.start, self.plot.y_range.end = -0.02, 1.02
-        self.plot.axis.ticker = [0, 0.5, 1]
-        self.plot.axis.formatter = NumeralTickFormatter(format="0%")
+    def axes(self) -> tuple[Axis, Axis]:
+        ticks = (0, "0%"), (0.5, "50%"), (1, "100%")
+        return Axis("False accepts", -0.02, 1, ticks), Axis("True accepts", 0, 1.02, ticks)
 
-    def pinned_curve(self, overlay: Overlay, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-        x, y = overlay.roc(frame)
-        return x, y
-
-    def draw(self, frame: Frame) -> None:
-        self.draw_pinned(frame)
-        before = self.store.shown.ghost.roc if self.store.shown.ghost else frame.roc[:, :0]
-        curves = (self._plain, frame.plain_roc), (self._ghost, before), (self._curve, frame.roc)
-        for source, (x, y) in curves:
-            self.put(source, x=x, y=y)
+    def draw(self, frame: Reading) -> None:
+        ghost = self.store.shown.ghost
         false_positive, true_positive = frame.report.roc.rates(frame.threshold)
-        self.put(self._threshold, x=[false_positive], y=[true_positive])
+        moving = [
+            layer("roc", "line", BLUE, *frame.roc),
+            layer("roc threshold", "dots", BLUE, [false_positive], [true_positive]),
+        ]
+        pinned = {letter: overlay.roc(frame) for letter, overlay in self.overlays.items()}
+        self.plot_beside("roc", moving, frame.plain_roc, ghost.roc if ghost else ((), ()), pinned)
 
 
 class CMC(_WithPins):
     """The fraction of queries with a match by each rank."""
 
-    title, axes, always = "CMC", ("Rank", "Queries matched"), True
+    title = "CMC"
     help = "How often a right item is among the nearest 1, 2, 3… Higher is better." + _FAINT
 
-    def compose(self) -> None:
-        self._plain = self.line("cmc plain", GREY, **_PLAIN)
-        self._ghost = self.line("cmc ghost", BLUE, **_GHOST)
-        self.add_pinned("cmc pins")
-        self._curve = self.line("cmc", BLUE)
-        self.plot.x_range.update(start=0.6, end=CMC_LENGTH)
-        self.plot.xaxis.ticker = [1, *range(5, CMC_LENGTH + 1, 5)]
-        self.plot.yaxis.formatter = NumeralTickFormatter(format="0%")
+    def axes(self) -> tuple[Axis, Axis]:
+        ticks = [(rank, str(rank)) for rank in (1, *range(5, CMC_LENGTH + 1, 5))]
+        return Axis("Rank", 0.6, CMC_LENGTH, ticks), Axis("Queries matched", percent=True)
 
-    def pinned_curve(self, overlay: Overlay, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-        cmc = overlay.report(frame).cmc
-        return np.arange(len(cmc)) + 1, cmc
-
-    def draw(self, frame: Frame) -> None:
-        now, ghost = frame.report.cmc, self.store.shown.ghost
+    def draw(self, frame: Reading) -> None:
+        now, plain, ghost = frame.report.cmc, frame.plain.cmc, self.store.shown.ghost
         before = ghost.report.cmc if ghost else now[:0]
-        curves = (self._plain, frame.plain.cmc), (self._ghost, before), (self._curve, now)
-        for source, cmc in curves:
-            self.put(source, x=np.arange(len(cmc)) + 1, y=cmc)
-        starts = [cmc[0] for cmc in (now, frame.plain.cmc, *self.draw_pinned(frame))]
-        low = max(np.floor(10 * min(*starts, *before[:1]) - 0.2) / 10, 0)
-        self.plot.y_range.update(start=low, end=1 + 0.02 * (1 - low))
+        pinned = {letter: (1, other.report(frame).cmc) for letter, other in self.overlays.items()}
+        lowest = min(now[0], plain[0], *before[:1], *(cmc[0] for _, cmc in pinned.values()))
+        self.y.start = max(float(np.floor(10 * lowest - 0.2)) / 10, 0)
+        self.y.end = 1 + 0.02 * (1 - self.y.start)
+        moving = [layer("cmc", "line", BLUE, 1, now)]
+        self.plot_beside("cmc", moving, (1, plain), (1, before), pinned)
 
 
-class Distances(Chart):
+class Distances(_Curves):
     """The histograms of similar and dissimilar pairs, and the threshold between them."""
 
-    title, axes, always = "Distances", ("Distance", "Fraction of pairs"), True
+    title = "Distances"
     help = (
         "Learning pulls same-class pairs to the left and pushes the others to the right. The "
         "dashed line is the best threshold on these pairs."
     )
     legend = (("same", BLUE, "area"), ("different", ORANGE, "area"))
 
-    def compose(self) -> None:
-        self._bins = self.source("distances", "x", "similar", "dissimilar")
-        for column, colour in (("dissimilar", ORANGE), ("similar", BLUE)):
-            # Not varea_step, which hangs the browser while its source is empty.
-            self.plot.varea("x", 0, column, source=self._bins, color=colour, alpha=0.6)
-        self._threshold = self.source("threshold", "x")
-        self.plot.vspan("x", source=self._threshold, line_color=GREY, **_PLAIN)
-        self.plot.yaxis.formatter = NumeralTickFormatter(format="0%")
+    def axes(self) -> tuple[Axis, Axis]:
+        return Axis("Distance"), Axis("Fraction of pairs", percent=True)
 
-    def draw(self, frame: Frame) -> None:
+    def draw(self, frame: Reading) -> None:
         bins = frame.histograms
-        similar, dissimilar = bins.similar.repeat(2), bins.dissimilar.repeat(2)
-        self.put(self._bins, x=bins.edges.repeat(2)[1:-1], similar=similar, dissimilar=dissimilar)
-        self.put(self._threshold, x=[frame.threshold])
-        fit(self.plot.x_range, bins.edges[0], bins.edges[-1])
-        fit(self.plot.y_range, 0, max(similar.max(), dissimilar.max()), room=0.2)
+        self.x.fit(bins.edges[0], bins.edges[-1])
+        self.y.fit(0, max(bins.similar.max(), bins.dissimilar.max()), room=0.2)
+        self.plot(
+            [
+                layer("dissimilar", "bins", ORANGE, bins.edges, bins.dissimilar, alpha=0.6),
+                layer("similar", "bins", BLUE, bins.edges, bins.similar, alpha=0.6),
+                layer("threshold", "rule", GREY, [frame.threshold], **_PLAIN),
+            ]
+        )

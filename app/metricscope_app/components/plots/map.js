@@ -1,4 +1,5 @@
 // uses pictures.js
+// uses ease.js
 /** The corners of each class's marker. Many corners make a circle. */
 const CORNERS = [16, 3, 4, 5]
 
@@ -43,6 +44,8 @@ function marker(pen, {x, y}, corners, radius) {
 function mount(root, send) {
   let now, style, bounds, places = [], drawing = false
   const pictures = pictureStore(send)
+  const motion = glider((from, to, part) =>
+    to.map((list, k) => list.map((point, i) => mix(from[k][i] ?? point, point, part))))
   const nearest = ({offsetX, offsetY}) => {
     const gaps = places.map(({x, y}) => Math.hypot(x - offsetX, y - offsetY))
     return gaps.indexOf(Math.min(...gaps))
@@ -120,7 +123,9 @@ function mount(root, send) {
     const scale = Math.min((width - side - 12) / (right - left || 1), (height - side - 12) / (top - bottom || 1))
     const place = ([x, y]) =>
       ({x: width / 2 + scale * (x - (left + right) / 2), y: height / 2 - scale * (y - (bottom + top) / 2)})
-    places = now.points.map(place)
+    const state = motion.now(), [points, centres] = state
+    if (state !== motion.goal) redraw()
+    places = points.map(place)
     Object.assign(canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio})
     const pen = canvas.getContext("2d")
     pen.scale(devicePixelRatio, devicePixelRatio)
@@ -138,12 +143,13 @@ function mount(root, send) {
       marker(pen, places[style.items.indexOf(now.focus)], 24, 0.7 * side || 8)
       pen.stroke()
     }
-    drawNames(now.centres.map(place), width, height)
+    drawNames(centres.map(place), width, height)
   }
   const redraw = () => (drawing ||= requestAnimationFrame(draw))
   new ResizeObserver(redraw).observe(sheet)
 
   return (content, assets) => {
+    motion.aim([content.points, content.centres], assets !== style || dialog.open)
     now = content
     style = assets
     if (now.pictures) pictures.add(now.pictures)

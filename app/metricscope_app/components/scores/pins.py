@@ -34,6 +34,7 @@ class PinStrip(Scripted):
     """Each pin with its scores on the items of the frame on show. It is hidden without pins."""
 
     script = "pins"
+    follows = ("reading",)
 
     def __init__(self, store: Store) -> None:
         self._pins = pins_of(store)
@@ -44,7 +45,7 @@ class PinStrip(Scripted):
         self._pins.param.watch(lambda *events: self.update(), ["pinned", "overlays"])
 
     def content(self) -> Any:
-        pins, frame = self._pins, self.store.shown.frame
+        pins, frame = self._pins, self.store.shown.reading
         if self._named != (state := (*pins.pinned, self.store.shown.run)):
             self._named, self._names = state, self._name_all()
         overlays = pins.scored_on(self.store.shown.run.task) if frame else {}

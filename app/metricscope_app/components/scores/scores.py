@@ -123,10 +123,10 @@ class Scores(Scripted):
     """A row for the validation items, and on request one for the test items."""
 
     script = "scores"
-    follows = ("frame", "test", "testing")
+    follows = ("reading", "test", "testing")
 
     def content(self) -> Any:
-        frame, test = self.store.shown.frame, self.store.shown.test
+        frame, test = self.store.shown.reading, self.store.shown.test
         names = ["rank1", "map", "auc", "verification"]
         if frame and frame.step.metric.classifier and "accuracy" in frame.report.scores:
             names = ["accuracy", *names[:3]]

@@ -23,7 +23,6 @@ from metricscope.experiment.batch.sweep import Sweep
 from metricscope.settings import settings_of
 from metricscope_app.components.controls.batch import Result, score_to_show
 from metricscope_app.components.controls.fields import setting_name, value_text
-from metricscope_app.components.plots.chart import restyle
 from metricscope_app.components.scores.scores import score_text
 from metricscope_app.figures import sweep_curves
 from metricscope_app.graphics.palette import GREY
@@ -115,7 +114,7 @@ def _plot(table: pd.DataFrame, score: str, titles: list[str]) -> Any:
             title="", legend_position="bottom", legend_cols=2, backend="bokeh"
         )
         plot = hv.renderer("bokeh").get_plot(curves, doc=Document()).state
-    restyle(plot)
+    _restyle(plot)
     plot.update(toolbar_location=None, sizing_mode="stretch_width", name="sweep curves")
     plot.toolbar.update(active_drag=None, active_scroll=None)
     plot.xaxis.axis_label = titles[0]
@@ -166,3 +165,27 @@ def _places(plotted: Any, values: list[Any]) -> np.ndarray:
 
 def _word(value: Any) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def _restyle(plot: Any) -> None:
+    """Give a plot the dashboard's look, which suits light and dark alike."""
+    plot.update(background_fill_alpha=0, border_fill_alpha=0, outline_line_width=0)
+    for axis in plot.axis:
+        axis.update(**_AXIS)
+    for grid in plot.grid:
+        grid.update(grid_line_color=GREY, grid_line_alpha=0.16)
+
+
+_INK = "#7a8591"
+_AXIS = {
+    "axis_label_text_font_style": "normal",
+    "axis_label_text_font_size": "11px",
+    "axis_label_text_color": _INK,
+    "axis_label_standoff": 3,
+    "major_label_text_font_size": "10px",
+    "major_label_text_color": _INK,
+    "axis_line_alpha": 0,
+    "major_tick_line_alpha": 0,
+    "minor_tick_line_alpha": 0,
+    "major_tick_out": 0,
+}

@@ -1,4 +1,4 @@
-"""A Step evaluated for display. Views read Frames, and compute nothing."""
+"""A Step evaluated for display. Views read Readings and Frames, and compute nothing."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ N_NEIGHBOURS = 6
 N_DIRECTIONS = 5
 FILTERS = ("all", "fixed", "broken", "still wrong")
 _BINS = 30
-_ROC_POINTS = 120
+_ROC_POINTS = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +99,8 @@ class Explanation:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
-    """One step on the validation items, beside the plain distance on the same items."""
+class Reading:
+    """One step's scores and curves on the validation items, beside the plain distance's."""
 
     step: Step
     #: Scores, curves and neighbours are all of the live queries, or for the last step of all.
@@ -114,6 +114,22 @@ class Frame:
     #: is NaN where the method's cost is not one of pairs.
     costs: np.ndarray
     validation_costs: np.ndarray
+
+    @property
+    def report(self) -> Report:
+        """The step's scores and curves."""
+        return self.scores.learned
+
+    @property
+    def plain(self) -> Report:
+        """Those of the plain distance, which comes after PCA if `scores.pca` says so."""
+        return self.scores.plain
+
+
+@dataclass(frozen=True, eq=False)
+class Frame(Reading):
+    """A Reading with all that concerns single items: neighbours, a map, and one pair's parts."""
+
     before: Neighbours
     after: Neighbours
     #: The item that was asked for as the first query. No score or count includes its row.
@@ -127,16 +143,6 @@ class Frame:
     stretches: np.ndarray | None
     #: The step's distances, for looking into a pair.
     live: Scored
-
-    @property
-    def report(self) -> Report:
-        """The step's scores and curves."""
-        return self.scores.learned
-
-    @property
-    def plain(self) -> Report:
-        """Those of the plain distance, which comes after PCA if `scores.pca` says so."""
-        return self.scores.plain
 
     def rows(self, which: str = "all") -> np.ndarray:
         """Rows of `before` and `after` that pass one of FILTERS, by their nearest neighbour.

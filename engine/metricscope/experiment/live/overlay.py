@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from metricscope.evaluation.report import Report
-from metricscope.experiment.live.frame import Frame, roc_outline
+from metricscope.experiment.live.frame import Frame, Reading, roc_outline
 from metricscope.experiment.live.neighbours import Neighbours
 from metricscope.experiment.scorer import Scored
 
@@ -19,11 +19,11 @@ class Overlay:
     live: Scored
     full: Scored
 
-    def report(self, frame: Frame) -> Report:
+    def report(self, frame: Reading) -> Report:
         """The report on the frame's queries."""
         return self._scored(frame).report
 
-    def roc(self, frame: Frame) -> np.ndarray:
+    def roc(self, frame: Reading) -> np.ndarray:
         """The outline of that report's ROC."""
         return self._outlines[self._scored(frame)]
 
@@ -31,7 +31,7 @@ class Overlay:
         """The neighbours of the frame's queries, row for row."""
         return Neighbours.of(self._scored(frame), frame.focus)
 
-    def _scored(self, frame: Frame) -> Scored:
+    def _scored(self, frame: Reading) -> Scored:
         return self.live if frame.report.task is self.live.report.task else self.full
 
     @cached_property

@@ -13,6 +13,7 @@ from metricscope.experiment.live.frame import (
     Explanation,
     Frame,
     Histograms,
+    Reading,
     roc_outline,
 )
 from metricscope.experiment.live.history import History
@@ -85,7 +86,6 @@ class Run:
         #: Scores a metric on the live task: as many validation queries as each step can afford.
         self.scorer = self._scorer(budget)
         self.task = self.scorer.task
-        self._plain = PlainMetrics.of(self.learner, training)
         #: The positions in `task.items` of the map's points.
         self.map_items = np.sort(
             np.random.default_rng(0).permutation(np.append(self.task.queries, self.task.skipped))[
@@ -128,6 +128,21 @@ class Run:
             self.advance()
         return self.history.at(iteration)
 
+    def reading(self, step: Step) -> Reading:
+        """Score a step as `frame` does, but more quickly, by looking for no neighbours.
+
+        Parameters
+        ----------
+        step : Step
+            One of the run's steps.
+
+        Returns
+        -------
+        Reading
+            The step's `report`, the `plain` distance's, and the curves.
+        """
+        return self._reading(step, self._scored(step, listed=False))
+
     def frame(
         self,
         step: Step | None = None,
@@ -152,36 +167,14 @@ class Run:
             The step's `report`, the `plain` distance's, and the curves, neighbours and map.
         """
         step = step or self.history.last
-        # Even a live task with all the queries may have only some of their pairs.
-        scorer = self._in_full if step.stop else self.scorer
-        scored = self._last_in_full if step.stop else _listed(scorer, step.metric)
-        plain = self._scored_plain(scorer, self._plain.own)
+        scored = self._scored(step, listed=True)
+        plain = self._scored_plain(self._in_full if step.stop else self.scorer, self._plain.own)
         self._map = Map.of(scored.distances, self.map_items, self.task.labels, self._map)
-        if step.pair_cost and step.iteration not in self._validation_costs:
-            self._validate(
-                step,
-                scored.distances.paired(*self.task.pairs.T)
-                if step.stop
-                else scored.report.pair_distances,
-            )
-        self._validate_ranking(step)
         before, after = Neighbours.of(plain, focus), Neighbours.of(scored, focus)
         first = before.order[0] if focus is None else 0
         pair = pair or (int(after.queries[first]), int(after.items[first, 0]))
-        costs = self.history.costs
         return Frame(
-            step=step,
-            scores=self._plain.beside(
-                "validation", scored.report, lambda m: self._scored_plain(scorer, m).report
-            ),
-            threshold=scored.threshold,
-            histograms=Histograms.of(scored.report),
-            roc=roc_outline(scored.report),
-            plain_roc=roc_outline(plain.report),
-            costs=np.array(costs),
-            validation_costs=np.array(
-                [self._validation_costs.get(i, np.nan) for i in range(len(costs))]
-            ),
+            **vars(self._reading(step, scored)),
             before=before,
             after=after,
             focus=focus,
@@ -244,6 +237,41 @@ class Run:
             lambda m: scorer.test(m).at_threshold(self._scored_plain(validating, m).threshold),
         )
 
+    def _scored(self, step: Step, listed: bool) -> Scored:
+        """A step's scores; and if `listed`, its neighbours. This also takes its validation cost."""
+        # Even a live task with all the queries may have only some of their pairs.
+        if step.stop:
+            scored = self._last_in_full
+        else:
+            scored = _listed(self.scorer, step.metric) if listed else self.scorer(step.metric, 0)
+        if step.pair_cost and step.iteration not in self._validation_costs:
+            self._validate(
+                step,
+                scored.distances.paired(*self.task.pairs.T)
+                if step.stop
+                else scored.report.pair_distances,
+            )
+        self._validate_ranking(step)
+        return scored
+
+    def _reading(self, step: Step, scored: Scored) -> Reading:
+        scorer, costs = self._in_full if step.stop else self.scorer, self.history.costs
+        scores = self._plain.beside(
+            "validation", scored.report, lambda m: self._scored_plain(scorer, m).report
+        )
+        return Reading(
+            step=step,
+            scores=scores,
+            threshold=scored.threshold,
+            histograms=Histograms.of(scored.report),
+            roc=roc_outline(scored.report),
+            plain_roc=roc_outline(scores.plain),
+            costs=np.array(costs),
+            validation_costs=np.array(
+                [self._validation_costs.get(i, np.nan) for i in range(len(costs))]
+            ),
+        )
+
     def _scorer(self, max_distances: int | None) -> Scorer:
         study, options = self.study, (max_distances, self._whole_gallery)
         return study.training.cached(
@@ -290,6 +318,10 @@ class Run:
             cached = self.study.training.cached
             self._plain_scores[key] = cached(key, lambda: _listed(scorer, metric))
         return self._plain_scores[key]
+
+    @lazy
+    def _plain(self) -> PlainMetrics:
+        return PlainMetrics.of(self.learner, self.study.training)
 
     @lazy
     def _in_full(self) -> Scorer:

@@ -1,9 +1,12 @@
+from base64 import b64decode
+
 import numpy as np
 
 import metricscope as ms
 from metricscope_app.components.plots.channels import Channels
 from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.state.store import sample_spec
+from tests.support.dashboards import shown
 
 
 def card_at(spec, step):
@@ -11,17 +14,14 @@ def card_at(spec, step):
     card, store = Channels(dashboard.store), dashboard.store
     store.open(spec)
     dashboard.runner.prepare()
-    store.shown.frame = store.shown.run.frame(store.shown.run.reach(step))
+    store.update({}, {"frame": store.shown.run.frame(store.shown.run.reach(step))})
     return card
 
 
 def test_the_bars_come_to_follow_the_true_sources():
     def mismatch(step):
-        plot = card_at(sample_spec("sources"), step).plot
-        bars, line = (
-            plot.select_one({"name": name}).data["y"]
-            for name in ("channel weights", "true sources")
-        )
+        layers = shown(card_at(sample_spec("sources"), step).widget)[1]
+        bars, line = (np.frombuffer(b64decode(layer["y"]), "<f4") for layer in layers)
         return np.abs(bars - line[np.isfinite(line)]).mean()
 
     assert mismatch(20) < 0.05 < 0.15 < mismatch(0)
