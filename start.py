@@ -1,6 +1,7 @@
 """Set Metricscope up in ./.venv, with nothing but Python, and run it.
 
 python start.py                  open the dashboard
+python start.py --pretrained     the same, with pretrained models for photos and texts from then on
 python start.py COMMAND ...      any `metricscope` command, such as `lab` or `serve --port 8000`
 python start.py test ...         run the tests; further arguments go to pytest
 python start.py install EXTRA    only install, with any of pyproject.toml's extras
@@ -8,6 +9,7 @@ python start.py install EXTRA    only install, with any of pyproject.toml's extr
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,17 +34,56 @@ def install(extras):
     print("This is done once, and takes a minute or two.", file=sys.stderr)
     if not (usable and any(ENVIRONMENT.glob("installed-*"))):
         venv.create(ENVIRONMENT, clear=not usable, symlinks=os.name != "nt", with_pip=True)
-    pip_install(f".[{','.join(extras)}]" if extras else ".")
+    if {"pretrained", "benchmark"} & set(extras):
+        install_cpu_torch()
+    pip_install("--editable", f".[{','.join(extras)}]" if extras else ".")
     for stamp in stamps:
         stamp.touch()
 
 
-def pip_install(target):
+def install_cpu_torch():
+    """On Linux, PyTorch's default build carries gigabytes of libraries for NVIDIA's graphics cards.
+
+    Without such a card, take a CPU build: from pip's own sources if they have one, or else through
+    uv, which knows where PyTorch publishes them. If neither works, pip later takes the default.
+    """
+    if (
+        sys.platform != "linux"
+        or shutil.which("nvidia-smi")
+        or not ask_pip("show", "torch").returncode
+    ):
+        return
+    if offered := re.search(r"[\d.]+\+cpu", ask_pip("index", "versions", "torch").stdout):
+        return pip_install(f"torch=={offered[0]}")
+    pip_install("uv")
+    uv = [
+        PYTHON,
+        "-m",
+        "uv",
+        "pip",
+        "install",
+        "--python",
+        PYTHON,
+        "--torch-backend",
+        "cpu",
+        "torch",
+    ]
+    if subprocess.run(uv).returncode:
+        print("No CPU build of PyTorch was found. The default takes about 5 GB.", file=sys.stderr)
+
+
+def ask_pip(*words):
+    """Run a command of pip's that changes nothing, and keep what it says."""
+    command = [PYTHON, "-m", "pip", *words]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+
+
+def pip_install(*targets):
     """Run pip, with a line of progress in place of its output unless it fails."""
     log = ENVIRONMENT / "install.log"
     with log.open("wb") as output:
         pip = subprocess.Popen(
-            [PYTHON, "-u", "-X", "utf8", "-m", "pip", "install", "--editable", target],
+            [PYTHON, "-u", "-X", "utf8", "-m", "pip", "install", *targets],
             cwd=ROOT,
             stdout=output,
             stderr=subprocess.STDOUT,
@@ -94,14 +135,16 @@ def run(arguments, folder=os.curdir):
             continue
 
 
-def main(command="serve", *arguments):
+def main(*words):
     """Install what the command needs, and return its exit status."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Metricscope needs Python 3.11 or later. Install one, and run this with it.")
+    extras = ["pretrained"] * ("--pretrained" in words)
+    command, *arguments = [word for word in words if word != "--pretrained"] or ["serve"]
     if command == "install":
-        return install(arguments)
+        return install([*extras, *arguments])
     if command == "test":
-        install(["test"])
+        install([*extras, "test"])
         return run(
             [
                 "-m",
@@ -113,7 +156,7 @@ def main(command="serve", *arguments):
             ],
             ROOT,
         )
-    install([])
+    install(extras)
     return run(["-m", "metricscope_app", command, *arguments])
 
 

@@ -4,7 +4,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from metricscope.settings import Setting
+from metricscope.settings import Setting, settings_of
+
+
+def offered_settings(owner: Any) -> dict[str, Setting]:
+    """The settings that a form or a link may change. A model's name or folder is not among them."""
+    return {name: s for name, s in settings_of(owner).items() if s.choices or s.limits}
 
 
 def setting_value(settings: Iterable[Setting], text: str) -> Any:

@@ -22,7 +22,9 @@ class BackgroundCall(param.Parameterized):
         super().__init__()
         self._job: Job | None = None
         self._allowance = Allowance(slow=True)
-        self.worker = Worker(channel, lambda: self._job, lambda job, error: self.cancel(error))
+        self.worker = Worker(
+            channel, lambda: self._job, lambda job, error: self.cancel(error), self._show_news
+        )
 
     def start(self, doing: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Call `work` in a thread, and `then` with its result where it may touch the page."""
@@ -36,6 +38,10 @@ class BackgroundCall(param.Parameterized):
         self._job = None
         self.param.update(doing="", error=error)
         self.worker.wake()
+
+    def _show_news(self, line: str) -> None:
+        if line:
+            self.doing = line
 
     async def _call(self, work: Callable[[], T], then: Callable[[T], object], _: object) -> None:
         result = await self.worker.wait(self._allowance.run(work))

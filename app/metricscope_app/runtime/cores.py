@@ -13,6 +13,8 @@ from threading import Condition, Thread
 from time import monotonic
 from typing import Any, TypeVar
 
+from metricscope_app.runtime.news import News
+
 T = TypeVar("T")
 
 #: Work that takes longer than this is slow. It cannot be interrupted, so it is worked around.
@@ -131,8 +133,10 @@ class Allowance:
 
     def run(self, work: Callable[..., T], *args: Any, uses: Hashable = None) -> "asyncio.Future[T]":
         """`work(*args)` in a thread, in its turn. Cut long work into pieces of about 50 ms."""
-        submitted = self._cores.submit(self, partial(work, *args), uses)
+        news = News()
+        submitted = self._cores.submit(self, partial(news.during, work, *args), uses)
         future = asyncio.wrap_future(submitted)
+        news.belongs_to(future)
         # A job leaves the running ones before it gives its result, so only a cancel has any effect.
         future.add_done_callback(lambda _: self._cores.drop(submitted))
         return future

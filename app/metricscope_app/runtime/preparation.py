@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.descriptors.catalogue import make_descriptor
+from metricscope.data.descriptors.choice import redescribed
 from metricscope.data.samples import load_sample
 from metricscope.experiment.live.frame import Frame
 from metricscope.experiment.spec import Spec
@@ -83,9 +83,7 @@ def _studies() -> list[Study]:
 
 
 def _admit(spec: Spec, dataset: Dataset) -> Study:
-    described = dataset
-    if spec.descriptor is not None:
-        described = dataset.described_by(make_descriptor(spec.descriptor, spec.descriptor_settings))
+    described = redescribed(dataset, spec.descriptor, spec.descriptor_settings)
     limits.current().admit(described, sum(study.X.nbytes for study in _studies()))
     return Study(spec, dataset)
 

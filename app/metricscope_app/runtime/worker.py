@@ -9,10 +9,12 @@ cancel or to replace work, change the request and call `wake`.
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from operator import is_
 from typing import Any, TypeVar
 
 from metricscope_app.runtime.failure import error_message
+from metricscope_app.runtime.news import News
 from metricscope_app.transport.channel import Channel
 
 T = TypeVar("T")
@@ -106,8 +108,11 @@ class Worker:
 
         With `doing`, the page is told what is going on if the work takes long. Such work is not
         dropped before then, so that dragging a slider does not start a thread for every notch.
+        News from the work itself, such as the size of a download, is always passed on.
         """
         future.add_done_callback(lambda _: self._woken.set())
+        news = News.of(future)
+        news.on_line = self._woken.set
         try:
             if doing:
                 await asyncio.wait([future], timeout=_SECONDS_UNTIL_BUSY)
@@ -117,6 +122,8 @@ class Worker:
                 if not self.wanted:
                     raise _Dropped
                 self._woken.clear()
+                if line := news.take():
+                    await self._apply(partial(self._on_busy, line))
                 await self._woken.wait()
             return future.result()
         finally:

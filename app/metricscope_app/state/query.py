@@ -14,9 +14,9 @@ from metricscope.data.samples import SAMPLES
 from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
-from metricscope.settings import Setting, settings_of
+from metricscope.settings import Setting
 from metricscope_app.runtime import limits
-from metricscope_app.setting_text import setting_value
+from metricscope_app.setting_text import offered_settings, setting_value
 from metricscope_app.state.store import sample_spec
 
 #: The Spec's fields that a link gives as they are.
@@ -44,7 +44,8 @@ def to_query(
     for name in ("descriptor", *_FIELDS):
         if getattr(spec, name) != getattr(usual, name):
             entries[name] = getattr(spec, name)
-    entries |= {f"descriptor.{name}": value for name, value in spec.descriptor_settings.items()}
+    offered = offered_settings(DESCRIPTORS[spec.descriptor]) if spec.descriptor else {}
+    entries |= {f"descriptor.{k}": v for k, v in spec.descriptor_settings.items() if k in offered}
     if own and spec.read:
         entries["read"] = json.dumps(spec.read, separators=(",", ":"))
     return urlencode(entries, quote_via=quote)
@@ -85,7 +86,9 @@ def _with(spec: Spec, name: str, text: str) -> Spec:
     if name in _FIELDS:
         return replace(spec, **{name: setting_value([_FLAG] if name in _FLAGS else [], text)})
     if name.startswith("descriptor.") and spec.descriptor is not None:
-        change = _setting(name.partition(".")[2], text, settings_of(DESCRIPTORS[spec.descriptor]))
+        change = _setting(
+            name.partition(".")[2], text, offered_settings(DESCRIPTORS[spec.descriptor])
+        )
         settings = {**spec.descriptor_settings, **change}
         make_descriptor(spec.descriptor, settings)
         return replace(spec, descriptor_settings=settings)

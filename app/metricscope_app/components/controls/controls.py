@@ -5,16 +5,18 @@ from types import SimpleNamespace
 from typing import Any
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.descriptors.catalogue import descriptors_for, make_descriptor
+from metricscope.data.descriptors.catalogue import descriptors_for
+from metricscope.data.descriptors.choice import redescribed
 from metricscope.data.samples import SAMPLES, load_sample
 from metricscope.evaluation.protocols import PROTOCOLS, protocols_for
 from metricscope.experiment.spec import has_published_form
 from metricscope.learners import catalogue
 from metricscope.learners.preprocessing.features import scales_features
-from metricscope.settings import Setting, settings_of
+from metricscope.settings import Setting
 from metricscope_app.components.base import Scripted
 from metricscope_app.components.controls.fields import field, fields_of, menu, setting_words, switch
 from metricscope_app.runtime.preparation import with_auto_settings
+from metricscope_app.setting_text import offered_settings
 from metricscope_app.state.store import Store, sample_spec
 
 _OWN, _EARLIER, _UPLOAD_PAGE = "", "earlier upload", "Your data"
@@ -86,11 +88,13 @@ class DataControls(Scripted):
         shape = _SHAPES[study.kind].format(*study.X.shape[1:])
         if descriptor is not None:
             offered = {n: entry.title for n, entry in descriptors_for(study.dataset.kind).items()}
+            if (own := self._undescribed().descriptor) is not None:  # such as a user's function
+                offered.setdefault(own.name, own.title)
             asked = self._descriptor_name()
             details.append(menu("descriptor", "Descriptor", offered, asked, f"Gives {shape}."))
             if asked == descriptor.name:
                 values = SimpleNamespace(**self._descriptor_settings())
-                details += fields_of("descriptor", settings_of(descriptor), values)
+                details += fields_of("descriptor", offered_settings(descriptor), values)
         parts = study.validation.train, study.validation.held_out, study.test.held_out
         sizes = "{:,} training, {:,} validation and {:,} test items.".format(*map(len, parts))
         protocols = {name: PROTOCOLS[name] for name in protocols_for(study.supervision)}
@@ -102,10 +106,9 @@ class DataControls(Scripted):
 
     def _descriptor_settings(self) -> dict[str, Any]:
         """As they are asked for. The study's own lag behind while the items are described."""
-        spec, descriptor = self.store.asked.spec, self._undescribed().descriptor
-        if spec.descriptor is not None:
-            descriptor = make_descriptor(spec.descriptor)
-        settings = {name: getattr(descriptor, name) for name in settings_of(descriptor)}
+        spec = self.store.asked.spec
+        descriptor = redescribed(self._undescribed(), spec.descriptor, {}).descriptor
+        settings = {name: getattr(descriptor, name) for name in offered_settings(descriptor)}
         return settings | dict(spec.descriptor_settings)
 
     def _undescribed(self) -> Any:
@@ -138,8 +141,10 @@ class DataControls(Scripted):
         elif key == "descriptor":
             self._choose_descriptor(value)
         elif key.startswith("descriptor."):
-            settings = self._descriptor_settings() | {key.removeprefix("descriptor."): value}
-            store.change(descriptor=self._descriptor_name(), descriptor_settings=settings)
+            name, settings = key.removeprefix("descriptor."), self._descriptor_settings()
+            if name in settings:
+                settings[name] = value
+                store.change(descriptor=self._descriptor_name(), descriptor_settings=settings)
         elif key in ("protocol", "seed", "recentre"):
             store.change(**{key: value})
 

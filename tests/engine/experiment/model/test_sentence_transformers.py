@@ -6,12 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.support.embeddings import ITEMS, QUERIES, fitted_model
 
-library = pytest.importorskip("sentence_transformers")
+pytestmark = pytest.mark.pretrained
 
 
 @pytest.mark.parametrize("scoring", ["cosine", "euclidean"])
 @pytest.mark.parametrize("precision", ["float32", "int8", "binary"])
 def test_the_readme_gives_the_neighbours_of_the_model(scoring, precision, tmp_path):
+    import sentence_transformers as library
     from sentence_transformers.sentence_transformer import modules
     from tokenizers import Tokenizer
     from tokenizers.models import WordLevel
