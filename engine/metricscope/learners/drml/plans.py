@@ -97,6 +97,7 @@ class SoftmaxPlan:
         closed = yield from self._closed_form(whitenings=(0.5, 0.95) if self._wary else ())
         run = yield from self._run_from(closed)
         if self._thorough or run.merit <= closed.merit:
+            run = yield from self._ask(run, {"gathering": 0.0})
             run = yield from self._ask(run, self._times(run, 10), self._times(run, 0.1))
             run = yield from self._ask(run, {"beta": 5.0})
         if self._wary:

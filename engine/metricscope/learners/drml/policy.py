@@ -17,7 +17,7 @@ from metricscope.learners.drml.plans import (
     search_start,
     usual_regularization,
 )
-from metricscope.learners.drml.settings import SAMPLE_SIZE, USUAL_DIMENSION
+from metricscope.learners.drml.settings import GATHERING, SAMPLE_SIZE, USUAL_DIMENSION
 from metricscope.learners.preprocessing.kernel_features import kernel_setting, kernels_to_try
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.search import Plan
@@ -39,6 +39,8 @@ _MANY_VALUES = 1_000
 _NARROWEST, _MOST_WHITENED = 1.0, 0.8
 #: Few classes leave none to check that on, so such a kernel must win by this much.
 _FOR_OTHER_CLASSES = 0.05
+#: A class needs about so many items for its centre to be worth drawing others to.
+_FEWEST_TO_GATHER = 10
 
 
 class DRMLPolicy(VectorPolicy):
@@ -106,6 +108,8 @@ class DRMLPolicy(VectorPolicy):
             stronger = 4 * settings["regularization"]
             if stronger <= 20:
                 return {**settings, "regularization": stronger}
+        if settings.get("gathering") and settings.get("max_iter") != 0:
+            return {**settings, "gathering": 0.0}
         if settings.get("whitening", 0) > 0.3:
             return {**settings, "whitening": 0.3}
         return None
@@ -116,7 +120,12 @@ class DRMLPolicy(VectorPolicy):
         return (self.learner.given_dimension or math.inf) <= 3
 
     def free_settings(self) -> tuple[str, ...]:
-        return tuple(n for n in super().free_settings() if n != "bandwidth" or self.learner.kernel)
+        learner, free = self.learner, super().free_settings()
+        unused = {
+            "bandwidth": not learner.kernel,
+            "gathering": not (learner.kernel and learner.ranks and "regularization" in free),
+        }
+        return tuple(name for name in free if not unused.get(name))
 
     def settings_for(self, training: Training) -> dict[str, Setting]:
         declared, kernel = super().settings_for(training), self.learner.kernel
@@ -128,7 +137,8 @@ class DRMLPolicy(VectorPolicy):
             "n_landmarks": kernel is None,
             "sampling": training.supervision.pairs is not None and not ranks,
             "scaling": training.kind != "vectors",
-            "nested": not ranks,
+            **dict.fromkeys(("nested", "jitter"), not ranks),
+            "gathering": kernel is None or not ranks,
             **dict.fromkeys(("geometry", "optimizer", "normalize", "tolerance"), ranks),
         }
         return {name: entry for name, entry in declared.items() if not unused.get(name)}
@@ -141,6 +151,8 @@ class DRMLPolicy(VectorPolicy):
             fixed |= {"scoring": "euclidean", "whitening": 0.5, "beta": 5.0, "regularization": 1.0}
         elif n_classes := _known_classes(training):
             fixed["regularization"] = usual_regularization(n_classes)
+            if MANY_CLASSES <= n_classes <= len(training.X) / _FEWEST_TO_GATHER:
+                fixed["gathering"] = 0.0 if self.learner.nested or self._is_picture else GATHERING
         elif n_queries := _queries(training):
             fixed |= search_start(n_queries)
         elif _has_few_identities(training):

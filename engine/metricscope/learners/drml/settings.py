@@ -29,6 +29,8 @@ from metricscope.support.memory import require_memory
 USUAL_DIMENSION = 100
 #: The search uses at most so many items. So do softmax's scaling, kernel and whitening.
 SAMPLE_SIZE = 12_000
+#: The `gathering` for many known classes.
+GATHERING = 0.8
 
 
 class DRMLSettings(VectorLearner):
@@ -82,6 +84,16 @@ class DRMLSettings(VectorLearner):
         "Whether to order the axes so that the first few are a good embedding too, however many "
         "are taken. It needs the softmax loss.",
         choices=(False, True), advanced=True)
+    jitter: float = setting(
+        1.0, "Jitter",
+        "How far the softmax loss may move labelled items at random, once it ranks them all "
+        "rightly. That keeps it from learning few items by heart. 0 is not at all.",
+        limits=(0.0, 2.0), advanced=True)
+    gathering: Any = setting(
+        AUTO, "Gathering",
+        "With a kernel and the softmax loss, how far items that are near a known class's centre "
+        "are finally drawn to it. On auto it is chosen with λ, and is 0 if λ is given.",
+        limits=(0.0, 0.95), trials=(0.0, GATHERING), advanced=True)
     geometry: str = setting(
         "quotient", "Geometry",
         "How the metric is factorised for the optimiser. The paper's is quotient, and fixed-w "
@@ -128,6 +140,11 @@ class DRMLSettings(VectorLearner):
         return (self.geometry, self.optimizer, self.normalize, np.ndim(self.prior)) == (
             "quotient", "conjugate gradient", True, 0
         )  # fmt: skip
+
+    @property
+    def gathered(self) -> float:
+        """`gathering`, or 0 where it does not apply."""
+        return 0.0 if is_auto(self.gathering) or not self.kernel else self.gathering
 
     def largest_dimension(self, training: Training) -> int:
         return kernel_dimension(training, self.kernel, self.n_landmarks)

@@ -149,3 +149,52 @@ def test_a_live_run_has_a_validation_cost_for_every_step():
     frame = run.frame(run.reach(5))
     assert np.isfinite(frame.validation_costs).all()
     assert frame.validation_costs[-1] < frame.validation_costs[0]
+
+
+def test_jitter_keeps_few_items_from_being_learned_by_heart():
+    data = ms.load("clothes")
+    X, y = data.X, np.unique(data.y, return_inverse=True)[1]
+    gaps = []
+    for jitter in 0.0, 1.0:
+        *_, last = softmax(16, max_iter=60, jitter=jitter).steps(X[:300], y[:300])
+        gaps.append((last.cost, last.label_cost(last.metric.encode(X[300:]), y[300:])))
+    (fitted, held_out), (fitted_with, held_out_with) = gaps
+    assert fitted_with > fitted
+    assert held_out_with < held_out
+
+
+def test_data_that_are_hard_enough_get_no_jitter():
+    rng = np.random.default_rng(100)
+    X, y = rng.standard_normal((600, 6)), rng.integers(5, size=600)
+    without, default = (softmax(4, jitter=j).fit(X, y).transform(X) for j in (0.0, 1.0))
+    assert np.array_equal(without, default)
+
+
+def test_gathering_tightens_the_known_classes_and_leaves_far_items_in_place():
+    data = ms.load("digits")
+    X, y, known = data.X[:900], data.y[:900], data.y[:900] < 7
+    loose, tight = (
+        softmax(16, kernel="rbf", n_landmarks=150, gathering=share).fit(X[known], y[known])
+        for share in (0.0, 0.8)
+    )
+    spreads = [
+        np.median([model.pairwise_distances(X[y == c]).mean() for c in range(7)])
+        for model in (loose, tight)
+    ]
+    moves = np.linalg.norm(tight.transform(X) - loose.transform(X), axis=1)
+    assert spreads[1] < 0.6 * spreads[0]
+    assert np.median(moves[~known]) < 0.1 * np.median(moves[known])
+    assert np.linalg.norm(tight.transform(X), axis=1) == pytest.approx(1)
+
+
+def test_gathering_is_chosen_only_for_a_kernel_on_many_known_classes():
+    X, y = np.random.default_rng(100).standard_normal((400, 12)), np.arange(400) % 20
+
+    def first_choice(protocol="auto", **settings):
+        search = next(ms.DRML(8, **settings).search(X, y, protocol=protocol))
+        return search.fallback.get("gathering", 0)
+
+    assert first_choice(kernel="rbf") > 0
+    assert first_choice() == first_choice("identities", kernel="rbf") == 0
+    assert first_choice(kernel="rbf", nested=True) == 0
+    assert first_choice(kernel="rbf", regularization=1.0) == 0

@@ -112,9 +112,7 @@ class LabelBatches:
         return np.unique(np.concatenate([first, self._order[starts + places], others]))
 
     def scatter(self, X: np.ndarray) -> np.ndarray:
-        shares = (1 / self._sizes[self._labels]).astype(X.dtype)
-        means = sparse.csr_array((shares, (self._labels, np.arange(len(X))))) @ X
-        offsets = X - means[self._labels]
+        offsets = X - class_means(X, self._labels)[self._labels]
         return (offsets.T @ offsets).astype(np.float64)
 
 
@@ -190,6 +188,12 @@ class PairBatches:
 
     def scatter(self, X: np.ndarray) -> np.ndarray:
         return PairGraph(self._pairs, len(X)).scatter(self._weights, X)
+
+
+def class_means(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The mean row of X for each label code, and zeros for a code that does not occur."""
+    shares = (1 / np.bincount(labels)[labels]).astype(X.dtype)
+    return sparse.csr_array((shares, (labels, np.arange(len(X))))) @ X
 
 
 def _sample(values: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

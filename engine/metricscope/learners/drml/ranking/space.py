@@ -84,6 +84,10 @@ class Space:
         """The coordinates of these items, worked out afresh."""
         whole = len(self.features.X) == len(self.items)
         X = self.features.X[rows] if whole else self.metric(None).prepare(self.items[rows])
+        return self.of_features(X)
+
+    def of_features(self, X: np.ndarray) -> np.ndarray:
+        """The coordinates of rows like those of `features.X`."""
         return X if self.basis is None else X @ self.basis
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:

@@ -14,6 +14,8 @@ import numpy as np
 from metricscope.learners.drml import setup
 from metricscope.learners.drml.ranking.batches import Batch, LabelBatches, batches_of
 from metricscope.learners.drml.ranking.cost import FOCUS, SoftmaxLoss, prefixes
+from metricscope.learners.drml.ranking.gathering import gathered
+from metricscope.learners.drml.ranking.jitter import Jitter
 from metricscope.learners.drml.ranking.space import Space
 from metricscope.learners.drml.settings import DRMLSettings
 from metricscope.learners.preprocessing.features import Features
@@ -40,10 +42,18 @@ def ranking_steps(
     focus, weight = FOCUS[settings.sampling], settings.regularization / 100
     loss = SoftmaxLoss.scaled_to(shown_X @ start, lengths, settings.beta, focus, cosine)
 
+    has_classes, jitter = isinstance(batches, LabelBatches), None
+    if has_classes and sample is training:  # more items than a sample has need none
+        size = float(np.sqrt(np.square(shown_X, dtype=float).mean()))
+        jitter = Jitter(space, training.labels, size, settings.jitter, rng.spawn(1)[0])
+
     def gradient(L: np.ndarray) -> np.ndarray:
         batch = batches.draw(rng)
-        X = space[batch.items]
-        return X.T @ loss(X @ L, batch)[1] + 2 * weight * (L - start)
+        X = jitter(space[batch.items], batch.items) if jitter else space[batch.items]
+        value, grad_Y = loss(X @ L, batch)
+        if jitter:
+            jitter.follow(value)
+        return X.T @ grad_Y + 2 * weight * (L - start)
 
     per_step = _batches_in_a_step(training)
     rate, previous = _RATE * float(np.linalg.norm(start)) / p**0.5, start
@@ -51,10 +61,13 @@ def ranking_steps(
         ranking, grad_Y = loss(shown_X @ L, shown)
         penalty = weight * float(np.square(L - start).sum())
         last = StopReason.MAX_ITERATIONS if iteration else StopReason.CLOSED_FORM
+        metric = space.metric(L, cosine)
+        if has_classes and 0 < iteration == settings.max_iter and (share := settings.gathered):
+            metric = gathered(metric, space.features.X, sample.labels, share)
         yield Step(
             iteration,
             ranking + penalty,
-            space.metric(L, cosine),
+            metric,
             terms={"ranking": ranking, "regularizer": penalty},
             gradient_norm=float(np.linalg.norm(shown_X.T @ grad_Y + 2 * weight * (L - start))),
             step_size=float(np.linalg.norm(L - previous)),
