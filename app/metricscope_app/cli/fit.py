@@ -5,29 +5,38 @@ import json
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
+from metricscope.errors import InputError
 from metricscope_app.cli import INTERRUPTED
 from metricscope_app.cli.flags import (
     CommandParser,
     add_data_flags,
     add_method_flags,
+    data_from,
     input_paths,
     spec_from,
-    study_from,
+    study_of,
 )
+from metricscope_app.cli.interrupts import Interrupts
 from metricscope_app.cli.outputs import MODEL, check_outputs
 from metricscope_app.cli.terminal import say, text_table, waiting
 
 if TYPE_CHECKING:
+    from metricscope.data.dataset import Dataset
     from metricscope.experiment.scores import Scores
     from metricscope.experiment.spec import Spec
+    from metricscope.experiment.study import Study
     from metricscope_app.cli.fitting import Fitting
+
+_FEWEST_PAIRS_TO_TEST = 20
 
 
 def configure(parser: CommandParser) -> None:
     """Declare the flags."""
+    from metricscope.evaluation.ranking import DEPTH
+
     parser.epilog = (
         "Example: metricscope fit wines.csv --label grape --out wines.msmodel. "
-        "Ctrl-C keeps the best model so far."
+        "Items without labels are indexed for searching. Ctrl-C keeps the best model so far."
     )
     parser.add_argument(
         "--out",
@@ -45,6 +54,13 @@ def configure(parser: CommandParser) -> None:
         help="Save the very model that was scored. By default it is fitted again on all items, "
         "unless the data mark their own test items.",
     )
+    parser.add_argument(
+        "--depth",
+        type=int,
+        default=DEPTH,
+        metavar="K",
+        help=f"The k of the test scores nDCG@k and Recall@k. Default: {DEPTH}.",
+    )
     parser.add_argument("--json", action="store_true", help="Print the results as JSON.")
     add_data_flags(parser)
     add_method_flags(parser)
@@ -53,15 +69,20 @@ def configure(parser: CommandParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Fit, print the results and save."""
     from metricscope_app.cli.fitting import Fitting
+    from metricscope_app.cli.unscored import fit_unscored
 
     spec = spec_from(args)
+    if args.depth < 1:
+        raise InputError(f"--depth cannot be {args.depth}. Use a whole number of 1 or more.")
     check_outputs([(args.out, MODEL)], [*args.data, *input_paths(args)])
-    study = study_from(args, spec)
-    data = study.dataset
+    data = data_from(args, spec)
+    if (study := _study(data, spec)) is None:
+        fit_unscored(args, spec, data)
+        return 0
     if args.out is None:
         say("There is no --out, so the model will be scored but not saved.")
-    fitting = Fitting(study, spec.learner())
-    with fitting.catching_interrupts():
+    with Interrupts() as interrupts:
+        fitting = Fitting(study, spec.learner(), interrupts, args.depth)
         fitting.run(refit=not (args.out is None or args.no_refit or data.is_test is not None))
         saved = contents = None
         try:
@@ -74,6 +95,19 @@ def run(args: argparse.Namespace) -> int:
             else:
                 print(*_lines(spec, fitting, saved), *filter(None, [contents]), sep="\n")
     return INTERRUPTED if fitting.interrupted else 0
+
+
+def _study(data: "Dataset", spec: "Spec") -> "Study | None":
+    """The data split for testing; or None if they have no labels, and too few marks to spare."""
+    if data.is_unlabelled:
+        return None
+    are_marks = data.y is None and data.pairs is not None and not data.is_collection
+    if are_marks and data.folds is None and spec.protocol == "auto" and not spec.recentre:
+        assert data.pairs is not None
+        if len(data.pairs) < _FEWEST_PAIRS_TO_TEST:
+            say("There are too few pairs to hold some out, so there will be no scores.")
+            return None
+    return study_of(data, spec)
 
 
 def _save(args: argparse.Namespace, spec: "Spec", fitting: "Fitting") -> str:
@@ -94,6 +128,7 @@ def _results(spec: "Spec", fitting: "Fitting", out: str | None) -> dict[str, Any
         "settings": learner.settings_,
         "search": search and search.summary,
         "unlearned_won": bool(search and search.best.is_plain),
+        "depth": fitting.scores and fitting.scores.learned.task.depth,
         "scores": fitting.scores and fitting.scores.to_dict(),
         "new_classes": fitting.new_classes and fitting.new_classes.to_dict(),
         "scored_model_fitted_on": len(fitting.study.test.train),
@@ -155,11 +190,9 @@ def _new_class_lines(title: str, scores: "Scores") -> list[str]:
 
 
 def _table(title: str, scores: "Scores", names: Collection[str]) -> str:
-    from metricscope.evaluation.report import SCORE_TITLES
-
     references = scores.references
     rows = [
-        (SCORE_TITLES[name], value, *(plain.scores[name] for plain in references.values()))
+        (scores.learned.title(name), value, *(plain.scores[name] for plain in references.values()))
         for name, value in scores.learned.scores.items()
         if name in names
     ]
@@ -168,11 +201,9 @@ def _table(title: str, scores: "Scores", names: Collection[str]) -> str:
 
 def _losses(where: str, scores: "Scores", names: Collection[str]) -> list[str]:
     """A sentence for each plain distance that is ahead in any of the named scores."""
-    from metricscope.evaluation.report import SCORE_TITLES
-
-    lines, learned = [], scores.learned.scores
+    lines, learned, titled = [], scores.learned.scores, scores.learned.title
     for title, plain in scores.references.items():
-        worse = [SCORE_TITLES[n] for n in learned if n in names and learned[n] < plain.scores[n]]
+        worse = [titled(n) for n in learned if n in names and learned[n] < plain.scores[n]]
         winner = title if scores.pca and plain is scores.plain else "the plain distance"
         if worse:
             lines.append(f"On {where} {winner} wins in {' and '.join(worse)}.")

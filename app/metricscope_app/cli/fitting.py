@@ -1,17 +1,14 @@
 """The stages of `metricscope fit`: search, fit, score, fit again on everything."""
 
-import signal
-from _thread import interrupt_main
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
-from threading import Timer
-from typing import Any
 
 import numpy as np
 
 from metricscope.errors import InputError
+from metricscope.evaluation.protocols import Split
 from metricscope.experiment.new_classes import NewClasses, holds_out_classes, needs_new_classes
 from metricscope.experiment.scorer import Scorer, most_distances
 from metricscope.experiment.scores import PlainMetrics, Scores
@@ -21,49 +18,29 @@ from metricscope.learners.fitting import Fit
 from metricscope.learners.step import Step
 from metricscope.learners.tuning.calibration import Calibration
 from metricscope.learners.tuning.search import Search
+from metricscope_app.cli.interrupts import Interrupts
 from metricscope_app.cli.terminal import progress_bar, say, waiting
-
-#: After Ctrl-C, fitting and scoring may go on for this many seconds. Then the model is saved.
-GRACE_SECONDS = 1.0
 
 
 class Fitting:
     """One fit from the command line. Ctrl-C ends it within moments, and keeps the best model."""
 
-    def __init__(self, study: Study, learner: Learner) -> None:
-        self.study, self.learner = study, learner
+    def __init__(self, study: Study, learner: Learner, interrupts: Interrupts, depth: int) -> None:
+        self.study, self.learner, self._interrupts, self._depth = study, learner, interrupts, depth
         self.n_fitted = len(study.test.train)
         self.search: Search | None = None
         self.scores: Scores | None = None
         #: The scores on classes that were not trained on, which may be the test scores themselves.
         self.new_classes: Scores | None = None
-        self.refitted = self.interrupted = self._stopping = self._is_saving = False
-        self._deadline, self._is_due = Timer(GRACE_SECONDS, self._expire), False
+        self.refitted = False
         #: The step of the search's best candidate, and the best step of the fit itself.
         self._leader: Step | None = None
         self._best: Step | None = None
 
-    @contextmanager
-    def catching_interrupts(self) -> Iterator[None]:
-        """Within this, Ctrl-C asks to stop. Pressed again, or once the grace is over, it raises."""
-
-        def handle(*_: Any) -> None:
-            is_deadline, self._is_due = self._is_due, False
-            if self.interrupted and not (is_deadline and self._is_saving):
-                raise KeyboardInterrupt
-            if not (self.interrupted or self._is_saving):
-                self._deadline.start()
-            self._stopping = self.interrupted = True
-
-        previous = signal.signal(signal.SIGINT, handle)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, previous)
-
-    def _expire(self) -> None:
-        self._is_due = True
-        interrupt_main()
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C has been pressed."""
+        return self._interrupts.pressed
 
     def run(self, refit: bool) -> None:
         """Leave the best model in `learner`. Raises KeyboardInterrupt only if there is none."""
@@ -79,12 +56,11 @@ class Fitting:
             if refit and not self.interrupted:
                 self._refit()
         except KeyboardInterrupt:
-            self._is_saving = True
+            self._interrupts.finish()
             if not is_fitted:
                 self._salvage(fit)
         finally:
-            self._is_saving = True
-            self._deadline.cancel()
+            self._interrupts.finish()
 
     def _salvage(self, fit: Fit) -> None:
         """With no time to finish the fit, keep the search's best candidate, or else a step."""
@@ -106,10 +82,9 @@ class Fitting:
                 self._leader = None if state.best.is_plain else state.best.step or self._leader
                 bar.set_postfix_str(f"{len(state.trials)} candidates tried", refresh=False)
                 bar.update(0)
-                if self._stopping:
+                if self.interrupted:
                     break
-        if self._stopping:
-            self._stopping = False
+        if self._interrupts.take():
             say("Search stopped. Fitting the best settings so far, if that is quick.")
         self._settle(fit)
 
@@ -124,8 +99,7 @@ class Fitting:
                 self._best = step.better_of(self._best)
                 bar.set_postfix_str(f"cost {step.cost:.6g}", refresh=False)
                 bar.update(step.iteration - bar.n)
-                if self._stopping:
-                    self._stopping = False
+                if self._interrupts.take():
                     break
         return step.stop is not None
 
@@ -136,6 +110,7 @@ class Fitting:
         except InputError as error:
             say(f"No scores: {error}")
             return
+        scorer.task = replace(scorer.task, depth=self._depth)
         plain, score = PlainMetrics.of(learner, fitted_on), cache(scorer.test)
         with waiting("Scoring"):
             self.scores = plain.beside("test", score(learner.metric_), score)
@@ -173,28 +148,15 @@ class Fitting:
 
     def _refit(self) -> None:
         """Replace the scored model by one fitted on all items, but only by a finished one."""
-        study, supervision, learner = self.study, self.study.supervision, replace(self.learner)
-        features, labels = study.features, study.dataset.y
-        known: dict[str, Any]
-        if study.dataset.label_sets is not None:
-            known = {"y": study.dataset.label_sets}
-        elif study.test.train_pairs is not None:
-            names = ["pairs", "same", "relevance", "pair_weights"]
-            names += ["is_query"] * study.dataset.is_collection
-            known = {name: getattr(supervision, name) for name in names}
-        else:
-            assert labels is not None
-            if len(items := supervision.identified) < len(features):  # junk and distractors
-                features, labels = features[items], np.asarray(labels)[items]
-                supervision = supervision.take(items)
-            known = {"y": labels}
-            learner.target = "classes" if supervision.values is None else "numbers"
+        study, learner, test = self.study, replace(self.learner), self.study.test
+        items, rows = study.supervision.identified, None
+        if test.train_pairs is not None and study.supervision.pairs is not None:
+            items, rows = np.arange(len(study.features)), np.arange(len(study.supervision.pairs))
         try:
-            steps = learner.steps(
-                features, groups=supervision.groups, cameras=supervision.cameras, **known
-            )
-            self.refitted = self._follow(steps, f"Fitting again on all {len(features):,} items")
+            training = study.training_of(Split(test.protocol, items, items[:0], rows))
+            steps = Fit(learner, training, study.classes).steps()
+            self.refitted = self._follow(steps, f"Fitting again on all {len(items):,} items")
         except InputError as error:
             say(f"Keeping the model that was scored. {error}")
         if self.refitted:
-            self.learner, self.n_fitted = learner, len(features)
+            self.learner, self.n_fitted = learner, len(items)

@@ -15,10 +15,17 @@ from metricscope_app.cli.terminal import say_read, waiting
 from metricscope_app.setting_text import setting_value
 
 if TYPE_CHECKING:
+    from metricscope.data.dataset import Dataset
     from metricscope.experiment.spec import Spec
     from metricscope.experiment.study import Study
 
 _METAVARS = {"text": "TEXT", "number": "N", "names": "NAME", "path": "PATH"}
+_SHORT_FLAGS = {"pairs_file": ["--pairs"]}
+NO_LABELS = (
+    "No labels were found. Name their column or variable with --label, or give --labels-file or "
+    "--pairs-file. Pictures go in one folder for each class, and queries and documents need "
+    "judgements, as in qrels.tsv."
+)
 
 
 class CommandParser(argparse.ArgumentParser):
@@ -55,8 +62,8 @@ def add_data_flags(parser: CommandParser, *, optional: bool = False) -> None:
         metavar="DATA",
         nargs="*" if optional else "+",
         default=[],
-        help="A table, a workbook, a .npy, .npz or .mat file, a folder or zip of pictures, or a "
-        f"sample: {', '.join(SAMPLES)}. Several files are joined, each as one group.",
+        help="A table, a workbook, a .npy, .npz or .mat file, a folder or zip of pictures or "
+        f"texts, or a sample: {', '.join(SAMPLES)}. Several files are joined, each as one group.",
     )
     group = parser.add_argument_group("holding items out")
     group.add_argument("--seed", type=int, metavar="N", help="Seeds the split and the method.")
@@ -94,6 +101,7 @@ def add_read_flags(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
             many: dict[str, Any] = {"nargs": "+", "action": "extend"} if form == "names" else {}
             group.add_argument(
                 flag(option.name),
+                *_SHORT_FLAGS.get(option.name, ()),
                 dest=f"read.{option.name}",
                 metavar=_METAVARS[form],
                 default=argparse.SUPPRESS,
@@ -156,22 +164,29 @@ def source_of(words: list[str]) -> str | list[str]:
     return words[0] if len(words) == 1 else words
 
 
-def study_from(args: argparse.Namespace, spec: "Spec") -> "Study":
-    """Read DATA, say what was understood, and split it."""
+def data_from(args: argparse.Namespace, spec: "Spec") -> "Dataset":
+    """Read DATA, and say what was understood."""
     from metricscope.data.loader import load
-    from metricscope.experiment.study import Study
 
     with waiting("Reading the data"):
         data = load(source_of(args.data), **spec.read)
     say_read(data)
-    if data.y is None and data.pairs is None and data.label_sets is None:
-        raise InputError(
-            "No labels were found. Name their column or variable with --label, or give "
-            "--labels-file or --pairs-file. Pictures go in one folder for each class, and "
-            "queries and documents need judgements, as in qrels.tsv."
-        )
+    return data
+
+
+def study_of(data: "Dataset", spec: "Spec") -> "Study":
+    """Describe and split the data."""
+    from metricscope.experiment.study import Study
+
+    if data.is_unlabelled:
+        raise InputError(NO_LABELS)
     with waiting("Describing and splitting the items"):
         return Study(spec, data)
+
+
+def study_from(args: argparse.Namespace, spec: "Spec") -> "Study":
+    """Read DATA, say what was understood, and split it."""
+    return study_of(data_from(args, spec), spec)
 
 
 def in_flag_words(error: InputError) -> str:

@@ -87,6 +87,10 @@ class Report:
     #: For a numeric target, each query's predicted value.
     estimates: np.ndarray | None = None
 
+    def title(self, name: str) -> str:
+        """A score's title, with the depth at which it was taken."""
+        return SCORE_TITLES[name].replace(f"@{DEPTH}", f"@{self.task.depth}")
+
     @property
     def n_unmatched(self) -> int:
         """How many queries have no match in the gallery, and so count in no ranking score."""
@@ -165,9 +169,9 @@ def evaluate(
         if first_ranks_only:
             rankings.append(Ranking(first_match_ranks(D, match)))
         else:
-            rankings.append(rank_matches(D, match, K))
+            rankings.append(rank_matches(D, match, K, task.depth))
             if task.relevance is not None:
-                rankings[-1] = rankings[-1]._replace(ndcg=ndcg(D, grades))
+                rankings[-1] = rankings[-1]._replace(ndcg=ndcg(D, grades, task.depth))
         if task.shots is not None:
             drawn = D[:, task.shots], match[:, task.shots]
             shots.append(first_match_ranks(*drawn))

@@ -8,6 +8,7 @@ import numpy as np
 from metricscope.errors import InputError
 from metricscope.evaluation.copies import CopyCount, linked
 from metricscope.evaluation.protocols import Split
+from metricscope.evaluation.ranking import DEPTH
 from metricscope.evaluation.relevance import IGNORED, Relevance
 from metricscope.evaluation.supervision import Supervision
 from metricscope.geometry.ranges import draw_from_ranges
@@ -50,6 +51,8 @@ class Task:
     copy_count: CopyCount = field(default_factory=CopyCount)
     #: Under judgements, what says which answers are right, in place of the labels.
     relevance: Relevance | None = None
+    #: How many results nDCG and recall look at.
+    depth: int = DEPTH
 
     def grades(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """For each broadcast (query, gallery item), a flag or grade that is above 0 for a match."""

@@ -163,7 +163,7 @@ def test_ctrl_c_keeps_the_best_model(command, monkeypatch, n_items, stage):
             yield step
 
     monkeypatch.setattr(ms.DRML, "learn", interrupted)
-    monkeypatch.setattr("metricscope_app.cli.fitting.GRACE_SECONDS", 600)
+    monkeypatch.setattr("metricscope_app.cli.interrupts.GRACE_SECONDS", 600)
     TABLE.assign(d=X[:, 3] * 8).to_csv("data.csv", index=False)  # noise, so that learning wins
     handler = signal.getsignal(signal.SIGINT)
     found, _ = command("fit data.csv --seed 100 --max-iter 9 --out m --json", code=130)
@@ -190,7 +190,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_fit(command, monkeypatch):
         yield from learn(self, training)
 
     monkeypatch.setattr(ms.DRML, "learn", slow)
-    monkeypatch.setattr("metricscope_app.cli.fitting.GRACE_SECONDS", 0.01)
+    monkeypatch.setattr("metricscope_app.cli.interrupts.GRACE_SECONDS", 0.01)
     TABLE.assign(d=X[:, 3] * 8).to_csv("data.csv", index=False)
     found, progress = command("fit data.csv --seed 100 --out m --json", code=130)
     assert "Keeping the search's best candidate" in progress

@@ -80,8 +80,13 @@ def plain_threshold(
 
 def _divide(learner: Any, training: Training) -> tuple[Training, Task] | None:
     """The items of the second fit, and the task on those that are held out from it."""
-    parts = hold_out(training.sample(_MOST_DIVIDED), learner.policy.affordable_distances(training))
-    return parts and (parts[0].sample(_MOST_ITEMS), parts[1])
+    affordable = learner.policy.affordable_distances(training)
+
+    def divide() -> tuple[Training, Task] | None:
+        parts = hold_out(training.sample(_MOST_DIVIDED), affordable)
+        return parts and (parts[0].sample(_MOST_ITEMS), parts[1])
+
+    return training.cached(("calibration parts", affordable), divide)
 
 
 def _carried_over(
