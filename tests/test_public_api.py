@@ -43,7 +43,7 @@ METHODS = {
     "Spec": "with_settings from_dict",
     "Run": "reach frame model score_on_test",
     "Model": "of from_run read features transform pairwise_distances predict score encode "
-    "with_gallery nearest neighbours_of",
+    "with_gallery nearest neighbours_of index query",
     "Comparison": "resume results finish table",
 }
 NAMES = [f"metricscope:{name}" for name in ms.__all__] + [

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from metricscope.experiment.study import Study
     from metricscope_app.cli.fitting import Fitting
 
-_FEWEST_PAIRS_TO_TEST = 20
+#: With fewer similar pairs, or fewer dissimilar ones, all are learned from.
+_FEWEST_PAIRS_TO_TEST = 10
 
 
 def configure(parser: CommandParser) -> None:
@@ -101,10 +102,11 @@ def _study(data: "Dataset", spec: "Spec") -> "Study | None":
     """The data split for testing; or None if they have no labels, and too few marks to spare."""
     if data.is_unlabelled:
         return None
-    are_marks = data.y is None and data.pairs is not None and not data.is_collection
-    if are_marks and data.folds is None and spec.protocol == "auto" and not spec.recentre:
-        assert data.pairs is not None
-        if len(data.pairs) < _FEWEST_PAIRS_TO_TEST:
+    is_open = spec.protocol == "auto" and not spec.recentre and data.folds is None
+    if data.y is None and data.label_sets is None and is_open and not data.is_collection:
+        assert data.same is not None
+        alike, different = int(data.same.sum()), int((~data.same).sum())
+        if min(alike, different or alike) < _FEWEST_PAIRS_TO_TEST:
             say("There are too few pairs to hold some out, so there will be no scores.")
             return None
     return study_of(data, spec)

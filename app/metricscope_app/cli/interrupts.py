@@ -32,7 +32,7 @@ class Interrupts:
         return is_pending
 
     def finish(self) -> None:
-        """Lift the deadline, for what is left must not be cut short: only a second Ctrl-C raises."""
+        """Lift the deadline, so that only a second Ctrl-C can cut the rest short."""
         self._is_finishing = True
         self._deadline.cancel()
 

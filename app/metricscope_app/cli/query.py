@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import os
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metricscope.errors import InputError
@@ -25,7 +27,10 @@ if TYPE_CHECKING:
 def configure(parser: CommandParser) -> None:
     """Declare the flags."""
     parser.usage = "%(prog)s MODEL [QUERIES ...] [options]"
-    parser.epilog = "Example: metricscope query wines.msmodel new.csv -k 3"
+    parser.epilog = (
+        "Examples: metricscope query wines.msmodel new.csv -k 3; "
+        'metricscope query faq.msmodel "my card is lost".'
+    )
     add = parser.add_argument
     add("model", metavar="MODEL", help="A file from 'metricscope fit', ms.save or the dashboard.")
     add(
@@ -33,8 +38,14 @@ def configure(parser: CommandParser) -> None:
         metavar="QUERIES",
         nargs="*",
         default=[],
-        help="New items, in any form that 'fit' reads; they need no labels. Without them, the "
-        "gallery's own items are the queries.",
+        help="New items, in any form that 'fit' reads; they need no labels. For a model of texts, "
+        "also sentences in quotes. Without any, the gallery's own items are the queries.",
+    )
+    add(
+        "--sentence",
+        action="append",
+        metavar="TEXT",
+        help="A text to search for, even if a file has that name.",
     )
     add("--item", nargs="+", action="extend", metavar="ID", help="Query only these gallery items.")
     add("--gallery", metavar="DATA", help="Search these items, not those saved with the model.")
@@ -59,8 +70,8 @@ def run(args: argparse.Namespace) -> int:
         from metricscope.experiment.model_file import load_model
         from metricscope.experiment.tables import vectors_csv
 
-    if args.item and args.queries:
-        raise InputError("Both QUERIES and --item are given. Use one or the other.")
+    if sum(map(bool, (args.queries, args.item, args.sentence))) > 1:
+        raise InputError("Two of QUERIES, --item and --sentence are given. Use one or the other.")
     kinds = (args.out, NEIGHBOURS), (args.embeddings, EMBEDDINGS), (args.matrix, MATRIX)
     outputs = [(path, kind) for path, kind in kinds if path is not None]
     inputs = [args.model, args.gallery, *args.queries, *input_paths(args)]
@@ -69,6 +80,8 @@ def run(args: argparse.Namespace) -> int:
         model = load_model(args.model)
 
     def read(source: Any) -> "Dataset":
+        if model.input_format.kind == "texts":  # which would take a str for a text
+            source = Path(source) if isinstance(source, str) else list(map(Path, source))
         with waiting("Reading the data"):
             data = model.read(source, **read_options(args))
         say_read(data)
@@ -79,7 +92,9 @@ def run(args: argparse.Namespace) -> int:
         with waiting("Encoding the gallery"):
             model = model.with_gallery(gallery)
     queries = None
-    if args.queries:
+    if sentences := _sentences(args, model):
+        queries = model.read(sentences, kind="texts")
+    elif args.queries:
         queries = read(source_of(args.queries))
         if args.one_group:
             queries = replace(queries, groups=np.zeros(len(queries), int))
@@ -98,7 +113,7 @@ def run(args: argparse.Namespace) -> int:
             if args.json:
                 text = json.dumps(_records(matches), indent=2, ensure_ascii=False, default=str)
             elif args.out is None:
-                text = text_table(*matches.table(), floats="#.5g")
+                text = _table(matches)
         if text is not None:
             print(text)
         _say_scores(matches)
@@ -106,6 +121,34 @@ def run(args: argparse.Namespace) -> int:
         kind.write(path, files[path])
         say(f"Wrote {path}.")
     return 0
+
+
+def _sentences(args: argparse.Namespace, model: "Model") -> list[str]:
+    """The typed texts: those of --sentence, or QUERIES where none of them is a file."""
+    from metricscope.experiment.model.input_format import names_a_file
+
+    if (kind := model.input_format.kind) != "texts":
+        if args.sentence:
+            raise InputError(f"The model was fitted on {kind}, so it cannot search for a sentence.")
+        return []
+    are_files = any(os.path.exists(w) or names_a_file(w) for w in args.queries)  # noqa: PTH110
+    return args.sentence or ([] if are_files else args.queries)
+
+
+def _table(matches: "Matches") -> str:
+    """The neighbours for a terminal. Texts are cut short, and a query's stands beside its id."""
+    header, rows = matches.table()
+    columns = dict(zip(header, zip(*rows, strict=True), strict=False))
+    if asked := columns.pop("query text", None):
+        beside = zip(columns["query"], asked, strict=True)
+        columns["query"] = tuple(f"{name}: {_short(text, 30)}" for name, text in beside)
+    if "neighbour text" in columns:
+        columns["neighbour text"] = tuple(_short(text, 100) for text in columns["neighbour text"])
+    return text_table([*columns] or header, zip(*columns.values(), strict=True), floats="#.5g")
+
+
+def _short(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _say_scores(matches: "Matches") -> None:
@@ -131,7 +174,8 @@ def _records(matches: "Matches") -> list[dict[str, Any]]:
 
     def named(items: "Gallery", position: int) -> dict[str, Any]:
         label = None if items.labels is None else items.labels.item(position)
-        return {"id": items.ids.item(position), "label": label}
+        text = {} if items.texts is None else {"text": items.texts.item(position)}
+        return {"id": items.ids.item(position), "label": label} | text
 
     records = []
     for query, (positions, distances) in enumerate(

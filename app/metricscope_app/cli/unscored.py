@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 
 from metricscope.data.dataset import Dataset
+from metricscope.data.descriptors.choice import redescribed
 from metricscope.errors import InputError
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.plain_index import plain_learner, plain_words
@@ -24,7 +25,7 @@ def fit_unscored(args: argparse.Namespace, spec: Spec, data: Dataset) -> None:
         raise InputError(f"{NO_LABELS} To index the items as they are, for searching, give --out.")
     if spec.recentre:
         raise InputError("--recentre needs labels, or enough pairs to hold some out. Leave it out.")
-    data = spec.described(data)
+    data = redescribed(data, spec.descriptor, spec.descriptor_settings)
     X = data.X
     with waiting("Fitting"):
         learner = plain_learner(X) if is_plain else spec.learner().fit(X, **data.supervision)

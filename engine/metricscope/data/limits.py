@@ -33,6 +33,8 @@ SPARSE_CELLS = Limit(
     250_000_000, "cells", "Reduce its dimension first, with scikit-learn's TruncatedSVD."
 )
 PIXELS = Limit(80_000_000, "pixels", "Scale the picture down.")
+#: Where PIXELS has been lowered, a camera's photo of up to this size is scaled down to fit.
+PHOTO_PIXELS = PIXELS
 ITEMS = Limit(2_000_000, "items", "Use a random part of them.")
 DIMENSION = Limit(
     500_000, "features an item", "Check that items are rows, or reduce the dimension first."

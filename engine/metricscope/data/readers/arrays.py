@@ -9,7 +9,12 @@ from scipy import sparse
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset, ItemKind
 from metricscope.data.readers.files import File, existing, readable_as
-from metricscope.data.readers.formats.pictures import LazyPictures, as_bytes, picture_stack
+from metricscope.data.readers.formats.pictures import (
+    LazyPictures,
+    as_bytes,
+    picture_stack,
+    pixels_of,
+)
 from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import AXES
 from metricscope.data.readers.reading import Reading
@@ -68,7 +73,7 @@ def one_picture(image: Any) -> Any:
     """A picture, or a set of them, with its colour last."""
     if isinstance(image, list | tuple | LazyPictures):
         return as_pictures(image)
-    array = np.asarray(image.convert("RGB") if hasattr(image, "convert") else image)
+    array = pixels_of(image) if hasattr(image, "convert") else np.asarray(image)
     is_set = array.ndim > 2 and not {array.shape[0], array.shape[-1]} & {1, 3, 4}
     return array if is_set or array.ndim == 4 else picture_stack(array[None])[0]
 

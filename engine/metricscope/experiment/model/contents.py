@@ -25,7 +25,10 @@ def contents(model: "Model") -> str:
     if reference is not None:
         held.append(f"the embeddings and labels of {len(reference[0]):,} training items")
     if gallery is not None:
-        held.append(f"the embeddings, ids and any labels of {len(gallery):,} items to search")
+        texts = "texts, " * (gallery.texts is not None)
+        held.append(
+            f"the embeddings, {texts}ids and any labels of {len(gallery):,} items to search"
+        )
     if count := count_items_within(metric):
         held.append(f"the features of {count:,} training items, within the distance")
     if held:

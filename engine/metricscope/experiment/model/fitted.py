@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 import numpy as np
 
 from metricscope.data.dataset import Dataset, ItemKind
+from metricscope.data.loader import load
 from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.data.readers.matching import some_items
-from metricscope.data.targets import as_numbers, unlabelled_mark
 from metricscope.errors import InputError
 from metricscope.experiment.model.contents import check_separable
 from metricscope.experiment.model.gallery import (
-    Gallery,
     Matches,
     search,
     search_within,
@@ -24,13 +23,14 @@ from metricscope.experiment.model.gallery import (
 )
 from metricscope.experiment.model.input_format import InputFormat
 from metricscope.experiment.model.linear import LinearMap
+from metricscope.experiment.model.plain_index import plain_learner
+from metricscope.experiment.model.predicting import Predicting
 from metricscope.experiment.model.quantized import first_axes, quantized, rotation
 from metricscope.experiment.provenance import portable
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
 from metricscope.learners.inputs import kind_of
-from metricscope.learners.prediction.pair_input import are_pairs_of
 from metricscope.learners.step import Step
 
 if TYPE_CHECKING:
@@ -38,12 +38,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Predicting):
     """A fitted learner with all that it takes to use it on raw items: what a model file holds.
 
-    Get one from `load_model`, `Model.of` or `Model.from_run`. Its methods take items in any form:
-    features, raw pictures or signals, a DataFrame, a Dataset, or a path. Fitted attributes, such as
-    `components_`, are the learner's.
+    Get one from `load_model`, `Model.of`, `Model.index` or `Model.from_run`. Its methods take items
+    in any form: features, raw pictures, signals or texts, a DataFrame, a Dataset, or a path. Fitted
+    attributes, such as `components_`, are the learner's.
 
     Parameters
     ----------
@@ -66,12 +66,6 @@ class Model:
     >>> model.nearest(data.X[:2], k=1).positions.tolist()
     [[0], [1]]
     """
-
-    learner: Learner
-    method: str
-    input_format: InputFormat
-    spec: Spec | None = None
-    gallery: Gallery | None = None
 
     @classmethod
     def of(cls, learner: Learner, data: Dataset | None = None, spec: Spec | None = None) -> "Model":
@@ -108,7 +102,7 @@ class Model:
         input_format = InputFormat(
             learner.item_shape_,
             data.kind if data else cast(ItemKind, kind_of(np.empty((0, *learner.item_shape_)))),
-            data.descriptor if data else None,
+            data.descriptor.pinned(data.kind) if data and data.descriptor else None,
             None if names is None else tuple(names),
             bool(spec and spec.recentre),
             scale=data.scale if data else None,
@@ -118,6 +112,28 @@ class Model:
         method = spec.method.lower() if spec else _method_of(learner)
         model = cls(learner, method, input_format, spec and portable(spec, data))
         return model.with_gallery(data) if data else model
+
+    @classmethod
+    @takes_read_options
+    def index(cls, items: Any, **options: Unpack[ReadKeywords]) -> "Model":
+        """Make a Model that searches items by their plain distance. It needs no labels.
+
+        Embeddings and other vectors of over 40 features are compared by centred cosine, tables by
+        Euclidean distance, and SPD matrices by the log-Euclidean one. `Teacher` improves on it.
+
+        Parameters
+        ----------
+        items : Dataset, or anything that `load` takes
+            The items to search, such as a folder of photos or a list of sentences.
+        **options
+
+        Returns
+        -------
+        Model
+            The model, with the items as its gallery.
+        """
+        data = items if isinstance(items, Dataset) and not options else load(items, **options)
+        return cls.of(plain_learner(data.X), data)
 
     @classmethod
     def from_run(cls, run: "Run", step: Step | None = None) -> "Model":
@@ -136,165 +152,6 @@ class Model:
             The model.
         """
         return cls.of(run.model(step), run.study.dataset, run.spec)
-
-    @takes_read_options
-    def read(self, items: Any, **options: Unpack[ReadKeywords]) -> Dataset:
-        """Read new items as the training data were read, except where an option says otherwise.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            The new items.
-        **options
-
-        Returns
-        -------
-        Dataset
-            The items, which every other method takes.
-        """
-        return self.input_format.dataset(items, self.spec.read if self.spec else {}, **options)
-
-    def features(self, items: Any) -> np.ndarray:
-        """Turn items into the features that the learner takes.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            Raw items, or their features.
-
-        Returns
-        -------
-        ndarray
-            The features, one row or matrix for each item.
-        """
-        return self.input_format.features(self.read(items))
-
-    def transform(self, items: Any) -> np.ndarray:
-        """Map items to vectors whose Euclidean distances are the learned ones.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            Raw items, or their features.
-
-        Returns
-        -------
-        ndarray of shape (N, p)
-            The embeddings; or SPD matrices, for a method that reduces those. A method that has
-            neither raises InputError.
-        """
-        if "transform" not in self.learner.abilities:
-            raise InputError(f"{self.title} gives distances, but no vectors. Search with nearest.")
-        return self.learner.transform(self.features(items))
-
-    def pairwise_distances(self, queries: Any, gallery: Any = None) -> np.ndarray:
-        """Measure the learned distance from each query to each gallery item.
-
-        Parameters
-        ----------
-        queries : array-like, DataFrame, Dataset or path
-            Raw items, or their features.
-        gallery : array-like, DataFrame, Dataset or path, optional
-            The items to compare them with. By default, these are the queries themselves.
-
-        Returns
-        -------
-        ndarray of shape (len(queries), len(gallery))
-            The distances.
-        """
-        others = None if gallery is None else self.features(gallery)
-        return self.learner.pairwise_distances(self.features(queries), others)
-
-    def predict(self, items: Any) -> np.ndarray:
-        """Give each item a class or a number, or tell whether each pair of features is similar.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            Raw items, or their features.
-
-        Returns
-        -------
-        ndarray of shape (N,)
-            The predicted labels.
-        """
-        learner, X = self._asked(items)
-        return learner.predict(X)
-
-    def predict_proba(self, items: Any) -> np.ndarray:
-        """Estimate the probability of each class, as `Learner.predict_proba` does.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            As for `predict`.
-
-        Returns
-        -------
-        ndarray of shape (N, n_classes)
-            The probabilities, with the classes in sorted order.
-        """
-        if self.learner.target_ == "numbers":
-            raise InputError("This model predicts numbers, not classes. Use predict.")
-        learner, X = self._asked(items)
-        return learner.predict_proba(X)
-
-    def decision_function(self, items: Any) -> np.ndarray:
-        """Score each class or pair, as `Learner.decision_function` does.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            As for `predict`.
-
-        Returns
-        -------
-        ndarray of shape (N, n_classes), or (N,) for two classes and for pairs
-            The scores.
-        """
-        if self.learner.target_ == "numbers":
-            raise InputError("This model predicts numbers, not classes. Use predict.")
-        learner, X = self._asked(items)
-        return learner.decision_function(X)
-
-    def score(self, items: Any, y: Any) -> float:
-        """Measure the accuracy of `predict`, or its R² for a numeric target.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            Raw items, or their features.
-        y : array-like of shape (N,)
-            Their true labels.
-
-        Returns
-        -------
-        float
-            The fraction of the items that are given the right label, or R².
-        """
-        learner, X = self._asked(items)
-        return learner.score(X, y)
-
-    def encode(self, items: Any, ids: Any = None, labels: Any = None) -> Gallery:
-        """Embed items, and keep their ids and labels beside them.
-
-        Parameters
-        ----------
-        items : array-like, DataFrame, Dataset or path
-            Raw items, or their features.
-        ids, labels : array-like of shape (N,), optional
-            By default, those that the items come with. Items without ids are numbered from 0.
-
-        Returns
-        -------
-        Gallery
-            The `embeddings`, `ids` and `labels`.
-        """
-        data = self.read(items)
-        embeddings = self.learner.encode(self.features(data))
-        ids, labels = data.ids if ids is None else ids, data.y if labels is None else labels
-        ids = np.arange(len(embeddings)) if ids is None else np.asarray(ids)
-        return Gallery(embeddings, ids, None if labels is None else np.asarray(labels))
 
     def with_gallery(self, items: Any, ids: Any = None, labels: Any = None) -> "Model":
         """Copy this model, with other items to search. Of a collection, it takes the documents.
@@ -393,6 +250,26 @@ class Model:
         asked = self.encode(_side(self.read(queries), True))
         return self._matches(partial(search, self.learner.metric_, asked, self.searched), k)
 
+    @takes_read_options
+    def query(self, queries: Any, k: int = 5, **options: Unpack[ReadKeywords]) -> Matches:
+        """Read new items and find the nearest of each, as `metricscope query` does.
+
+        Parameters
+        ----------
+        queries : str, path, picture, array-like, DataFrame or Dataset
+            One item or several. For a model of texts, a str is a text and is never opened, so give
+            a file as a `pathlib.Path`.
+        k : int, default=5
+            How many neighbours to find.
+        **options
+
+        Returns
+        -------
+        Matches
+            The neighbours' `ids`, `labels`, `texts` and `distances`, as from `nearest`.
+        """
+        return self.nearest(self.read(queries, **options), k)
+
     def neighbours_of(self, ids: Any = None, k: int = 5) -> Matches:
         """Find the nearest other items of items that are in the gallery already.
 
@@ -421,47 +298,6 @@ class Model:
         return LinearMap.of(
             self.learner.metric_, self.input_format.shape, self.input_format.feature_names
         )
-
-    @property
-    def title(self) -> str:
-        """The method's title."""
-        return catalogue.method(self.method).title
-
-    @property
-    def searched(self) -> Gallery:
-        """The gallery, or an InputError if there is none."""
-        if self.gallery is None:
-            raise InputError(
-                "This model was saved without items to search. Give it some: with_gallery(items) "
-                "in Python, or --gallery DATA on the command line."
-            )
-        return self.gallery
-
-    def _asked(self, items: Any) -> tuple[Learner, Any]:
-        """The learner that predicts these items or pairs, and their features."""
-        is_array = isinstance(items, np.ndarray | list) and self.input_format.descriptor is None
-        if is_array and are_pairs_of(items, self.input_format.shape):
-            return self.learner, items
-        return self._predictor(), self.features(items)
-
-    def _predictor(self) -> Learner:
-        """The learner, which predicts by the gallery if it was saved without its own items."""
-        learner, gallery = copy(self.learner), self.gallery
-        is_numeric = learner.target_ == "numbers"
-        if learner.reference_ is None and (is_numeric or learner.metric_.classifier is None):
-            if gallery is None or gallery.labels is None:
-                raise InputError(
-                    "This model holds no labelled items to predict by. Give it some with "
-                    "with_gallery(items, labels=labels), or save it with its data."
-                )
-            if is_numeric:
-                learner.reference_ = gallery.embeddings, as_numbers(gallery.labels, len(gallery))
-                return learner
-            distinct = np.unique(gallery.labels)
-            known = ~np.isin(gallery.labels, distinct[unlabelled_mark(distinct)])
-            learner.classes_, codes = np.unique(gallery.labels[known], return_inverse=True)
-            learner.reference_, learner.target_ = (gallery.embeddings[known], codes), "classes"
-        return learner
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not name.endswith("_"):

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from metricscope.data.dataset import Dataset
 from metricscope.data.readers.options import listed
 from metricscope.errors import InputError
 from metricscope.evaluation.ranking import smallest
@@ -20,19 +21,22 @@ from metricscope.support.blocks import blocks
 from metricscope.support.lazy import lazy
 
 _GALLERY_BLOCK = 8192
+#: So many characters of each text are kept, to show in results.
+_TEXT_LENGTH = 300
 
 
 class Gallery(Record):
-    """Items under one metric: an embedding, an id and perhaps a label for each."""
+    """Items under one metric: an embedding, an id, and perhaps a label and a text for each."""
 
     stored_as: ClassVar = {"embeddings": "codes"}
 
     embeddings: np.ndarray
     ids: np.ndarray
     labels: np.ndarray | None = None
+    texts: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        for name, values in (("ids", self.ids), ("labels", self.labels)):
+        for name, values in (("ids", self.ids), ("labels", self.labels), ("texts", self.texts)):
             if values is not None and values.shape != (len(self.embeddings),):
                 raise InputError(
                     f"There are {len(self.embeddings):,} items, but the {name} have shape "
@@ -49,8 +53,8 @@ class Gallery(Record):
 
     def take(self, positions: np.ndarray) -> "Gallery":
         """Some of the items."""
-        labels = None if self.labels is None else self.labels[positions]
-        return Gallery(self.embeddings[positions], self.ids[positions], labels)
+        labels, texts = (None if a is None else a[positions] for a in (self.labels, self.texts))
+        return Gallery(self.embeddings[positions], self.ids[positions], labels, texts)
 
     def find(self, ids: Sequence[Any]) -> np.ndarray:
         """The positions of the items with these ids, which are compared as text."""
@@ -63,6 +67,12 @@ class Gallery(Record):
                     f"The gallery has no item {wanted!r}. Use an id such as {listed(close, 'or')}."
                 )
         return np.concatenate(found)
+
+
+def shown_texts(data: Dataset) -> np.ndarray | None:
+    """The start of each item's text, if the items are texts or come with some."""
+    texts = data.items if data.kind == "texts" else data.texts
+    return None if texts is None else np.array([text[:_TEXT_LENGTH] for text in texts], object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +96,15 @@ class Matches:
         """The neighbours' labels, if the gallery has any."""
         return None if self.gallery.labels is None else self.gallery.labels[self.positions]
 
+    @property
+    def texts(self) -> np.ndarray | None:
+        """The start of the neighbours' texts, if the gallery has any."""
+        return None if self.gallery.texts is None else self.gallery.texts[self.positions]
+
     def table(self) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
         """(column names, a row for each query and rank). Empty places have no row."""
         query, rank = np.nonzero(np.isfinite(self.distances))
-        asked, labels = self.queries, self.labels
+        asked, labels, texts = self.queries, self.labels, self.texts
         columns = {
             "query": asked.ids[query],
             "query label": None if asked.labels is None else asked.labels[query],
@@ -98,6 +113,8 @@ class Matches:
             "neighbour": self.ids[query, rank],
             "neighbour label": None if labels is None else labels[query, rank],
             "distance": self.distances[query, rank],
+            "query text": None if asked.texts is None else asked.texts[query],
+            "neighbour text": None if texts is None else texts[query, rank],
         }
         present = {name: cells.tolist() for name, cells in columns.items() if cells is not None}
         return list(present), zip(*present.values(), strict=True)
@@ -107,7 +124,8 @@ class Matches:
         return csv_bytes(*self.table())
 
     def __repr__(self) -> str:
-        return f"Matches(ids={self.ids!r},\ndistances={self.distances!r})"
+        texts = "" if self.texts is None else f"\ntexts={self.texts!r},"
+        return f"Matches(ids={self.ids!r},{texts}\ndistances={self.distances!r})"
 
 
 def search(metric: Metric, queries: Gallery, gallery: Gallery, k: int) -> Matches:

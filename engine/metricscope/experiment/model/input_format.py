@@ -9,11 +9,14 @@ import numpy as np
 from metricscope.data.dataset import Dataset, ItemKind
 from metricscope.data.descriptor import Descriptor
 from metricscope.data.descriptors.sets import Gaussian
-from metricscope.data.loader import Preview, preview
+from metricscope.data.loader import SUFFIXES, Preview, preview
 from metricscope.data.pixel_scale import PixelScale, on_scale
 from metricscope.data.readers.arrays import one_picture
+from metricscope.data.readers.files import suffix_of
+from metricscope.data.readers.formats.documents import as_texts
 from metricscope.data.readers.formats.pictures import picture_stack
 from metricscope.data.readers.options import NONE, AmbiguousInput, listed
+from metricscope.data.readers.tables.prose import is_file_name
 from metricscope.data.table_features import (
     Imputer,
     TableFeatures,
@@ -27,7 +30,7 @@ from metricscope.learners.inputs import check_features
 from metricscope.records import Record
 
 #: The reading options that tell what data mean. The others tell how one file was written.
-_CARRIED_OVER = ("label", "id", "id_like", "group", "variable", "kind", "samples", "frames")
+_CARRIED_OVER = ("label", "text", "id", "id_like", "group", "variable", "kind", "samples", "frames")
 #: Questions that may not arise once the labels and groups are left unread.
 _AVOIDABLE = ("label", "incomplete", "similar_labels", "na_labels")
 
@@ -59,12 +62,17 @@ class InputFormat(Record):
         """`items` as a Dataset. `earlier` are the options that the training data were read with."""
         if isinstance(items, Dataset):
             return items
+        if self.kind == "texts" and (texts := _texts(items, options.get("kind"))) is not None:
+            return Dataset("texts", texts, "texts")
         if self.feature_names:
             items = _as_table(items)
-        if _is_path(items) or (hasattr(items, "columns") and self.feature_names):
+        is_table = hasattr(items, "columns") and (self.feature_names or self.kind == "texts")
+        if _is_path(items) or is_table:
             return self._read(items, {"kind": self.kind, **earlier}, options)
-        if not isinstance(items, list | tuple) and hasattr(items, "__array_interface__"):
-            items = np.asanyarray(items)  # such as a picture of Pillow's
+        if self.kind == "pictures" and hasattr(items, "convert"):  # a picture of Pillow's
+            items = [items]
+        elif not isinstance(items, list | tuple) and hasattr(items, "__array_interface__"):
+            items = np.asanyarray(items)
         if self.descriptor is None or self._are_features(items):
             X = _stacked(items)
             X = X[None] if X.shape == self.shape else X
@@ -75,7 +83,8 @@ class InputFormat(Record):
         items = [items] if self._is_one(items) else items
         if self.kind == "pictures" and isinstance(items, list | tuple):
             items = [
-                one_picture(p) if isinstance(p, np.ndarray) and p.ndim == 3 else p for p in items
+                one_picture(p) if hasattr(p, "convert") or getattr(p, "ndim", 0) == 3 else p
+                for p in items
             ]
         elif self.kind == "pictures" and getattr(items, "ndim", 0) == 4:
             items = picture_stack(items)
@@ -123,7 +132,7 @@ class InputFormat(Record):
 
     def _described(self, data: Dataset, descriptor: Descriptor) -> np.ndarray:
         """Features of raw items, with pictures on the training scale and signals upright."""
-        if data.descriptor is descriptor and data.scale is self.scale:
+        if descriptor.matches(data.descriptor, data.kind) and data.scale is self.scale:
             return data.X
         if data.kind != "signals":
             return descriptor(on_scale(data.items, data.kind, self.scale or data.scale))
@@ -163,6 +172,8 @@ class InputFormat(Record):
         are_rows = (
             data is not None and data.kind == "vectors" and data.items.shape[1:] != self.shape
         )
+        if self.kind == "texts" and "kind" not in options and (are_rows or data is None):
+            return {"kind": self.kind}
         if len(self.shape) == 2 and "kind" not in options and (are_rows or asks):
             return {"kind": self.kind}
         if answers or options.get("label") not in (None, NONE, earlier.get("label")):
@@ -216,6 +227,26 @@ class InputFormat(Record):
 def _is_path(items: Any) -> bool:
     first = items[0] if isinstance(items, list | tuple) and items else items
     return isinstance(first, str | os.PathLike)
+
+
+def _texts(items: Any, kind: str | None) -> np.ndarray | None:
+    """One string or several as texts, or None for anything else. A string is never opened."""
+    items = [items] if isinstance(items, str) else items
+    is_listed = isinstance(items, list | tuple) or getattr(items, "ndim", None) == 1
+    if not is_listed or not any(isinstance(item, str) for item in items):
+        return None
+    texts = as_texts(items)
+    if kind is None and len(texts) == 1 and names_a_file(texts[0]):
+        raise InputError(
+            f"{texts[0]!r} looks like a file's name, but a model of texts takes a string as a "
+            "text. Pass a file as a pathlib.Path, or set kind to 'texts' to search for these words."
+        )
+    return texts
+
+
+def names_a_file(text: str) -> bool:
+    """Whether a string is one word that ends as a file of data does."""
+    return " " not in text and is_file_name(text) and suffix_of(text) in SUFFIXES
 
 
 def _as_table(items: Any) -> Any:

@@ -8,15 +8,12 @@ import numpy as np
 from metricscope.data.dataset import Dataset
 from metricscope.data.loader import load
 from metricscope.errors import InputError
-from metricscope.evaluation.supervision import Supervision
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.gallery import Gallery
+from metricscope.experiment.model.plain_index import plain_learner
 from metricscope.learners.base import Learner
-from metricscope.learners.baselines.vector.euclidean import Euclidean
-from metricscope.learners.inputs import kind_of
 from metricscope.learners.metric import Metric
-from metricscope.learners.teaching.space import Space, usual_start
-from metricscope.learners.training import Training
+from metricscope.learners.teaching.space import Space
 from metricscope.support.lazy import lazy
 
 Start = Model | Learner | Metric | None
@@ -47,11 +44,9 @@ class Collection:
             return cls.of(Model.of(start, data))
         if not isinstance(start, Metric | None):
             raise InputError("start must be a Model, a fitted learner or its metric_.")
-        learner = Euclidean().fit(data.X)
-        training = Training(data.X, kind_of(data.X), Supervision(len(data)), "auto", 0)
-        learner.metric_ = start or usual_start(training)
-        model = Model.of(learner, data)
-        return cls.of(model)
+        learner = plain_learner(data.X)
+        learner.metric_ = start or learner.metric_
+        return cls.of(Model.of(learner, data))
 
     @property
     def gallery(self) -> Gallery:

@@ -147,3 +147,21 @@ def test_limits(tmp_path, monkeypatch, limit):
 def test_faults_are_named(pack, members, message):
     with pytest.raises(InputError, match=message):
         load(pack(members))
+
+
+def test_under_a_lower_limit_a_photo_is_scaled_down_as_it_is_decoded(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PIXELS", replace(limits.PIXELS, most=3_200))
+    photo, exif = Image.linear_gradient("L").convert("RGB"), Image.Exif()
+    exif[274] = 6
+
+    def read(name, size, **options):
+        photo.resize(size).save(tmp_path / name, exif=exif, **options)
+        return load(tmp_path / name).items[0]
+
+    assert read("phone.jpg", (128, 96)).shape == (64, 48, 3)
+    assert read("passes.jpg", (128, 96), progressive=True).shape == (64, 48, 3)
+    large = read("large.jpg", (1280, 960))
+    assert large.size <= 3 * 3_200 and large[:, 0].mean() > 240 > 15 > large[:, -1].mean()
+    for name, options in ("passes.jpg", {"progressive": True}), ("drawing.png", {}):
+        with pytest.raises(InputError, match="pixels"):
+            read(name, (256, 192), **options)

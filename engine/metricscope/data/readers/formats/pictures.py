@@ -1,7 +1,10 @@
 """Pictures as grey or RGB pixels of the depth that they were stored in, decoded on access."""
 
+import math
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -18,6 +21,9 @@ SUFFIXES = (
 )
 # Named, because some of Pillow's other formats are decoded by running a program.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+_OF_CAMERAS = ("JPEG", "MPO", "HEIF")
+#: Decoding takes under a quarter of the memory for each pixel that describing a picture does.
+_DECODED_MULTIPLE = 4
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _BLANK = np.full((8, 8), 224, np.uint8)
 
@@ -46,6 +52,8 @@ class LazyPictures(Sequence[np.ndarray]):
 class Picture:
     """A picture file whose header has been read and checked, and nothing more."""
 
+    _shrinking = 1
+
     def __init__(self, stream: IO[bytes], file: File) -> None:
         self._stream, self._file, head = stream, file, stream.read(26)
         stream.seek(0)
@@ -59,7 +67,7 @@ class Picture:
             self._image = image = Image.open(stream, formats=formats)
         except Image.UnidentifiedImageError:
             raise InputError(f"{file.name!r} is not a picture. Remove or replace it.") from None
-        limits.PIXELS.check(image.width * image.height, repr(file.name))
+        self._shrinking = self._fit_within_limit()
         # Pillow would keep only the upper 8 bits of a 16-bit colour.
         self._is_deep_png = image.format == "PNG" and head[24] == 16 and image.mode[0] != "I"
         #: Whether a pixel has more than 8 bits.
@@ -78,14 +86,46 @@ class Picture:
 
             self._stream.seek(0)
             return without_alpha(png_decode(self._stream.read()))
-        picture = ImageOps.exif_transpose(self._image)
-        if self.is_deep:
-            return np.asarray(picture)
-        mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
-        if picture.has_transparency_data:
-            white = Image.new("RGBA", picture.size, "white")
-            picture = Image.alpha_composite(white, picture.convert("RGBA"))
-        return np.asarray(picture.convert(mode))
+        image = self._image
+        return pixels_of(image.reduce(self._shrinking) if self._shrinking > 1 else image)
+
+    def _fit_within_limit(self) -> int:
+        """Refuse a picture of too many pixels, or return by how much a photo is yet to shrink.
+
+        Where the limit is below what cameras take, as in a workshop, photos are scaled down to it.
+        """
+        image, most, name = self._image, limits.PIXELS.most, repr(self._file.name)
+        area = image.width * image.height
+        if area <= most or image.format not in _OF_CAMERAS:
+            limits.PIXELS.check(area, name)
+            return 1
+        limits.PHOTO_PIXELS.check(area, name)
+        factor = math.ceil(math.sqrt(area / most))
+        if image.format == "HEIF" or not self._has_one_scan():  # It is held whole while decoded.
+            replace(limits.PIXELS, most=_DECODED_MULTIPLE * most).check(area, name)
+        scale = 2 ** math.ceil(math.log2(factor))
+        image.draft(None, (max(image.width // scale, 1), max(image.height // scale, 1)))
+        return math.ceil(math.sqrt(image.width * image.height / most))
+
+    def _has_one_scan(self) -> bool:
+        """Whether a JPEG holds all its colours in one pass, and so is decoded a strip at a time."""
+        self._stream.seek(2)
+        while len(head := self._stream.read(5)) == 5 and head[0] == 0xFF and head[1] != 0xDA:
+            self._stream.seek(int.from_bytes(head[2:4]) - 3, os.SEEK_CUR)
+        is_whole = head[:2] == b"\xff\xda" and head[4:] == bytes([len(self._image.getbands())])
+        return is_whole and not self._image.info.get("progressive")
+
+
+def pixels_of(image: Image.Image) -> np.ndarray:
+    """A picture of Pillow's, upright and with white for what is transparent."""
+    picture = ImageOps.exif_transpose(image)
+    if picture.mode[0] in "IF":
+        return np.asarray(picture)
+    mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    if picture.has_transparency_data:
+        white = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(white, picture.convert("RGBA"))
+    return np.asarray(picture.convert(mode))
 
 
 class _Tiff(Picture):
