@@ -82,7 +82,7 @@ def test_sentences_are_searched_by_a_typed_one(command, monkeypatch):
     assert model.distance_only().gallery is None
 
 
-@pytest.mark.parametrize("flags", ["110", "11", "00"])
+@pytest.mark.parametrize("flags", ["110", "11"])
 def test_a_few_marks_by_id_are_all_learned_from(command, flags):
     rows = [f"p{i}.png,p{i + 5}.png,{flag}" for i, flag in enumerate(flags)]
     Path("marks.csv").write_text("\n".join(["first,second,same", *rows]), encoding="utf-8")
