@@ -18,7 +18,9 @@ from metricscope.learners.base import Learner
 
 OURS = ("drml", "kdrml", "set-to-set")
 RECENTRED_EEG = "eeg_recentred"
-SETS = (*BENCHMARKS, *ETH80_VARIANTS, RECENTRED_EEG, *SAMPLES)
+#: The topic `embeddings` measures the whole data sets that these samples are drawn from.
+_EMBEDDED = ("groceries", "banking")
+SETS = (*BENCHMARKS, *ETH80_VARIANTS, RECENTRED_EEG, *(s for s in SAMPLES if s not in _EMBEDDED))
 #: The papers' protocols: half of the people or of each class, or one fold in ten.
 _TEST_SHARES = {"viper": 0.5, "eth80": 0.5, "eth80_subspaces": 0.5, "msr_action3d": 0.5, "lfw": 0.1}
 _TEST_SHARES |= dict.fromkeys(ETH80_VARIANTS, 0.5)

@@ -33,6 +33,6 @@ def tab(browser):
 
 @pytest.fixture
 def screen(tab, server):
-    """The dashboard at step 0."""
-    tab.open(server)
+    """The dashboard on the clothes, at step 0."""
+    tab.open(f"{server}?data=clothes")
     return tab

@@ -70,6 +70,8 @@ def configure(parser: CommandParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Serve until Ctrl-C."""
     with waiting("Loading the dashboard"):
+        from metricscope.data.samples import OPENING_SAMPLE
+        from metricscope.experiment.spec import Spec
         from metricscope_app.lessons.library import add_folder
         from metricscope_app.pages.page import make_page
         from metricscope_app.room.admission import Admission, new_code
@@ -84,11 +86,14 @@ def run(args: argparse.Namespace) -> int:
     if args.lessons:
         add_folder(args.lessons)
     asked = spec_from(args)
+    is_bare = not args.data and asked == Spec()
+    asked = asked if args.data else replace(asked, data=OPENING_SAMPLE)
     with waiting("Reading the data"):
         opening, dataset = open_data(source_of(args.data or [asked.data]), **asked.read)
     if dataset is not None:
         say_read(dataset)
-    spec = asked if args.method or asked.settings else replace(asked, method=opening.method)
+    asked = asked if args.method or asked.settings else replace(asked, method=opening.method)
+    spec = None if is_bare else asked
     address = args.address or (_EVERYWHERE if args.workshop else _LOOPBACK)
     port = _free_port(address, args.port)
     hosts = _hosts(address)

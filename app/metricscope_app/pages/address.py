@@ -27,14 +27,17 @@ class Address(Scripted):
     script = "address"
     follows = ("spec", "setup", "awaited", "page", "error")
 
-    def __init__(self, store: Store, arguments: Mapping[str, list[bytes]]) -> None:
+    def __init__(
+        self, store: Store, arguments: Mapping[str, list[bytes]], opening: Spec | None = None
+    ) -> None:
+        """A link that has settings but names no data changes `opening`, or else the request."""
         self.store, self._served = store, store.asked.dataset
         query = link_query(arguments)
         self._query: str | None = None
         self._problems: list[str] = []
         lesson, part = query.pop("lesson", ""), query.pop("part", "1")
         if query:
-            self._open(query, store.asked.spec, store.asked.dataset)
+            self._open(query, opening or store.asked.spec, store.asked.dataset)
         if lesson:
             self._open_lesson(lesson, part)
         super().__init__(store)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import panel as pn
 
 from metricscope.data.readers.keywords import KeywordsWithoutY, takes_read_options
-from metricscope.experiment.spec import Spec
+from metricscope.data.samples import OPENING_SAMPLE
 from metricscope_app.notebook.loader import load_libraries
 from metricscope_app.notebook.output import Output
 from metricscope_app.pages.dashboard import Dashboard
@@ -24,7 +24,7 @@ class NotebookDashboard(Dashboard):
 
 @takes_read_options
 def explore(
-    data: Any = Spec.data,
+    data: Any = OPENING_SAMPLE,
     y: Any = None,
     *,
     method: str | None = None,
@@ -37,7 +37,7 @@ def explore(
 
     Parameters
     ----------
-    data : str, path, Dataset or array-like, default="clothes"
+    data : str, path, Dataset or array-like, default="groceries"
         A sample's name, or anything else that `load` takes.
     y : array-like of shape (N,), optional
         The label of each item, for data in memory.

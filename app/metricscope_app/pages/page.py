@@ -7,11 +7,12 @@ from typing import Any
 import panel as pn
 
 from metricscope.data.dataset import Dataset
+from metricscope.data.samples import OPENING_SAMPLE
 from metricscope.experiment.spec import Spec
 from metricscope_app.components.widget import box, web_file, widget
 from metricscope_app.pages.address import Address
 from metricscope_app.pages.dashboard import Dashboard
-from metricscope_app.state.store import Store
+from metricscope_app.state.store import Store, sample_spec
 from metricscope_app.transport.visit import Visit
 
 _TAGLINE = "Watch a distance being learned"
@@ -39,12 +40,18 @@ def make_page(
 ) -> Any:
     """The page for one visitor of a server; or if it cannot work, a page that says so."""
     try:
-        page = _dashboard_page(Dashboard(spec, dataset), extras)
+        # Saved links that leave the data out are of a Spec's default data, not the opening sample.
+        page = _dashboard_page(opening_dashboard(spec, dataset), spec or sample_spec(), extras)
     except Exception:
         logging.getLogger(__name__).exception("The dashboard cannot start.")
         return apology(_CANNOT_START)
     _watch_connection(expecting=True)
     return page
+
+
+def opening_dashboard(spec: Spec | None, dataset: Dataset | None) -> Dashboard:
+    """The dashboard that a server's pages open with. Without a Spec, it is on the groceries."""
+    return Dashboard(spec or sample_spec(OPENING_SAMPLE), dataset)
 
 
 def apology(sentence: str) -> pn.pane.Str:
@@ -53,14 +60,14 @@ def apology(sentence: str) -> pn.pane.Str:
     return pn.pane.Str(sentence)
 
 
-def _dashboard_page(dashboard: Dashboard, extras: Extras) -> pn.Column:
+def _dashboard_page(dashboard: Dashboard, linked: Spec, extras: Extras) -> pn.Column:
     """A CSS grid, as panel-material-ui's Page takes half a second longer to show its plots."""
     store = dashboard.store
     if store.channel.loop is None:
         raise RuntimeError("The server has given the page no event loop, so no run can start.")
     heartbeat = widget("heartbeat", lambda message: visit.hear(message))
     visit: Visit = Visit(store.channel, heartbeat.show)
-    address = Address(store, pn.state.session_args)
+    address = Address(store, pn.state.session_args, linked)
     above = extras(store, visit)
     pn.state.on_session_destroyed(lambda context: visit.end())
     pn.state.on_session_destroyed(lambda context: dashboard.runner.close())

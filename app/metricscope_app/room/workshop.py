@@ -9,8 +9,7 @@ from metricscope.data.dataset import Dataset
 from metricscope.experiment.spec import Spec
 from metricscope_app.components.widget import widget
 from metricscope_app.pages.address import link_query
-from metricscope_app.pages.dashboard import Dashboard
-from metricscope_app.pages.page import apology, make_page
+from metricscope_app.pages.page import apology, make_page, opening_dashboard
 from metricscope_app.room.admission import Admission, Visitor
 from metricscope_app.room.room import MOST_PAGES_AWAY, Room
 from metricscope_app.room.teacher import TeacherStrip, qr_code
@@ -28,13 +27,13 @@ class Workshop:
     """
 
     def __init__(
-        self, spec: Spec, dataset: Dataset | None, urls: dict[str, str], admission: Admission
+        self, spec: Spec | None, dataset: Dataset | None, urls: dict[str, str], admission: Admission
     ) -> None:
         self.room = Room(admission, urls)
         self._opening = spec, dataset
         limits.impose(limits.ROOM)
         # While this is held, everyone who presses Play on the opening run shares it.
-        self._first = Dashboard(spec, dataset)
+        self._first = opening_dashboard(spec, dataset)
         self._first.runner.prepare()
 
     def server_options(self) -> dict[str, Any]:

@@ -52,7 +52,8 @@ class Limits:
         if math.isinf(self.feature_bytes):
             return
         describe = dataset.descriptor or np.asarray
-        size = len(dataset) * describe([dataset.items[0]]).nbytes
+        first = describe([dataset.items[0]]) if dataset.features is None else dataset.features[0]
+        size = len(dataset) * first.nbytes
         if size > self.feature_bytes:
             raise InputError(
                 f"These features would take {size / _MB:,.0f} MB, and the room's limit is "

@@ -14,9 +14,9 @@ from metricscope.evaluation.protocols import PROTOCOLS
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.baselines.vector.euclidean import Euclidean
-from metricscope_app.graphics.thumbnails import Sheet, covers
+from metricscope_app.graphics.thumbnails import Sheet, covers, excerpts
 
-_MOST_PICTURES = 20
+_MOST_PICTURES, _MOST_TEXTS = 20, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,8 @@ class Findings:
     #: Some items' pictures, and a caption for each.
     sheet: Sheet | None = None
     captions: tuple[str, ...] = ()
+    #: Those items' texts, where there are neither pictures nor first rows to show.
+    texts: tuple[str, ...] = ()
 
 
 def examine(paths: Sequence[Path], options: Mapping[str, Any], spec: Spec) -> Findings:
@@ -40,14 +42,24 @@ def examine(paths: Sequence[Path], options: Mapping[str, Any], spec: Spec) -> Fi
         return Findings(found, found.problem)
     findings = Findings(found, None)
     try:
-        if data.images is not None or "picture" in data.kind:
-            items = np.unique(np.linspace(0, len(data) - 1, _MOST_PICTURES).astype(int))
-            names = data.y if data.y is not None else data.ids
-            captions = tuple(f"#{i}" if names is None else str(names[i]) for i in items)
-            findings = replace(findings, sheet=Sheet.of(covers(data, items)), captions=captions)
+        findings = _with_examples(findings, data)
         return replace(findings, plan=_plan(data, spec))
     except InputError as error:
         return replace(findings, problem=error)
+
+
+def _with_examples(findings: Findings, data: Dataset) -> Findings:
+    """Add some evenly spaced items, if they are pictures or texts."""
+    has_pictures = data.images is not None or "picture" in data.kind
+    count = _MOST_PICTURES if has_pictures else _MOST_TEXTS
+    items = np.unique(np.linspace(0, len(data) - 1, count).astype(int))
+    names = data.y if data.y is not None else data.ids
+    captions = tuple(f"#{i}" if names is None else str(names[i]) for i in items)
+    if has_pictures:
+        return replace(findings, sheet=Sheet.of(covers(data, items)), captions=captions)
+    if not findings.preview.rows and (texts := excerpts(data, items)):
+        return replace(findings, texts=tuple(texts), captions=captions)
+    return findings
 
 
 def _check_classes(data: Dataset) -> None:

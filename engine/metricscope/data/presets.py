@@ -25,6 +25,8 @@ def _set_to_set(p: int, m: int, **settings: Any) -> dict[str, Any]:
 _TOY = {"n_pairs": 2000, "sampling": "random", "max_iter": 60}
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "groceries": {"drml": _drml(24), "kdrml": _kdrml(24, bandwidth=1.5)},
+    "banking": {"drml": _drml(32, regularization=1.0), "kdrml": _kdrml(24, bandwidth=1.5)},
     "clothes": {"drml": _drml(12, beta=5.0), "kdrml": _kdrml(10, bandwidth=1.5)},
     "faces": {
         "drml": _drml(10, loss="margin", scoring="cosine", sampling="random", regularization=1.0),

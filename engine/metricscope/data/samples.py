@@ -1,9 +1,10 @@
 """The data sets that come with Metricscope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,18 @@ from metricscope.data import toys
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptor import Descriptor
 from metricscope.data.descriptors.pixels import Pixels
+from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.data.descriptors.regions import RegionCovariance
 from metricscope.data.descriptors.sets import Covariance, Subspace
 from metricscope.data.presets import PRESETS
 from metricscope.errors import InputError
 
 Fields = dict[str, Any]
+
+#: The sample that the dashboard opens on.
+OPENING_SAMPLE = "groceries"
+#: What the shipped embeddings were made with, by sample_data/build.py.
+GROCERY_DESCRIPTOR, BANKING_DESCRIPTOR = Pretrained(size=112), Pretrained()
 
 
 @dataclass(frozen=True)
@@ -41,8 +48,45 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return array
 
 
-def _pictures(images: np.ndarray, y: np.ndarray, **fields: Any) -> Fields:
+def _pictures(images: Any, y: np.ndarray, **fields: Any) -> Fields:
     return dict(items=images, images=images, kind="pictures", y=y, **fields)
+
+
+def zipped_pictures(name: str) -> Sequence[np.ndarray]:
+    """The pictures in a sample's zip, in its order. Each is decoded when it is wanted."""
+    from metricscope.data.readers.files import Archive, File
+    from metricscope.data.readers.formats.pictures import LazyPictures
+
+    archive = Archive(Path(str(resources.files("metricscope_samples") / f"{name}.zip")))
+    entries = archive.zip.infolist()
+    return LazyPictures([File(e.filename, e.file_size, e.filename, archive) for e in entries])
+
+
+def _embedded(arrays: dict[str, np.ndarray], descriptor: Descriptor) -> Fields:
+    return {
+        "descriptor": descriptor,
+        "features": arrays["embeddings"].astype(np.float32),
+        "y": arrays["class_names"][arrays["labels"]],
+    }
+
+
+def _groceries() -> Fields:
+    groceries = _archive("groceries")
+    return _pictures(
+        zipped_pictures("groceries"),
+        **_embedded(groceries, GROCERY_DESCRIPTOR),
+        # Photos come in near-identical runs, so all queries are from the source's other part.
+        is_validation=groceries["is_validation"],
+        is_test=groceries["is_test"],
+        protocol="given",
+    )
+
+
+def _banking() -> Fields:
+    banking = _archive("banking")
+    questions = banking["utf8_lines"].tobytes().decode("utf-8").split("\n")
+    items = np.array(questions, dtype=object)
+    return {"items": items, "kind": "texts", **_embedded(banking, BANKING_DESCRIPTOR)}
 
 
 def _faces(descriptor: Descriptor) -> Fields:
@@ -144,6 +188,16 @@ def _clothes_sets(descriptor: Descriptor, own: int = 7, strays: int = 5) -> Fiel
 
 
 SAMPLES: dict[str, Sample] = {
+    "groceries": Sample(
+        "Groceries",
+        "1,680 shop photos of 40 products (Klasson, Zhang & Kjellström), as DINOv2 embeddings.",
+        _groceries,
+    ),
+    "banking": Sample(
+        "Banking questions",
+        "3,850 questions to a bank, of 77 kinds (Casanueva et al.), as MiniLM embeddings.",
+        _banking,
+    ),
     "faces": Sample(
         "Faces",
         "400 pictures of 40 people (Olivetti Research Laboratory), tested on unseen people.",

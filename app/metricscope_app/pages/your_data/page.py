@@ -120,6 +120,7 @@ class ReadingPreview(UploadView):
             "table": self._table(found) if found.rows else None,
             "sheet": findings.sheet and asdict(findings.sheet),
             "captions": findings.captions,
+            "texts": findings.texts,
             "notes": [*(found.dataset.notes if found.dataset else ()), *findings.plan],
         }
         if isinstance(problem, AmbiguousInput) and problem.option in OPTIONS:

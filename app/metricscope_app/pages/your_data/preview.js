@@ -33,7 +33,9 @@ function mount(root, send) {
       ...(found.more ? [h("small", {}, `and ${count(found.more)} more`)] : []))
 
     pictures.style.setProperty("--sheet", found.sheet ? `url(${found.sheet.uri})` : "none")
+    pictures.classList.toggle("texts", found.texts.length > 0)
     pictures.replaceChildren(...found.captions.map((text, i) => {
+      if (found.texts.length) return h("div", {}, h("div.text", {dir: "auto"}, found.texts[i]), h("small.clip", {title: text}, text))
       const picture = h("div.picture")
       showCell(picture, found.sheet, i)
       return h("div", {}, picture, h("small.clip", {title: text}, text))
