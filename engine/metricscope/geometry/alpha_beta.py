@@ -24,8 +24,11 @@ class AlphaBeta:
     def __init__(self, x: np.ndarray, alpha: np.ndarray | float, beta: np.ndarray | float) -> None:
         self.x, self._alpha, self._beta = x, alpha, beta
         up, down = beta * x, -alpha * x
-        excess = (np.maximum(up, down) - _LARGEST_EXPONENT).clip(min=0)
-        self._u, self._v = np.expm1(up - excess), np.expm1(down - excess)
+        excess: np.ndarray | float = 0.0
+        if max(np.max(up, initial=0), np.max(down, initial=0)) > _LARGEST_EXPONENT:
+            excess = (np.maximum(up, down) - _LARGEST_EXPONENT).clip(min=0)
+            up, down = up - excess, down - excess
+        self._u, self._v = np.expm1(up), np.expm1(down)
         self._q = (alpha * self._u + beta * self._v) / (alpha + beta)
         self.terms: np.ndarray = (np.log1p(self._q) + excess).clip(min=0) / (alpha * beta)
 

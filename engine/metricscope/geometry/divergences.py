@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from metricscope.geometry.matrices import logdet
+from metricscope.geometry.tridiagonal import eigenvalues
 from metricscope.support.blocks import blocks, map_blocks
 
 #: A block of pairs holds about this many numbers, so that it stays in the processor's cache.
@@ -52,14 +53,14 @@ def ratios(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return whitener @ A[..., 0, :, :] @ whitener.mT
 
 
-def safe_log(eigenvalues: np.ndarray) -> np.ndarray:
+def safe_log(values: np.ndarray) -> np.ndarray:
     """The log of ascending eigenvalues that are positive, though rounding may hide it."""
-    return np.log(np.maximum(eigenvalues, 1e-17 * eigenvalues[..., -1:]))
+    return np.log(np.maximum(values, 1e-17 * values[..., -1:]))
 
 
 def log_eigenvalues(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """log λ for the eigenvalues λ of AB⁻¹, shape (..., n). Takes `with_whiteners`."""
-    return safe_log(np.linalg.eigvalsh(ratios(A, B)))
+    return safe_log(eigenvalues(ratios(A, B)))
 
 
 def paired_aim(A: np.ndarray, B: np.ndarray) -> np.ndarray:

@@ -46,13 +46,17 @@ def _orthogonalize(rows: np.ndarray) -> None:
         rows[:, start : length - (length - start) % 2].view(np.complex64) for start in (0, 1)
     ]
     # The last column of one matrix lies beside the first of the next, and must be left alone.
-    seams = [np.flatnonzero(np.arange(start, length - 1, 2) % p == p - 1) for start in (0, 1)]
+    # With an even p, only the odd rounds have such seams. With an odd p, the rounds share them.
+    if p % 2:
+        seams = slice(p // 2, None, p), slice(p - 1, None, p)
+    else:
+        seams = slice(0), slice(p // 2 - 1, None, p // 2)
     spare = np.empty_like(pairings[0])
     for turn in range(_MOST_SWEEPS * p):
         z, seam = pairings[turn % 2], seams[turn % 2]
         # Σ(a + ib)² = (a·a − b·b) + 2i·a·b has twice the angle that makes a and b orthogonal.
         squares = np.square(z, out=spare[:, : z.shape[1]])
-        w = np.einsum("rc->c", squares.view(np.float32)).view(np.complex64)
+        w = squares.view(np.float32).sum(axis=0).view(np.complex64)
         w[seam] = 1
         if turn >= 2 * p and turn % 3 == 0 and _settled(z, w):
             return

@@ -48,14 +48,15 @@ def minimize_in_rounds(
     point, done, nothing = start, 0, -1.0
     while True:
         for iterate in minimize(problem_at(point), point, optimizer, round_length):
-            if not (done or iterate.iteration):
-                nothing = _NEGLIGIBLE * iterate.evaluation.cost
+            if not iterate.iteration:
+                first_cost = iterate.evaluation.cost
+                nothing = nothing if done else _NEGLIGIBLE * first_cost
             if iterate.evaluation.cost < nothing:
                 iterate = replace(iterate, stop=StopReason.CONVERGED)
             if iterate.iteration == 0 and done and not iterate.stop:
                 continue  # the point that the last round ended on
             iteration = done + max(iterate.iteration, bool(done))
-            stop = iterate.stop if iterate.iteration == 0 else None
+            stop = iterate.stop if iterate.evaluation.cost >= first_cost else None
             stop = stop or (StopReason.MAX_ITERATIONS if iteration >= max_iter else None)
             yield replace(iterate, iteration=iteration, stop=stop)
             if stop:

@@ -54,7 +54,8 @@ def minimize(
         size = manifold.norm(point, direction)
         # Guess that this step will gain what the last one did (Nocedal & Wright, Eq. 3.60).
         guess = 1.0 if rule.scaled else min(2 * gain / -slope, 4 * length / size) or 0.5 / size
-        found = search_line(problem.line(here, direction), here.cost, slope, guess, rule.slack)
+        line, least = problem.line(here, direction), problem.resolution * abs(here.cost)
+        found = search_line(line, here.cost, slope, guess, rule.slack, least)
         if found is None:
             rule.forget()
             length, gain, stalls = 0.0, 0.0, stalls + 2

@@ -12,13 +12,18 @@ _MAX_EVALUATIONS = 20
 
 
 def search_line(
-    line: Callable[[float], EvaluationT], cost: float, slope: float, t: float, slack: float
+    line: Callable[[float], EvaluationT],
+    cost: float,
+    slope: float,
+    t: float,
+    slack: float,
+    least_gain: float = 0.0,
 ) -> tuple[float, EvaluationT] | None:
     """A step and its evaluation that satisfy Armijo's condition, or None if none is found.
 
     `cost` and `slope` (negative) are the line's at 0, and `t` is the first guess. Each trial
     fits a parabola; the search ends once the parabola's minimum is within a factor `slack` of
-    the trial, or following it has stopped paying.
+    the trial, or following it has stopped paying. It gives up on steps too short for `least_gain`.
     """
     best: tuple[float, EvaluationT] | None = None
     for _ in range(_MAX_EVALUATIONS):
@@ -34,4 +39,6 @@ def search_line(
             if 1 / slack <= ratio <= slack or (refined and ratio < 2):
                 break
         t *= min(max(ratio, 0.1), 4.0)
+        if ratio < 1 and -slope * t < least_gain:
+            break
     return best

@@ -30,6 +30,11 @@ class Problem(ABC, Generic[EvaluationT]):
 
     manifold: Manifold
 
+    @property
+    def resolution(self) -> float:
+        """The fraction of the cost below which a gain may be mere rounding, and is not sought."""
+        return 0.0
+
     @abstractmethod
     def evaluate(self, point: Any) -> EvaluationT:
         """The cost at `point`."""

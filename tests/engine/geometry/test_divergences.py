@@ -16,6 +16,7 @@ from metricscope.geometry.divergences import (
 from metricscope.geometry.jacobi import gram_spectra
 from metricscope.geometry.matrices import logm
 from metricscope.geometry.spd_checks import as_spd
+from metricscope.geometry.tridiagonal import eigenvalues
 from metricscope.learners.set_to_set import reference
 from tests.support.spd_data import covariances
 
@@ -83,6 +84,18 @@ def test_jacobi_agrees_with_lapack(p):
     x, U = gram_spectra(np.linalg.cholesky(C).astype(np.float32))
     assert np.sort(x) == pytest.approx(np.log(np.linalg.eigvalsh(C)), abs=1e-3)
     assert np.abs(np.einsum("biu,bu,bju->bij", U, x, U) - logm(C)).mean() < 1e-5
+
+
+@pytest.mark.parametrize("p", [2, 3, 4, 6])
+def test_many_small_eigenproblems_agree_with_lapack(p):
+    rng = np.random.default_rng(100)
+    Q = np.linalg.qr(rng.standard_normal((2000, p, p)))[0]
+    Q[::50] = np.eye(p)  # already diagonal
+    spreads = rng.choice([0, 1e-15, 1e-8, 1, 10], (2000, 1))  # from repeated to widely spread
+    values = np.exp(spreads * rng.integers(-2, 3, (2000, p)) + rng.uniform(-400, 400, (2000, 1)))
+    C = (Q * values[:, None]) @ Q.mT
+    errors = eigenvalues(C.reshape(2, -1, p, p)).reshape(-1, p) - np.sort(values)
+    assert np.abs(errors / values.max(axis=1, keepdims=True)).max() < 1e-14
 
 
 def test_sound_matrices_are_left_as_they_are_in_any_units():

@@ -49,3 +49,19 @@ def test_rounds_end_once_the_cost_is_next_to_nothing():
     *_, before, _, last = (iterate.evaluation.cost for iterate in iterates)
     assert last < 1e-6 * iterates[0].evaluation.cost < before
     assert iterates[-1].stop is StopReason.CONVERGED
+
+
+def test_gains_below_the_resolution_are_not_chased():
+    class Rounded(Bowl):
+        resolution, evaluations = 1e-5, 0
+
+        def evaluate(self, point):
+            Rounded.evaluations += 1
+            here = super().evaluate(point)
+            here.cost = round(1 + here.cost, 6)
+            return here
+
+    start = np.full(2, 1e-4)
+    *_, last = minimize_in_rounds(lambda _: Rounded([0, 0]), start, "l-bfgs", 10, 30)
+    assert last.iteration == 2 and last.stop.name == "NO_PROGRESS"
+    assert Rounded.evaluations < 12  # each failed search would otherwise take 20

@@ -14,7 +14,7 @@ from metricscope.geometry.alpha_beta import AlphaBeta
 from metricscope.geometry.jacobi import gram_spectra
 from metricscope.geometry.manifolds.base import Manifold
 from metricscope.geometry.manifolds.spd import SPDPoint
-from metricscope.learners.set_to_set.metric import project
+from metricscope.learners.set_to_set.metric import divergence_of, project
 from metricscope.optimize.problem import Problem
 from metricscope.support.blocks import even_block, map_blocks
 
@@ -22,6 +22,8 @@ from metricscope.support.blocks import even_block, map_blocks
 Point = tuple[np.ndarray, np.ndarray, SPDPoint]
 
 _BLOCK_ENTRIES = 2**19
+#: LAPACK inverts larger matrices more quickly.
+_LARGEST_SUBSTITUTED = 24
 #: The fraction of pairs that meet calibrated margins at the start, and the least ζd / ζs.
 _SATISFIED, _LEAST_RATIO = 0.2, 2.0
 
@@ -73,6 +75,10 @@ class SetToSetProblem(Problem["SetToSetEvaluation"]):
     regularization: float
     learns_projections: bool = True
 
+    @property
+    def resolution(self) -> float:
+        return 100 * float(np.finfo(self.X.dtype).eps)
+
     def evaluate(self, point: Point) -> "SetToSetEvaluation":
         return SetToSetEvaluation(self, point)
 
@@ -88,9 +94,9 @@ class SetToSetEvaluation:
         self._block = even_block(len(problem.pairs.same), _BLOCK_ENTRIES * m // W.shape[1] ** 2)
         Y, self._XW = project(problem.X, W.astype(problem.X.dtype), m)
         roots = np.linalg.cholesky(Y.astype(np.float64))
-        self._roots, self._whiteners = roots.astype(Y.dtype), np.linalg.inv(roots).astype(Y.dtype)
+        self._roots, self._whiteners = roots.astype(Y.dtype), _lower_inverse(roots).astype(Y.dtype)
         self._spectra = map_blocks(self._decompose, len(problem.pairs.same), self._block)
-        self._d = np.concatenate([self._sums(divergence.terms) for divergence, _ in self._spectra])
+        self._d = np.vstack([divergence.terms.sum(axis=1).T for divergence, _ in self._spectra])
         #: Eq. 4 for each pair.
         self.distances = np.vecdot(self._d @ M.matrix, self._d)
         losses, self._slopes = problem.hinge(self.distances, problem.pairs.same)
@@ -104,13 +110,8 @@ class SetToSetEvaluation:
     def _decompose(self, rows: slice) -> tuple[AlphaBeta, np.ndarray]:
         """For Y = LLᵀ, YᵢYⱼ⁻¹ has the eigenvalues of FFᵀ, with F = Lⱼ⁻¹Lᵢ."""
         i, j = self.problem.pairs.items[rows].T
-        x, U = gram_spectra(self._whiteners[j] @ self._roots[i])
-        alpha, beta = self.point[1].T.repeat(x.shape[-1], axis=1)
-        return AlphaBeta(x.reshape(len(i), -1), alpha, beta), U
-
-    def _sums(self, terms: np.ndarray) -> np.ndarray:
-        """From a value for each eigenvalue, (pairs, m·p), one for each manifold, (pairs, m)."""
-        return np.einsum("bku->bk", terms.reshape(len(terms), -1, self._roots.shape[-1]))
+        x, U = gram_spectra(self._whiteners.take(j, axis=0) @ self._roots.take(i, axis=0))
+        return divergence_of(x, self.point[1]), U
 
     def euclidean_gradient(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The partial derivatives in W, A and M."""
@@ -141,19 +142,34 @@ class SetToSetEvaluation:
         """
         divergence, U = self._spectra[rows.start // self._block]
         grad_x, *grad_ab = divergence.slopes()
-        grad_A = np.column_stack([(self._sums(slope) * grad_d).sum(axis=0) for slope in grad_ab])
+        grad_A = np.column_stack([np.vecdot(slope.sum(axis=1), grad_d.T) for slope in grad_ab])
         active = np.flatnonzero(grad_d.any(axis=1) & self.problem.learns_projections)
         i, j = self.problem.pairs.items[rows][active].T
-        V = U[active].mT @ self._whiteners[j]  # its rows are v = Lⱼ⁻ᵀu
-        weights = grad_x[active] * grad_d[active].repeat(V.shape[-1], axis=1)
+        U = U if len(active) == len(U) else U[active]
+        V = U.mT @ self._whiteners.take(j, axis=0)  # its rows are v = Lⱼ⁻ᵀu
+        weights = grad_x * grad_d.T[:, None]
         items, places = np.unique(np.concatenate([i, j]), return_inverse=True)
         sums = np.zeros((len(items), self._roots[0].size), V.dtype)
         for ends, factors in (
-            (places[: len(i)], weights * np.exp(-divergence.x[active])),
+            (places[: len(i)], weights * np.exp(-divergence.x)),
             (places[len(i) :], -weights),
         ):
-            outer = V.mT @ (factors.astype(V.dtype).reshape(*V.shape[:-1], 1) * V)
+            by_row = np.moveaxis(factors.astype(V.dtype), -1, 0)[active]
+            scaled = by_row.repeat(V.shape[-1]).reshape(V.shape)
+            outer = V.mT @ np.multiply(scaled, V, out=scaled)
             ones = np.ones(len(i), V.dtype), ends, np.arange(len(i) + 1)
             by_pair = outer.reshape(len(i), sums.shape[1])
             sums += sparse.csc_array(ones, shape=(len(items), len(i))) @ by_pair
         return grad_A, items, sums
+
+
+def _lower_inverse(L: np.ndarray) -> np.ndarray:
+    """The inverses of many small lower triangular matrices, by forward substitution on them all."""
+    p = L.shape[-1]
+    if p > _LARGEST_SUBSTITUTED:
+        return np.linalg.inv(L)
+    rows = np.moveaxis(L.reshape(-1, p, p), 0, -1).copy()
+    for r, row in enumerate(rows):  # each row of L gives way to that of its inverse
+        row[r] = 1 / row[r]
+        row[:r] = -row[r] * np.einsum("kb,kcb->cb", row[:r], rows[:r, :r])
+    return np.moveaxis(rows, -1, 0).copy().reshape(L.shape)

@@ -15,6 +15,14 @@ def project(X: np.ndarray, W: np.ndarray, m: int) -> tuple[np.ndarray, np.ndarra
     return W.T.reshape(m, p, n) @ XW, XW
 
 
+def divergence_of(x: np.ndarray, A: np.ndarray) -> AlphaBeta:
+    """Eq. 3's terms as (m, p, pairs), for log-eigenvalues x of shape (pairs, m, p).
+
+    NumPy is several times quicker with the long axis last.
+    """
+    return AlphaBeta(np.moveaxis(x, 0, -1).copy(), *A.T[..., None, None])
+
+
 class SetToSetMetric(Metric):
     """D = dᵀMd, where dₖ is the (αₖ, βₖ) divergence of WₖᵀXWₖ from WₖᵀYWₖ.
 
@@ -36,7 +44,8 @@ class SetToSetMetric(Metric):
     def divergences(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         """Eq. 3: the vector d for embeddings that broadcast, shape (..., m)."""
         x = log_eigenvalues(queries, gallery)
-        return AlphaBeta(x, self.A[:, :1], self.A[:, 1:]).terms.sum(axis=-1)
+        d = divergence_of(x.reshape(-1, *x.shape[-2:]), self.A).terms.sum(axis=1)
+        return d.T.reshape(x.shape[:-1])
 
     def between(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:
         return each_with_each(self.paired, queries, gallery)
