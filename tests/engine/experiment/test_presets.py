@@ -11,5 +11,7 @@ def test_each_sample_opens_with_settings_under_which_learning_shows(name):
     run = ms.Run(ms.Spec(name, method, study.opening_settings(method), seed=100), study)
     first, last = run.frame(), run.frame(run.reach(30))
     assert last.step.cost < 0.8 * first.step.cost
-    gains = [last.report.scores[score] - first.report.scores[score] for score in ("auc", "rank1")]
+    # The questions start with so high an AUC and rank-1 that it is mAP which has room to rise.
+    scores = ("map",) if name == "banking" else ("auc", "rank1")
+    gains = [last.report.scores[score] - first.report.scores[score] for score in scores]
     assert max(gains) > 0.03
