@@ -6,15 +6,11 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from metricscope.data.encoders.progress import listening
+from metricscope.data.encoders.progress import Stopped, listening
 
 T = TypeVar("T")
 
 _by_future: "WeakKeyDictionary[asyncio.Future[Any], News]" = WeakKeyDictionary()
-
-
-class Abandoned(Exception):
-    """No one waits for the work any longer. What it has embedded so far is in the cache."""
 
 
 class News:
@@ -48,7 +44,7 @@ class News:
 
     def _hear(self, line: str) -> None:
         if self._is_over:
-            raise Abandoned
+            raise Stopped
         self._line = line
         if self._loop is not None:
             with suppress(RuntimeError):  # The loop has closed.

@@ -60,15 +60,16 @@ class Encoder:
         known = self._cache.get(keys)
         wanted = {key: position for position, key in enumerate(keys) if key not in known}
         if positions := sorted(wanted.values(), key=order):
-            network, waiting = self._network(takes), iter(positions)
-            with progress.counting(len(positions), takes) as advance:
+            network, done = self._network(takes), 0
+            with progress.counting(f"Embedding {takes}", len(positions)) as reach:
                 for batch in batches(network, positions):
                     if not np.isfinite(batch).all():
                         raise InputError(f"{self._model!r} gives NaN. Choose another model.")
-                    rows = {keys[next(waiting)]: row.tobytes() for row in batch.astype("<f4")}
+                    these = zip(positions[done : done + len(batch)], batch, strict=True)
+                    rows = {keys[at]: row.astype("<f4").tobytes() for at, row in these}
                     self._cache.put(rows)
                     known |= rows
-                    advance(len(batch))
+                    reach(done := done + len(batch))
         joined = bytearray().join(known[key] for key in keys)
         return np.frombuffer(joined, "<f4").reshape(len(keys), -1)
 

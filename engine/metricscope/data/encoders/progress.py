@@ -8,11 +8,15 @@ from contextvars import ContextVar
 _listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
 
 
+class Stopped(Exception):
+    """What a listener raises to stop the work. The embeddings made so far are in the cache."""
+
+
 @contextmanager
 def listening(listener: Callable[[str], object]) -> Iterator[None]:
     """Give `listener` each line of news from this thread, in place of a progress bar.
 
-    It is called between batches, so it can stop the work by raising.
+    It is called between batches, so it can stop the work by raising `Stopped`.
     """
     token = _listener.set(listener)
     try:
@@ -29,27 +33,32 @@ def tell(line: str) -> None:
 
 def announce(line: str) -> None:
     """Say something that must be seen, such as the size of a download."""
-    print(line, file=sys.stderr, flush=True)
+    start = "\r" if sys.stderr.isatty() else ""  # It may replace a line of progress.
+    print(start + line, file=sys.stderr, flush=True)
     tell(line)
 
 
 @contextmanager
-def counting(total: int, things: str) -> Iterator[Callable[[int], None]]:
-    """Give a function that takes how many more of the `things` have been embedded."""
+def counting(title: str, total: int, unit: str = "") -> Iterator[Callable[[int], None]]:
+    """Give a function that takes how much of `total` is done. Any thread may call it."""
     from tqdm import tqdm
 
-    pause = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10
-    quiet, done = _listener.get() is not None, 0
-    title = f"Embedding {things}"
+    listener = _listener.get()
     with tqdm(
-        total=total, desc=title, unit="", delay=2, mininterval=pause, leave=False, disable=quiet
+        total=total,
+        desc=title,
+        bar_format="{desc}: {n:,} of {total:,}" + unit + " [{elapsed}, {remaining} left]",
+        delay=2,
+        mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10,
+        leave=False,
+        disable=listener is not None,
     ) as bar:
 
-        def advance(count: int) -> None:
-            nonlocal done
-            done += count
-            bar.update(count)
-            tell(f"{title}: {done:,} of {total:,}")
+        def reach(done: int) -> None:
+            if listener:
+                listener(f"{title}: {done:,} of {total:,}{unit}")
+            else:
+                bar.update(done - bar.n)
 
-        advance(0)
-        yield advance
+        reach(0)
+        yield reach

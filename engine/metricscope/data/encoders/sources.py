@@ -1,7 +1,9 @@
 """Where a model's files come from: a local folder, or the Hugging Face Hub through its cache."""
 
 import hashlib
+import io
 import json
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -9,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from metricscope.data.encoders import progress, safety
 from metricscope.data.encoders.cache import shared_folder
@@ -125,7 +128,7 @@ def _fetch(model: str, revision: str | None, takes: str) -> Source:
 
     try:
         folder, files = _download(model, revision, takes)
-    except InputError:
+    except (InputError, progress.Stopped):
         raise
     except Exception as error:  # The client's errors for a failed connection have no common base.
         if source := _left_by_another_program(model, revision, takes):
@@ -156,18 +159,35 @@ def _fetch(model: str, revision: str | None, takes: str) -> Source:
 
 def _download(model: str, revision: str | None, takes: str) -> tuple[Path, list[str]]:
     from huggingface_hub import hf_hub_download, model_info
+    from tqdm import tqdm
 
     listing = model_info(model, revision=revision, timeout=_SECONDS_TO_ANSWER)
+    commit = listing.sha
     files = safety.needed([entry.rfilename for entry in listing.siblings or ()], model, takes)
-    plans = [hf_hub_download(model, name, revision=listing.sha, dry_run=True) for name in files]
-    if size := sum(plan.file_size for plan in plans if plan.will_download):
-        progress.announce(f"Downloading {model} ({max(size / 1e6, 0.1):,.1f} MB), once only.")
-    folder = Path(hf_hub_download(model, "config.json", revision=listing.sha)).parent
-    weights = [name for name in files if name.endswith(".safetensors")]
-    for part in [name for name in files if name not in weights], weights:
-        safety.check(folder, files, model)  # A model is refused before its weights are fetched.
-        for name in part:
-            hf_hub_download(model, name, revision=listing.sha)
+    plans = {name: hf_hub_download(model, name, revision=commit, dry_run=True) for name in files}
+    sizes = {name: plan.file_size for name, plan in plans.items() if plan.will_download}
+    folder, done = Path(plans["config.json"].local_path).parent, 0
+    if not sizes:
+        return folder, files
+    megabytes = math.ceil(sum(sizes.values()) / 1e6)
+    progress.announce(f"Downloading {model} ({megabytes:,} MB) from Hugging Face, once only.")
+    with progress.counting(f"Downloading {model}", megabytes, " MB") as reach:
+
+        class Bar(tqdm):
+            """Passes the client's progress with one file on, and draws nothing."""
+
+            def __init__(self, *args: Any, **options: Any) -> None:
+                super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+
+            def update(self, n: float | None = 1) -> None:
+                super().update(n)
+                reach(min(int((done + self.n) / 1e6), megabytes))
+
+        for name in sorted(sizes, key=lambda name: name.endswith(".safetensors")):
+            if name.endswith(".safetensors"):  # A model is refused before its weights are fetched.
+                safety.check(folder, files, model)
+            hf_hub_download(model, name, revision=commit, tqdm_class=Bar)
+            done += sizes[name]
     return folder, files
 
 
