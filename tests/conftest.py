@@ -16,8 +16,9 @@ os.environ.pop("METRICSCOPE_CACHE_MB", None)
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     """This comes before the fixtures, so that the servers that they start inherit the switch."""
-    from metricscope.data.encoders import extra
+    from metricscope.data.encoders import extra, sources
 
+    os.environ.pop(sources.ALLOWED, None)  # A server in this process may have set it.
     is_marked = item.get_closest_marker("pretrained") is not None
     os.environ[extra.SWITCH] = "on" if is_marked else "off"
     if is_marked and not extra.installed():

@@ -207,12 +207,13 @@ def _add_settings(
 ) -> None:
     group = parser.add_argument_group(f"settings of {title}")
     for name, setting in declared.items():
-        if not (setting.choices or setting.limits):
+        is_text = not (setting.choices or setting.limits)
+        if is_text and owner != "descriptor":  # A method's other settings are objects.
             continue
         details: dict[str, Any] = {
             "dest": f"{owner}.{name}",
             "metavar": "VALUE",
-            "type": partial(setting_value, [setting]),
+            "type": str if is_text else partial(setting_value, [setting]),
             "default": argparse.SUPPRESS,
             "help": _help(setting, (implied or {}).get(name, setting.default)),
         }
@@ -223,6 +224,8 @@ def _add_settings(
 
 
 def _help(setting: Setting, default: Any) -> str:
+    if not (setting.choices or setting.limits):
+        return setting.help
     takes = [str(choice).lower() for choice in setting.choices] + [AUTO] * bool(setting.trials)
     if setting.limits:
         takes.insert(0, "a whole number" if setting.whole else "a number")

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from metricscope.errors import InputError
@@ -24,6 +24,10 @@ from metricscope_app.cli.flags import (
     spec_from,
 )
 from metricscope_app.cli.terminal import say_read, waiting
+
+if TYPE_CHECKING:
+    from metricscope.data.dataset import Dataset
+    from metricscope.experiment.spec import Spec
 
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
 _USUAL_PORT = 5006
@@ -92,6 +96,8 @@ def run(args: argparse.Namespace) -> int:
         opening, dataset = open_data(source_of(args.data or [asked.data]), **asked.read)
     if dataset is not None:
         say_read(dataset)
+    if asked.descriptor == "pretrained":
+        asked, dataset = _with_its_model(asked, dataset)
     asked = asked if args.method or asked.settings else replace(asked, method=opening.method)
     spec = None if is_bare else asked
     address = args.address or (_EVERYWHERE if args.workshop else _LOOPBACK)
@@ -107,6 +113,7 @@ def run(args: argparse.Namespace) -> int:
             chosen = args.workshop, args.code, args.token
             admission = lasting(admission, url, address, chosen, Path.cwd(), asked.data)
         url = admission.link(url)
+        dataset = _keep_to_our_models(dataset)
     if admission and args.workshop:
         ways = dict.fromkeys(args.origin, "proxy") or _ways_in(address, port)
         urls = {f"{origin}{args.prefix}/": adapter for origin, adapter in ways.items()}
@@ -129,6 +136,36 @@ def run(args: argparse.Namespace) -> int:
     with suppress(KeyboardInterrupt):
         server.io_loop.start()
     return 0
+
+
+def _with_its_model(spec: "Spec", dataset: "Dataset | None") -> tuple["Spec", "Dataset | None"]:
+    """Move a chosen model from the Spec to the data, where no link or form can lose or show it."""
+    from metricscope.data.descriptors.choice import redescribed
+    from metricscope.data.samples import load_sample
+
+    if dataset is None and not {"model", "revision"} & set(spec.descriptor_settings):
+        return spec, None
+    data = load_sample(spec.data) if dataset is None else dataset
+    data = redescribed(data, spec.descriptor, spec.descriptor_settings)
+    return replace(spec, descriptor=None, descriptor_settings={}), data
+
+
+def _keep_to_our_models(dataset: "Dataset | None") -> "Dataset | None":
+    """Let visitors use only the default pretrained models, and the one of the served data.
+
+    Those data are embedded now, while the user's own cache is still open.
+    """
+    from metricscope.data.descriptors.pretrained import REVISIONS, Pretrained
+    from metricscope.data.encoders.sources import restrict
+
+    allowed: list[tuple[str | None, str | None]] = [*REVISIONS.items()]
+    if dataset is not None and isinstance(dataset.descriptor, Pretrained):
+        with waiting("Embedding the items"):
+            exact = dataset.descriptor.pinned(dataset.kind)
+            dataset = replace(dataset, descriptor=exact, features=dataset.X)
+        allowed.append((exact.model, exact.revision))
+    restrict(allowed)
+    return dataset
 
 
 def _prefix(text: str) -> str:

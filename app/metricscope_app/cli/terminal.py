@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from metricscope.data.encoders.progress import listening
 from metricscope.support.ticking import ticking
 
 if TYPE_CHECKING:
@@ -25,21 +26,29 @@ def say(message: str) -> None:
 
 @contextmanager
 def waiting(title: str) -> Iterator[None]:
-    """Show the time that slow work has taken: each second in a terminal, seldom in a log."""
-    start, is_live, shown = time.monotonic(), sys.stderr.isatty(), False
+    """Show the time that slow work has taken: each second in a terminal, seldom in a log.
+
+    The progress of a download, or of embedding, takes the title's place.
+    """
+    start, is_live, width = time.monotonic(), sys.stderr.isatty(), 0
+
+    def hear(line: str) -> None:
+        nonlocal title
+        title = line
 
     def tick() -> None:
-        nonlocal shown
+        nonlocal width
         minutes, seconds = divmod(round(time.monotonic() - start), 60)
-        line, shown = f"{printable(title)} [{minutes:02}:{seconds:02}]", True
-        sys.stderr.write(f"\r{line}" if is_live else f"{line}\n")
+        line = f"{printable(title)} [{minutes:02}:{seconds:02}]"
+        width = max(width, len(line))
+        sys.stderr.write(f"\r{line:{width}}" if is_live else f"{line}\n")
         sys.stderr.flush()
 
     try:
-        with ticking(tick, _PATIENCE):
+        with ticking(tick, _PATIENCE), listening(hear):
             yield
     finally:
-        if shown and is_live:
+        if width and is_live:
             say("")
 
 

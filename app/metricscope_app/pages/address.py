@@ -6,6 +6,7 @@ from typing import Any
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.samples import SAMPLES
+from metricscope.experiment.provenance import naming_descriptor
 from metricscope.experiment.spec import Spec
 from metricscope_app.components.base import Scripted
 from metricscope_app.lessons.library import lessons
@@ -84,6 +85,8 @@ class Address(Scripted):
             spec, own = asked.spec, asked.dataset is not None
             if own and asked.dataset is self._served:  # the server's paths stay out of the link
                 spec = replace(spec, data=asked.dataset.name, read={})
+            if own:
+                spec = naming_descriptor(spec, asked.dataset)
             self._query = to_query(
                 spec, asked.setup.changed, own=own, lesson=lesson, part=progress.part
             )

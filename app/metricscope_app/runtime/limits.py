@@ -9,10 +9,13 @@ import numpy as np
 
 from metricscope.data import limits as readers
 from metricscope.data.dataset import Dataset
+from metricscope.data.descriptors.pretrained import Pretrained
 from metricscope.errors import InputError
 from metricscope.settings import Setting
 
 _MB = 10**6
+#: The side of the pictures that most models take, and how many texts cost about as much as one.
+_USUAL_SIDE, _TEXTS_A_PICTURE = 224, 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Limits:
     #: Scales the number of distances behind live scores. The last frame uses them all.
     effort: float = 1.0
     upload_bytes: int | None = None
+    #: The most work for a pretrained model on one data set, in pictures of its usual size.
+    embedded_pictures: float = math.inf
     #: Lower values for the readers' limits, by name, since a small file can unpack to a large one.
     reading: Mapping[str, int] = field(default_factory=dict)
 
@@ -47,10 +52,27 @@ class Limits:
                 except InputError as error:
                     raise InputError(f"The room shares one computer, so {error}") from None
 
+    def check_embedding(self, dataset: Dataset) -> None:
+        """Raise InputError if a pretrained model would keep the computer busy for too long."""
+        model = dataset.descriptor
+        if not isinstance(model, Pretrained) or dataset.features is not None:
+            return
+        count = sum(map(len, dataset.items)) if dataset.kind == "picture sets" else len(dataset)
+        side = _USUAL_SIDE if isinstance(model.size, str) else model.size
+        things, each = "pictures of this size", (_USUAL_SIDE / side) ** 2
+        if dataset.kind == "texts":
+            things, each = "texts", _TEXTS_A_PICTURE
+        if count > (most := self.embedded_pictures * each):
+            raise InputError(
+                f"The room shares one computer, so a pretrained model embeds at most {most:,.0f} "
+                f"{things}, and these are {count:,}. Use fewer items, or another descriptor."
+            )
+
     def admit(self, dataset: Dataset, open_bytes: int) -> None:
         """Raise InputError if the features, estimated from one item, would pass the limits."""
         if math.isinf(self.feature_bytes):
             return
+        self.check_embedding(dataset)
         describe = dataset.descriptor or np.asarray
         first = describe([dataset.items[0]]) if dataset.features is None else dataset.features[0]
         size = len(dataset) * first.nbytes
@@ -82,6 +104,7 @@ ROOM = Limits(
     history_bytes=14 * _MB,
     effort=0.3,
     upload_bytes=10 * _MB,
+    embedded_pictures=500,
     reading={
         "UNPACKED_BYTES": 64 * _MB,
         "SPARSE_CELLS": 4_000_000,

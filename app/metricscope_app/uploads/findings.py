@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from metricscope.data.dataset import Dataset
+from metricscope.data.descriptors.choice import by_formula
 from metricscope.data.loader import Preview, preview
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
@@ -15,6 +16,7 @@ from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.baselines.vector.euclidean import Euclidean
 from metricscope_app.graphics.thumbnails import Sheet, covers, excerpts
+from metricscope_app.runtime import limits
 
 _MOST_PICTURES, _MOST_TEXTS = 20, 6
 
@@ -35,13 +37,28 @@ class Findings:
     texts: tuple[str, ...] = ()
 
 
-def examine(paths: Sequence[Path], options: Mapping[str, Any], spec: Spec) -> Findings:
-    """Read files that are to be trained on as `spec` says. This is slow."""
+def examine(
+    paths: Sequence[Path],
+    options: Mapping[str, Any],
+    spec: Spec,
+    *,
+    cache_folder: Path | None = None,
+    is_linked: bool = False,
+) -> Findings:
+    """Read files that are to be trained on as `spec` says. This is slow.
+
+    Their embeddings will be cached in `cache_folder`. With `is_linked`, `spec` comes from a link to
+    these files, which would name a pretrained model if it had been made with one.
+    """
     found = preview(list(paths), **options)
     if (data := found.dataset) is None:
         return Findings(found, found.problem)
-    findings = Findings(found, None)
+    if is_linked and spec.descriptor is None:
+        data = by_formula(data)
+    data = replace(data, cache_folder=None if cache_folder is None else str(cache_folder))
+    findings = Findings(replace(found, dataset=data), None)
     try:
+        limits.current().check_embedding(data)
         findings = _with_examples(findings, data)
         return replace(findings, plan=_plan(data, spec))
     except InputError as error:

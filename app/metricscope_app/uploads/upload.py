@@ -119,7 +119,15 @@ class Upload(param.Parameterized):
         if not self.entries:
             self.background.cancel()
         else:
-            work = partial(examine, [entry.path for entry in self.entries], self.options, self.spec)
+            spec, awaited = self.spec, self.store.asked.awaited
+            work = partial(
+                examine,
+                [entry.path for entry in self.entries],
+                self.options,
+                spec,
+                cache_folder=self.entries[0].delivery.folder.parent,  # It goes with the files.
+                is_linked=awaited is not None and awaited.data == spec.data,
+            )
             self.background.start("Reading", work, self._found)
 
     @property

@@ -38,9 +38,8 @@ def portable(spec: Spec, dataset: Dataset | None = None) -> Spec:
 def naming_descriptor(spec: Spec, dataset: Dataset) -> Spec:
     """The Spec, naming the pretrained model that describes `dataset` if it would not imply it."""
     used = dataset.descriptor
-    if not isinstance(used, Pretrained) or (
-        spec.descriptor is None and dataset.features is not None
-    ):
+    is_sample = dataset.features is not None and dataset.name == spec.data and spec.data in SAMPLES
+    if not isinstance(used, Pretrained) or (is_sample and spec.descriptor is None):
         return spec
     settings = {k: v for k, v in vars(used).items() if v != getattr(Pretrained, k)}
     if spec.descriptor not in (None, used.name) or (dataset.kind == "texts" and not settings):

@@ -94,7 +94,7 @@ class DataControls(Scripted):
             details.append(menu("descriptor", "Descriptor", offered, asked, f"Gives {shape}."))
             if asked == descriptor.name:
                 values = SimpleNamespace(**self._descriptor_settings())
-                details += fields_of("descriptor", offered_settings(descriptor), values)
+                details += fields_of("descriptor", self._offered(), values)
         parts = study.validation.train, study.validation.held_out, study.test.held_out
         sizes = "{:,} training, {:,} validation and {:,} test items.".format(*map(len, parts))
         protocols = {name: PROTOCOLS[name] for name in protocols_for(study.supervision)}
@@ -106,10 +106,17 @@ class DataControls(Scripted):
 
     def _descriptor_settings(self) -> dict[str, Any]:
         """As they are asked for. The study's own lag behind while the items are described."""
-        spec = self.store.asked.spec
-        descriptor = redescribed(self._undescribed(), spec.descriptor, {}).descriptor
-        settings = {name: getattr(descriptor, name) for name in offered_settings(descriptor)}
-        return settings | dict(spec.descriptor_settings)
+        descriptor = self._asked_for()
+        settings = {name: getattr(descriptor, name) for name in self._offered()}
+        return settings | dict(self.store.asked.spec.descriptor_settings)
+
+    def _asked_for(self) -> Any:
+        """The descriptor that is asked for, before any of its settings are changed."""
+        return redescribed(self._undescribed(), self.store.asked.spec.descriptor, {}).descriptor
+
+    def _offered(self) -> dict[str, Setting]:
+        """The descriptor's settings that the form has. Texts have no picture size."""
+        return {} if self._undescribed().kind == "texts" else offered_settings(self._asked_for())
 
     def _undescribed(self) -> Any:
         """The data with the descriptor that they came with."""
@@ -141,9 +148,8 @@ class DataControls(Scripted):
         elif key == "descriptor":
             self._choose_descriptor(value)
         elif key.startswith("descriptor."):
-            name, settings = key.removeprefix("descriptor."), self._descriptor_settings()
-            if name in settings:
-                settings[name] = value
+            if (name := key.removeprefix("descriptor.")) in self._offered():
+                settings = self._descriptor_settings() | {name: value}
                 store.change(descriptor=self._descriptor_name(), descriptor_settings=settings)
         elif key in ("protocol", "seed", "recentre"):
             store.change(**{key: value})

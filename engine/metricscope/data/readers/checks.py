@@ -68,7 +68,7 @@ def _check_finite(items: Any) -> None:
         # The extremes show any NaN or infinity, and need no array of flags.
         if items.dtype.kind != "f" or np.isfinite([items.min(), items.max()]).all():
             return
-    elif not isinstance(items[0], np.ndarray) or isinstance(items, LazyPictures):
+    elif isinstance(items, LazyPictures) or not isinstance(items[0], np.ndarray):
         return
     for number, item in enumerate(items):
         if item.dtype.kind == "f" and not np.isfinite(item).all():
