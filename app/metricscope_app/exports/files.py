@@ -85,8 +85,19 @@ LINEAR_FILES: dict[str, tuple[str, str, str, Callable[[LinearMap], bytes]]] = {
 }
 
 
-def _linear_file(write: Callable[[LinearMap], bytes], moment: Moment) -> bytes:
-    return write(Model.from_run(moment.run, moment.step).linear_map())
+#: How each file of a model is written, by its key in DOWNLOADS.
+MODEL_WRITERS: dict[str, Callable[[Model], bytes]] = {
+    "model": model_bytes,
+    "distance": partial(model_bytes, distance_only=True),
+    **{
+        key: partial(lambda write, model: write(model.linear_map()), write)
+        for key, (*_, write) in LINEAR_FILES.items()
+    },
+}
+
+
+def _model_file(key: str, moment: Moment) -> bytes:
+    return MODEL_WRITERS[key](Model.from_run(moment.run, moment.step))
 
 
 def _is_linear(frame: Frame) -> bool:
@@ -113,18 +124,18 @@ _MODELS = {
         "For ms.load_model and metricscope query. It holds your items' embeddings, ids and labels, "
         "so share it as you would the data.",
         SUFFIX,
-        lambda moment: model_bytes(Model.from_run(moment.run, moment.step)),
+        partial(_model_file, "model"),
     ),
     "distance": Download(
         "Distance alone",
         "The same model with no items, ids or labels. It holds what was fitted to them, such as "
         "means and principal axes, and the names of files and columns.",
         "-distance" + SUFFIX,
-        lambda moment: model_bytes(Model.from_run(moment.run, moment.step), distance_only=True),
+        partial(_model_file, "distance"),
     ),
     **{
-        key: Download(title, about, ending, partial(_linear_file, write), _is_linear)
-        for key, (title, about, ending, write) in LINEAR_FILES.items()
+        key: Download(title, about, ending, partial(_model_file, key), _is_linear)
+        for key, (title, about, ending, _) in LINEAR_FILES.items()
     },
 }
 _TABLES = {

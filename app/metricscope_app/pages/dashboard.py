@@ -9,6 +9,7 @@ import panel as pn
 from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
+from metricscope.experiment.teaching.teacher import Teacher
 from metricscope.learners.base import Learner
 from metricscope_app.components.acknowledger import FrameAcknowledger
 from metricscope_app.components.catalogue import BOARD, CONTROLS, TOP, VIEWS
@@ -17,10 +18,13 @@ from metricscope_app.components.widget import box
 from metricscope_app.lessons.views.page import lessons_page, with_contents
 from metricscope_app.pages.compare.page import ComparePage
 from metricscope_app.pages.save.page import save_page
+from metricscope_app.pages.search.page import search_page
 from metricscope_app.pages.shrink.page import ShrinkPage
 from metricscope_app.pages.sweep.page import SweepPage
 from metricscope_app.pages.your_data.page import your_data_page
+from metricscope_app.state.asked import SEARCH_PAGE
 from metricscope_app.state.runner import Runner
+from metricscope_app.state.search.searching import search_of
 from metricscope_app.state.store import Store
 
 
@@ -38,6 +42,11 @@ class Dashboard:
         return self.store.shown.run.model(step)
 
     @property
+    def teacher(self) -> Teacher:
+        """What the Search page has been taught: its `marks`, and the `model()` to save or query."""
+        return search_of(self.store).taught()()
+
+    @property
     def spec(self) -> Spec:
         """The Spec of the run on show."""
         return self.store.asked.spec
@@ -51,10 +60,18 @@ class Dashboard:
         self.store.act(self.store.pause)
 
     def view(self, *names: str) -> pn.Column:
-        """Some views by themselves, such as `view("roc")` or `view("transport", "gallery")`."""
-        if unknown := [name for name in names if name not in VIEWS]:
-            raise InputError(f"There is no view {unknown[0]!r}. Choose from {', '.join(VIEWS)}.")
-        return self.shown(box("stack", *self.panels(names)))
+        """Some views by themselves, such as `view("roc")` or `view("transport", "gallery")`.
+
+        `view("search")` is the whole Search page.
+        """
+        known = [*VIEWS, "search"]
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(f"There is no view {unknown[0]!r}. Choose from {', '.join(known)}.")
+        store = self.store
+        if "search" in names:
+            search_of(store).alone = True
+        panels = [VIEWS[n](store).panel if n in VIEWS else search_page(store) for n in names]
+        return self.shown(box("stack", *panels))
 
     def panels(self, names: Iterable[str]) -> list[Any]:
         """New views of the store, by their names in VIEWS."""
@@ -96,6 +113,7 @@ def live_page(store: Store) -> pn.Column:
 #: A new page is a function of the store, and a line here.
 PAGES: dict[str, Callable[[Store], Any]] = {
     "Live": live_page,
+    SEARCH_PAGE: search_page,
     "Lessons": lessons_page,
     ComparePage.title: lambda store: ComparePage(store).panel,
     SweepPage.title: lambda store: SweepPage(store).panel,

@@ -10,6 +10,7 @@ from param.parameterized import Event
 from metricscope_app.lessons.progress import progress_of
 from metricscope_app.pages.address import open_lesson
 from metricscope_app.room.admission import Admission, Visitor
+from metricscope_app.room.pool import Pool
 from metricscope_app.room.student import Place, Student, distinct_name
 from metricscope_app.state.store import Store
 from metricscope_app.transport.visit import is_away
@@ -37,6 +38,11 @@ class Room:
     teacher_pages: dict[Store, Callable[[], None]] = field(default_factory=dict)
     #: Everyone who has joined but the teacher.
     students: dict[Visitor, Student] = field(default_factory=dict)
+    #: Everyone's marks on a sample, while the teacher pools them.
+    pool: Pool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.pool = Pool(self.pages)
 
     def has_space_for(self, visitor: Visitor) -> bool:
         """Whether one more page may be opened. Pages that are away have a limit of their own."""
@@ -61,6 +67,7 @@ class Room:
             progress.param.watch(partial(self._share, visitor), ["predictions", "settled"])
         if self.sent_to and (missed or not by_link):
             open_lesson(store, *self.sent_to)
+        self.pool.enter(store, visitor, by_link)
         progress.param.watch(lambda *events: self.tell_teachers(), ["lesson", "part"])
         self.tell_teachers()
 

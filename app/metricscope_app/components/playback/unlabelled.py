@@ -6,7 +6,7 @@ from metricscope_app.components.base import Scripted
 from metricscope_app.state.asked import SEARCH_PAGE
 
 #: The pages that are of use without a run.
-_WITHOUT_A_RUN = (SEARCH_PAGE, "Lessons", "Your data")
+_WITHOUT_A_RUN = (SEARCH_PAGE, "Lessons", "Your data", "Save")
 
 
 class NeedsLabels(Scripted):

@@ -1,0 +1,1 @@
+"""The state of the Search page: what is searched, a visitor's marks, and the answers."""
