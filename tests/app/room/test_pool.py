@@ -11,13 +11,15 @@ from tests.support.waits import PATIENCE
 async def pooled(pages, marks):
     """Wait until every page shows what these marks teach."""
     async with asyncio.timeout(PATIENCE):
-        while not all(p.search.answer and set(p.search.answer.teacher.marks) == marks for p in pages):
+        while not all(
+            p.search.answer and set(p.search.answer.teacher.marks) == marks for p in pages
+        ):
             await asyncio.sleep(0.02)
 
 
 @on_a_loop
 async def test_a_room_teaches_one_distance_by_its_marks_on_the_sample_alone():
-    room, rods = Room(Admission("CODE"), {}), ms.load("rods")
+    room, rods = Room(Admission(), {}), ms.load("rods")
     teacher, ana, ben = pages = [await SearchPage.open(short()) for _ in range(3)]
     cleo = await SearchPage.open(ms.Spec("rods"), ms.load(rods.X))  # an upload, though the same
     for number, page in enumerate([*pages, cleo]):

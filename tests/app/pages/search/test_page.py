@@ -68,7 +68,7 @@ async def test_marks_alone_improve_the_search_and_make_a_pairs_file(tmp_path):
     assert page.seen["teaching"]["verdict"][1] == page.search.taught()().verdict().sentence
     (tmp_path / "marks.csv").write_bytes(await page.download("marks", Save(page.store)))
     pd.DataFrame(data.X).add_prefix("f").assign(id=data.ids).to_csv(tmp_path / "t.csv", index=False)
-    again = ms.load(tmp_path / "t.csv", pairs=tmp_path / "marks.csv")
+    again = ms.load([tmp_path / "t.csv", tmp_path / "marks.csv"])
     assert len(again.pairs) == len(page.search.notes.marks)
     assert (again.same == np.equal(*LABELS[again.pairs].T)).all()
 
@@ -142,7 +142,7 @@ async def test_a_row_is_typed_or_dropped_and_a_bad_one_is_explained(tmp_path):
 @pytest.mark.parametrize(("sample", "raw"), [("vowels", "items"), ("vowels", "X")])
 @on_a_loop
 async def test_a_dropped_signal_or_matrix_finds_itself(sample, raw):
-    page, file = await SearchPage.open(ms.Spec(sample, "airm")), io.BytesIO()
+    page, file = await SearchPage.open(ms.Spec(sample, "aim")), io.BytesIO()
     np.save(file, getattr(ms.load(sample), raw)[5])
     await page.drop("one.npy", file.getvalue())
     assert (page.error, page.items()[0]) == ("", 5)
