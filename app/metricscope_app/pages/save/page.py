@@ -74,7 +74,7 @@ class Save(FileSender):
         frame, has_marks = self.store.shown.frame, search_of(self.store).has_marks
         entries = [(key, DOWNLOADS[key]) for key in MODEL_WRITERS]
         files = [[key, e.title, e.about] for key, e in entries if frame is None or e.suits(frame)]
-        marks = [["marks", "Marks", "A pairs file, for metricscope fit and Your data."]]
+        marks = [["pairs", "Marks", "A pairs file, for metricscope fit and Your data."]]
         return ["The model, with the marks", files + marks] if has_marks else ["The model", files]
 
     def _deliver_taught(self, ticket: float, key: str) -> None:
@@ -82,7 +82,7 @@ class Save(FileSender):
         if (source := search.source_of_data()) is None:
             return
         taught = search.taught(source)
-        if key == "marks":
+        if key == "pairs":  # the readers know a pairs file by this word in its name
             self.deliver(ticket, file_name(source.name, key, ".csv"), lambda: taught().marks_csv())
         else:
             name = file_name(source.name, "search", DOWNLOADS[key].ending)
@@ -99,7 +99,7 @@ class Save(FileSender):
 
     def on_make(self, ticket: float, key: str) -> None:
         store = self.store
-        if key in (*MODEL_WRITERS, "marks") and self._is_taught:
+        if key in (*MODEL_WRITERS, "pairs") and self._is_taught:
             self._deliver_taught(ticket, key)
             return
         if key not in DOWNLOADS or store.shown.frame is None:

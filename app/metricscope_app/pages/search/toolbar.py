@@ -56,7 +56,7 @@ class Toolbar(SearchView, FileSender):
         taught = search.taught(search.source)
         files = {"search": ("Save model", SUFFIX, lambda: model_bytes(taught().model()))}
         if search.notes.marks or search.room_marks or search.corpus.teacher.marks:
-            files = {"marks": ("Download marks", ".csv", lambda: taught().marks_csv()), **files}
+            files = {"pairs": ("Download marks", ".csv", lambda: taught().marks_csv()), **files}
         return files
 
     def on_make(self, ticket: float, key: str) -> None:

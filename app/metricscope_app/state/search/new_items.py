@@ -47,6 +47,8 @@ def typed(corpus: Corpus, text: str) -> NewItem:
 def dropped(corpus: Corpus, paths: Sequence[Path], name: str) -> NewItem:
     """The first item of some files."""
     data = corpus.model.read(paths[0] if len(paths) == 1 else list(paths))
+    if data.kind == "signals" and len(data) == 1:  # the file may hold a signal's matrix instead
+        data = corpus.model.read(np.asarray(data.items[0]))
     return _first_of(corpus, data, name if len(data) == 1 else f"The first item of {name}")
 
 

@@ -66,9 +66,9 @@ async def test_marks_alone_improve_the_search_and_make_a_pairs_file(tmp_path):
     await page.teach(LABELS, range(15))
     assert precision(ms.load_model(await page.download("search"))) > precision(plain) + 0.03
     assert page.seen["teaching"]["verdict"][1] == page.search.taught()().verdict().sentence
-    (tmp_path / "marks.csv").write_bytes(await page.download("marks", Save(page.store)))
+    (tmp_path / "things-pairs.csv").write_bytes(await page.download("pairs", Save(page.store)))
     pd.DataFrame(data.X).add_prefix("f").assign(id=data.ids).to_csv(tmp_path / "t.csv", index=False)
-    again = ms.load([tmp_path / "t.csv", tmp_path / "marks.csv"])
+    again = ms.load([tmp_path / "t.csv", tmp_path / "things-pairs.csv"])
     assert len(again.pairs) == len(page.search.notes.marks)
     assert (again.same == np.equal(*LABELS[again.pairs].T)).all()
 

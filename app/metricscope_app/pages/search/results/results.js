@@ -3,20 +3,20 @@
 const CALM = matchMedia("(prefers-reduced-motion: reduce)")
 
 function neighbourCard(mark, pick) {
-  const card = h("li.neighbour", {}, h("span.rank"), h("span.moved"), itemFace(pick), h("span.distance"))
+  const card = h("li.neighbour", {}, h("span.rank"), h("span.moved"), itemFace(pick))
   card.judge = (alike) => mark(card.item, card.mark === alike ? null : alike)
   card.append(judgeButtons(card.judge))
   return card
 }
 
 function showNeighbour(card, now, rank, isAfter, faces) {
-  const [place, moved, face, distance, {children: [alike, different]}] = card.children
+  const [place, moved, face, {children: [alike, different]}] = card.children
   Object.assign(card, {item: now.item, mark: now.mark})
   Object.assign(card.dataset, {item: now.item, mark: now.mark, right: now.right})
   card.ariaLabel = `${rank}. ${now.text || now.label || now.name}`
   faces.show(face, now)
   write(place, rank)
-  write(distance, now.distance)
+  place.title = `Distance ${now.distance}`
   const gain = isAfter ? now.other - rank : rank - now.other
   write(moved, gain ? `${gain > 0 ? "↑" : "↓"}${Math.abs(gain).toLocaleString("en")}` : "")
   moved.className = `moved ${gain > 0 ? "up" : "down"}`
@@ -82,6 +82,7 @@ function mount(root, send) {
   return (now, parcel) => {
     if (edition !== now.about.edition) for (const {list} of sides) list.replaceChildren()
     const glide = asked === now.asked && !CALM.matches
+    if (asked !== undefined && asked !== now.asked && layout.getBoundingClientRect().top < 0) layout.scrollIntoView()
     asked = now.asked
     edition = now.about.edition
     faces.begin(now.about, parcel)

@@ -73,8 +73,8 @@ class Results(ItemsView):
         marks = f"{count:,} {'pooled ' * is_room}mark{'s' * (count != 1)}"
         before = "the saved model" if self.search.opened else "the plain distance"
         if answer.corpus.uses_labels:
-            learned = f"{answer.corpus.model.title} on the labels"
-            return [f"{learned} and {marks}" if count else learned, before]
+            method = answer.corpus.model.title
+            return [f"{method} and {marks}" if count else f"{method} on the labels", before]
         if answer.corpus.teacher.marks:
             before = "without the marks"
         return [f"from {marks}" if count else "", before]

@@ -27,7 +27,7 @@ function teachingPanel(send, faces) {
     h("span.keys", {}, "Keys: A, D, U to undo, and the arrows."))
   const marks = h("section.sheet.marks", {ariaLabel: "Your marks"}, h("div.row", {}, count, undo, clear), room, verdict, hint)
 
-  return [[marks, next], (now) => {
+  return [[next, marks], (now) => {
     const [alike, different] = now.counts, total = alike + different
     write(count, total === 1 ? "1 mark" : total ? `${total.toLocaleString("en")} marks` : "No marks yet")
     count.title = `${alike} alike, ${different} different`
