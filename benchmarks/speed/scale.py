@@ -55,6 +55,9 @@ def rows() -> Iterator[Row]:
     for n_items in 5_000, 50_000:
         fit = partial(ms.DRML.published(50, kernel="rbf").fit, *labelled_vectors(n_items, 200, 100))
         yield _memory_row(f"kDRML on {n_items:,} × 200, 2,000 landmarks, 25 steps", fit)
+    X, y = labelled_vectors(50_000, 384, 100, np.float32)
+    fit = partial(ms.DRML(32, kernel="rbf", verbose=False).fit, X, y)
+    yield _memory_row("Default kDRML(32) on 50,000 × 384 float32, with its search", fit, at_most=1)
     for n_queries in 1_000, 10_000:
         work = f"Every score of {n_queries:,} queries against 100,000 items"
         yield _memory_row(work, _evaluate(n_queries, 100_000), at_most=1)

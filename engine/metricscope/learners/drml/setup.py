@@ -52,11 +52,11 @@ def whitened(training: Training, features: Features, strength: float, p: int) ->
     values, vectors = training.cached((reduced, "similar scatter"), eigenpairs)
     return training.cached(
         (reduced, "whitened", strength),
-        lambda: reduced.projected(whitener(values, vectors, strength) @ vectors.T),
+        lambda: reduced.projected(_whitener(values, vectors, strength) @ vectors.T),
     )
 
 
-def whitener(values: np.ndarray, vectors: np.ndarray, strength: float) -> np.ndarray:
+def _whitener(values: np.ndarray, vectors: np.ndarray, strength: float) -> np.ndarray:
     """A with AᵀCA = I, where C has these eigenpairs and is then shrunk by 1 − strength."""
     if not values.mean() > 0:  # similar items are identical, so there is nothing to even out
         return vectors

@@ -1,5 +1,6 @@
 """Kernels as features: x → k(x, D)·K^(−½), in which every linear method is its kernel version."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -42,6 +43,10 @@ _EXPONENTIAL = {
     "hellinger": "hellinger",
     "stein": "stein",
 }
+#: float32 will do for the product with K^(−½) if K's eigenvalues span no more than this.
+_SMALLEST_IN_SINGLE = 1e-7
+#: Gives a new array of k(items, landmarks), for the training items of these numbers.
+_Values = Callable[[np.ndarray], np.ndarray]
 
 
 class LogVectors(Stage):
@@ -173,7 +178,7 @@ def kernel_features(
     check_kernel(name, training)
     n_items, count = len(training.X), min(n_landmarks, len(training.X))
     require_memory(
-        8 * count * (3 * n_items + 4 * count),
+        8 * count * (2 * n_items + 4 * count),
         f"A kernel of {n_items:,} items on {count:,} landmarks",
         "Lower n_landmarks.",
     )
@@ -185,7 +190,10 @@ def kernel_features(
         if name == "precomputed":
             landmarks = chosen if training.positions is None else training.positions[chosen]
         kernel, values = _fit_kernel(training, name, base, landmarks, chosen, bandwidth, degree)
-        K = _double_centre(values[chosen])
+        K = values(chosen)
+        mean = K.mean(axis=0)
+        K -= mean
+        K -= K.mean(axis=1, keepdims=True)
         eigenvalues, vectors = _eigenpairs(K, most if dtype == np.float32 else None)
         if eigenvalues[0] < -1e-3 * eigenvalues[-1] or eigenvalues[-1] <= 0:
             raise InputError(
@@ -199,8 +207,12 @@ def kernel_features(
         stored = np.dtype(
             dtype if single_holds_squares(eigenvalues[-1] ** 0.5) else np.float64
         ).name
-        stage = KernelMap(kernel, landmarks.copy(), values.mean(axis=0), whitener, stored)
-        return Features((*base.stages, stage), stage.of(values))
+        del K, vectors
+        if eigenvalues[real[-1]] > _SMALLEST_IN_SINGLE * eigenvalues[-1] and stored == "float32":
+            whitener = whitener.astype(np.float32, copy=False)
+        stage = KernelMap(kernel, landmarks.copy(), mean, whitener, stored)
+        stage, X = _centred_on_all(stage, values, n_items)
+        return Features((*base.stages, stage), X)
 
     key = ("kernel", name, count, bandwidth, degree, scaling, dtype, most)
     return training.cached(key, compute)
@@ -215,8 +227,18 @@ def _eigenpairs(K: np.ndarray, needed: int | None) -> tuple[np.ndarray, np.ndarr
     return np.linalg.eigh(K)
 
 
-def _double_centre(K: np.ndarray) -> np.ndarray:
-    return K - K.mean(axis=0) - K.mean(axis=1)[:, None] + K.mean()
+def _centred_on_all(
+    stage: KernelMap, values: _Values, n_items: int
+) -> tuple[KernelMap, np.ndarray]:
+    """The stage with the mean of all the items, and their features, made a block at a time."""
+    X = np.empty((n_items, stage.whitener.shape[1]), stage.dtype)
+    mean = np.zeros_like(stage.mean)
+    for rows in blocks(n_items, 2**21 // len(mean)):
+        part = values(np.arange(n_items)[rows])
+        X[rows] = stage.of(part)
+        mean += part.sum(axis=0) / n_items
+    X -= stage.of(mean[None])
+    return replace(stage, mean=mean), X
 
 
 def _kernel_inputs(training: Training, name: str, scaling: str) -> Features:
@@ -239,8 +261,8 @@ def _fit_kernel(
     chosen: np.ndarray,
     bandwidth: float,
     degree: int,
-) -> tuple[Kernel, np.ndarray]:
-    """The kernel, with its width taken from the training items, and k(items, landmarks)."""
+) -> tuple[Kernel, _Values]:
+    """The kernel, with its width taken from the training items, and its values on them."""
     divergence = _EXPONENTIAL.get(name)
     if divergence is None:
         kernel: Kernel = {
@@ -250,7 +272,7 @@ def _fit_kernel(
         }.get(name, PolynomialKernel())
         if name == "polynomial":
             kernel = PolynomialKernel(degree, (bandwidth * base.spread) ** -2, 1.0)
-        return kernel, np.asarray(kernel(base.X, landmarks), dtype=np.float64)
+        return kernel, np.asarray(kernel(base.X, landmarks), dtype=np.float64).__getitem__
     key = ("divergences", name, len(chosen), base.stages)
     D = training.cached(key, lambda: DIVERGENCES[divergence](base.X, landmarks))
     if not D.any():
@@ -262,7 +284,7 @@ def _fit_kernel(
     if divergence == "stein" and gamma < (base.X.shape[1] - 1) / 2:
         gamma = max(round(2 * gamma), 1) / 2  # below (n − 1)/2, only halves give a valid kernel
     exponential = ExponentialKernel(divergence, gamma)
-    return exponential, exponential.of(D)
+    return exponential, lambda items: exponential.of(D[items])
 
 
 def _jaakkola_bandwidth(

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from metricscope.learners.drml.ranking.batches import batches_of
-from metricscope.learners.drml.setup import WHITENED_DIMENSION, principal, whitener
+from metricscope.learners.drml.setup import WHITENED_DIMENSION, principal
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.preprocessing.sensitivity import stretching
@@ -17,6 +18,8 @@ from metricscope.support.lazy import lazy
 _WIDEST = 1024
 #: The coordinates of all the items are kept if they have no more entries than this.
 MOST_KEPT = 2**25
+#: Larger matrices go to SciPy, which is quicker on them. Its threads would slow small ones down.
+_LARGE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,23 +52,23 @@ class Space:
         X = features.X
 
         def basis() -> np.ndarray:
-            total = sample.cached((features, "total"), lambda: (X.T @ X).astype(np.float64))
+            total = sample.cached((features, "total"), lambda: X.T @ X)
             A = np.eye(X.shape[1])
             if strength and sample.supervision.values is not None:
                 A = stretching(sample, features, strength)
             elif strength:
-                A = whitener(*sample.cached((features, "within"), within), strength)
-            values, axes = np.linalg.eigh(A.T @ total @ A)
+                A = _whitener(sample.cached((features, "within"), within), strength)
+            A = A.astype(X.dtype, copy=False)
+            values, axes = _eigenpairs(A.T @ total @ A)
             # Directions without variance hold only rounding errors, which Adam would blow up.
             real = np.count_nonzero(values > 16 * np.finfo(X.dtype).eps * values[-1])
             A = A @ axes[:, ::-1][:, : max(real, p)]
             A[:, real:] = 0
             signs = np.where(np.random.default_rng(0).standard_normal(len(A)) @ A < 0, -1, 1)
-            return (A * signs).astype(X.dtype)
+            return A * signs.astype(X.dtype)
 
-        def within() -> tuple[np.ndarray, np.ndarray]:
-            values, vectors = np.linalg.eigh(batches_of(sample).scatter(X))
-            return values, vectors
+        def within() -> np.ndarray:
+            return batches_of(sample).scatter(X).astype(X.dtype)
 
         return cls(items, features, sample.cached((features, "basis", strength, p), basis))
 
@@ -101,3 +104,22 @@ class Space:
         for rows in blocks(len(kept), 4096):
             kept[rows] = self.of_some(rows)
         return kept
+
+
+def _whitener(scatter: np.ndarray, strength: float) -> np.ndarray:
+    """A with AᵀCA = I, where C is the scatter shrunk by 1 − strength. Any such A will do."""
+    n, typical = len(scatter), float(scatter.diagonal().mean(dtype=float))
+    if not typical > 0:  # similar items are identical, so there is nothing to even out
+        return np.eye(n)
+    C = np.multiply(scatter, strength / typical, dtype=float)
+    C[np.diag_indices(n)] += 1 - strength
+    if n < _LARGE:
+        return np.linalg.inv(np.linalg.cholesky(C)).T
+    return linalg.lapack.dtrtri(linalg.cholesky(C.T, overwrite_a=True), overwrite_c=True)[0]
+
+
+def _eigenpairs(S: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenpairs of a symmetric matrix. NumPy would work on float32 in float64."""
+    if len(S) < _LARGE:
+        return np.linalg.eigh(S)
+    return linalg.eigh(S.T, driver="evd", overwrite_a=True)
