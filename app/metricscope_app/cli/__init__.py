@@ -1,6 +1,8 @@
 """The `metricscope` command. Only the command that is asked for is imported."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -9,6 +11,7 @@ from importlib import import_module
 
 from metricscope import __version__
 from metricscope.errors import InputError
+from metricscope.support import standalone
 from metricscope_app.cli.flags import CommandParser, in_flag_words
 from metricscope_app.cli.terminal import waiting
 
@@ -23,6 +26,8 @@ COMMANDS = {
     "export": "Write a saved model as a matrix, for ONNX or for sentence-transformers.",
     "query": "Find nearest neighbours with a saved model.",
 }
+#: The commands that hand no learner to scikit-learn, and so need not import it.
+_STANDALONE = ("serve", "fit", "query")
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
@@ -36,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         overview.print_help()
         return 0
     name = overview.parse_args(words[:1]).command
+    if argv is None:
+        _own_the_process(name)
     try:
         with waiting("Starting"):
             command = import_module(f"{__name__}.{name}")
@@ -53,6 +60,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return FAILED
     except OSError as error:
         return _fail(name, str(error), FAILED)
+
+
+def _own_the_process(command: str) -> None:
+    """Make the settings that shorten the start and end of a process that runs only a command."""
+    if command in _STANDALONE:
+        standalone.declare()
+    # Importing makes a great many objects and no garbage, and what is left at the end can stay.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _overview() -> argparse.ArgumentParser:

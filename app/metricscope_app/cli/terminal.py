@@ -5,6 +5,7 @@ import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from metricscope.data.encoders.progress import listening
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 #: The seconds that work may take before it is announced.
 _PATIENCE = 0.5
+#: tqdm's own lock is shared between processes, and starts a further process to keep track of it.
+_BARS = RLock()
 
 
 def say(message: str) -> None:
@@ -57,6 +60,7 @@ def progress_bar(title: str, layout: str, total: float | None = None) -> Iterato
     """A progress line, which a log file gets seldom."""
     from tqdm import tqdm
 
+    tqdm.set_lock(_BARS)
     bar = tqdm(
         desc=title,
         total=total,

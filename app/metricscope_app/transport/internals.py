@@ -8,6 +8,7 @@ excludes the versions that it has not been run on.
 import asyncio
 import gc
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -27,8 +28,10 @@ _SECONDS_A_MONTH = 30 * 24 * 3600
 def tune_server_process() -> None:
     """Make the settings that suit many visitors. It is for a process that does nothing else."""
     # Two runs may compute at a time, and BLAS's idle threads spin on cores that a browser needs.
+    threads = max(cpu_count() // 2, 1)
     for library in ThreadpoolController().lib_controllers:
-        library.set_num_threads(min(library.num_threads, max(cpu_count() // 2, 1)))
+        library.set_num_threads(threads := min(library.num_threads, threads))
+    os.environ["OPENBLAS_NUM_THREADS"] = str(threads)  # for SciPy's own copy, which loads later
     # Or else Bokeh searches the environment for this, for each array of each frame.
     settings.simple_ids = True
     # The libraries' objects never become garbage, and frames leave next to none in cycles.

@@ -8,11 +8,11 @@ dissimilar.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.pairs import usual_pair_count
 from metricscope.errors import InputError
 from metricscope.geometry.ranges import draw_from_ranges
+from metricscope.support.deferred import is_sparse, sparse
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -126,7 +126,7 @@ def label_sets_of(y: Any) -> tuple[Any, np.ndarray | None]:
 
     Several labels come as a matrix of 0 and 1 with a column for each, or as a list for each item.
     """
-    if sparse.issparse(y):
+    if is_sparse(y):
         rows = sparse.csr_array(y != 0)
         sets = [tuple(row.tolist()) for row in np.split(rows.indices, rows.indptr[1:-1])]
     elif getattr(y, "ndim", 1) == 2 or _is_table(y):

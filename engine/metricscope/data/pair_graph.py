@@ -1,10 +1,10 @@
 """Sums over pairs, done on the items: nothing here stores a difference for every pair."""
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.support.blocks import blocks
+from metricscope.support.deferred import sparse
 
 
 class PairGraph:

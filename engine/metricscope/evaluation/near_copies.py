@@ -8,9 +8,8 @@ tells the gaps of copies from those that a dense cloud in two dimensions has by 
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
-from metricscope.geometry.euclidean import squared_norms
+from metricscope.geometry.euclidean import class_means, squared_norms
 from metricscope.support.blocks import blocks
 
 #: Copies are apart by at most this fraction of their class's width, and of the distance to their
@@ -161,8 +160,7 @@ def _class_limits(Z: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nda
     A clump that is as wide as its class, or holds much of it, is the class and not copies.
     """
     sizes = np.bincount(labels)
-    members = sparse.csr_array((1 / sizes[labels], (labels, np.arange(len(Z)))))
-    squares = squared_norms(Z - (members @ Z).astype(Z.dtype)[labels])
+    squares = squared_norms(Z - class_means(Z.astype(float), labels).astype(Z.dtype)[labels])
     variances = np.bincount(labels, squares) / (sizes - 1).clip(min=1)
     variances[sizes < 2] = Z.var(axis=0).sum()
     most = np.where(sizes < 2, 10, np.maximum(sizes // 5, (sizes // 2).clip(3, 10)))

@@ -5,10 +5,10 @@ is all that the softmax loss, the drawing of dissimilar pairs and the scores nee
 """
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.evaluation.copies import linked
 from metricscope.evaluation.supervision import Supervision
+from metricscope.support.deferred import sparse
 
 #: The grade of a pair that is neither right nor wrong, such as an item with itself.
 IGNORED = -1.0
@@ -118,7 +118,7 @@ def chains(similar: np.ndarray, n_items: int) -> np.ndarray | None:
     return None if np.bincount(codes).max(initial=0) > _LONGEST_CHAIN * n_items else codes
 
 
-def _indicators(label_sets: np.ndarray) -> sparse.csr_array:
+def _indicators(label_sets: np.ndarray) -> "sparse.csr_array":
     items, places = np.nonzero(label_sets >= 0)
     entries = np.ones(len(items), np.float32), (items, label_sets[items, places])
     return sparse.csr_array(entries, shape=(len(label_sets), label_sets.max(initial=0) + 1))

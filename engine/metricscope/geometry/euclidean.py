@@ -1,6 +1,11 @@
-"""Euclidean distances between the rows of matrices."""
+"""Euclidean distances and means of the rows of matrices."""
 
 import numpy as np
+
+from metricscope.support.deferred import sparse
+
+#: Up to this many multiplications, a dense product takes less time than making a sparse matrix.
+_DENSE_PRODUCTS = 2**20
 
 
 def squared_norms(A: np.ndarray) -> np.ndarray:
@@ -23,3 +28,14 @@ def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
         rows, columns = np.divmod(block, len(B))
         result[rows, columns] = squared_norms(A[rows] - B[columns])
     return result
+
+
+def class_means(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The mean row of X for each label code, and zeros for a code that does not occur."""
+    sizes, rows = np.bincount(labels), np.arange(len(X))
+    shares = (1 / sizes[labels]).astype(X.dtype)
+    if len(sizes) * X.size > _DENSE_PRODUCTS:
+        return sparse.csr_array((shares, (labels, rows))) @ X
+    members = np.zeros((len(sizes), len(X)), X.dtype)
+    members[labels, rows] = shares
+    return members @ X

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from metricscope.data.table_features import Imputer
 from metricscope.learners.docstrings import document_learner
@@ -19,6 +17,7 @@ from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_items, check_tr
 from metricscope.learners.metric import Classifier, Metric
 from metricscope.learners.plain import plain_metric
 from metricscope.learners.prediction.predictor import Predictor
+from metricscope.learners.prediction.scikit import check_is_fitted
 from metricscope.learners.progress import run_with_progress
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
@@ -351,7 +350,7 @@ class Learner(Predictor):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "metric_")
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.needs != "nothing"
         tags.input_tags.two_d_array = "vectors" in self.kinds

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from metricscope.errors import InputError
 from metricscope.learners.base import Learner
 from metricscope.learners.inputs import check_items
 from metricscope.learners.metric import AffineStage, Metric, VectorMetric
+from metricscope.learners.prediction.scikit import check_is_fitted
 from metricscope.learners.preprocessing.features import Centring
 from metricscope.support.lazy import lazy
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 
 from metricscope.data.pairs import balanced_weights
+from metricscope.support.deferred import optimize
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class PairLoss:
             return float(self._signed_weights @ self.loss.slope(self.signs * (u - b)))
 
         # 40 beyond every distance, one kind of pair has stopped pulling.
-        return float(brentq(slope, u.min() - 40, u.max() + 40, xtol=1e-8, disp=False))
+        return float(optimize.brentq(slope, u.min() - 40, u.max() + 40, xtol=1e-8, disp=False))
 
     def values(self, u: np.ndarray, b: float) -> np.ndarray:
         """Each pair's contribution to the cost."""

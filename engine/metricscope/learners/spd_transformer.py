@@ -4,11 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from metricscope.learners.inputs import check_items
 from metricscope.learners.metric import Metric
+from metricscope.learners.prediction.scikit import TransformerMixin, check_is_fitted
 
 
 class SPDTransformer(TransformerMixin):

@@ -4,15 +4,17 @@ from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from metricscope.errors import InputError
 from metricscope.learners.base import Learner
 from metricscope.learners.inputs import check_items
 from metricscope.learners.metric import Metric, VectorMetric
 from metricscope.learners.plain import needs_scaling, plain_metric
+from metricscope.learners.prediction.scikit import (
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    check_is_fitted,
+)
 from metricscope.learners.preprocessing.features import SCALINGS, Features, centre
 from metricscope.learners.preprocessing.kernel_features import (
     KERNELS,
@@ -183,7 +185,7 @@ class VectorLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
         assert isinstance(self.metric_, VectorMetric)
         return self.metric_.dimension(self.item_shape_)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         # This makes cross-validation cut a kernel matrix's columns as well as its rows.

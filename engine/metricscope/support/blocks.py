@@ -7,7 +7,8 @@ from functools import cache
 from typing import TypeVar
 
 import numpy as np
-from joblib import cpu_count
+
+from metricscope.support.deferred import joblib
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ def even_block(length: int, most: int) -> int:
 def _pool() -> ThreadPoolExecutor | None:
     # joblib and Dask set OMP_NUM_THREADS in their workers, so that cores are not oversubscribed.
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    threads = int(asked) if asked.isdigit() else cpu_count()
+    threads = int(asked) if asked.isdigit() else joblib.cpu_count()
     return ThreadPoolExecutor(threads, "metricscope-block") if threads > 1 else None
 
 
@@ -42,8 +43,9 @@ if hasattr(os, "register_at_fork"):  # A forked child inherits the pool, but non
 
 def map_blocks(work: Callable[[slice], T], length: int, size: int) -> list[T]:
     """`work` on each block, spread over the cores. `work` must not call this function itself."""
-    parts, pool = blocks(length, size), _pool()
-    return list(map(work, parts) if pool is None or len(parts) < 2 else pool.map(work, parts))
+    parts = blocks(length, size)
+    pool = _pool() if len(parts) > 1 else None
+    return list(map(work, parts) if pool is None else pool.map(work, parts))
 
 
 def quiet_product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -54,7 +56,7 @@ def quiet_product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """
     n = len(B)
     height = _UNTHREADED // (n * _TILE_COLUMNS)
-    if _pool() is None or height < _FEWEST_TILE_ROWS:
+    if not _FEWEST_TILE_ROWS <= height <= len(A) or _pool() is None:
         return A @ B
     result = np.empty((len(A), B.shape[1]), np.result_type(A, B))
     whole = len(A) - len(A) % height

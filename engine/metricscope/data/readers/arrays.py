@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data import limits
 from metricscope.data.dataset import Dataset, ItemKind
@@ -19,6 +18,7 @@ from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import AXES
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
+from metricscope.support.deferred import is_sparse
 
 _KINDS_BY_AXES: dict[int, tuple[str, ...]] = {
     2: ("pictures", "signals", "vectors"),
@@ -84,7 +84,7 @@ def _shape(item: Any) -> tuple[int, ...]:
 
 def numeric(value: Any, name: str) -> np.ndarray:
     """`value` as a dense array of real numbers."""
-    if sparse.issparse(value):
+    if is_sparse(value):
         subject = f"The sparse matrix {name!r}"
         limits.check_sparse(np.prod(value.shape, dtype=float), value.nnz, subject)
         limits.ITEMS.check(max(value.shape), subject)

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.readers.arrays import as_pictures, dataset_from_array
@@ -15,6 +14,7 @@ from metricscope.data.readers.options import NONE, ROLES, listed
 from metricscope.data.readers.parts import join_parts
 from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
+from metricscope.support.deferred import is_sparse
 
 #: Arrays or lists of arrays by name. A struct's field is called struct.field.
 Variables = dict[str, Any]
@@ -182,7 +182,7 @@ def _stacks(variables: Variables) -> list[str]:
         if key not in others
         and (
             isinstance(value, list)
-            or sparse.issparse(value)
+            or is_sparse(value)
             or (value.dtype.kind in "biuf" and value.ndim > 1 and 1 not in value.shape[-1:])
         )
     ]

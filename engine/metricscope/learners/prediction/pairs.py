@@ -7,14 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from metricscope.errors import InputError
 from metricscope.evaluation.verification import roc_curve
 from metricscope.learners.inputs import check_items
 from metricscope.learners.metric import Metric
 from metricscope.learners.prediction.pair_input import are_pairs_of, pair_flags
+from metricscope.learners.prediction.scikit import BaseEstimator, check_is_fitted
 from metricscope.learners.tuning.calibration import Calibration
 
 

@@ -4,11 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax
-from sklearn.metrics import r2_score
-from sklearn.utils import ClassifierTags, RegressorTags, Tags
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from metricscope.data.targets import as_numbers, is_minus_one
 from metricscope.errors import InputError
@@ -16,6 +11,8 @@ from metricscope.learners.inputs import check_items, check_weights
 from metricscope.learners.prediction.neighbours import ABSENT, class_scores, neighbour_means
 from metricscope.learners.prediction.pair_input import are_pairs_of, pair_flags
 from metricscope.learners.prediction.pairs import PairMethods
+from metricscope.learners.prediction.scikit import available_if, check_is_fitted
+from metricscope.support.deferred import special
 
 #: The log-odds of a pair at distance 0. They fall in a line, and are 0 at the threshold.
 _SUREST_PAIR = 8.0
@@ -128,6 +125,8 @@ class Predictor(PairMethods):
         if self._takes_as_pairs(X):
             return float(np.average((predicted == 1) == pair_flags(y, len(y)), weights=weights))
         if self.target_ == "numbers":
+            from sklearn.metrics import r2_score
+
             return float(r2_score(as_numbers(y, len(y)), predicted, sample_weight=weights))
         if not is_minus_one(self.classes_).any():
             weights = weights * ~is_minus_one(y)
@@ -166,9 +165,11 @@ class Predictor(PairMethods):
             scores = class_scores(metric, embeddings, known, codes, len(self.classes_))
             winners = codes[metric.nearest(embeddings, known, 1)[1][:, 0]]
         scores[np.arange(len(scores)), winners] = scores.max(axis=1) + _LEAD
-        return log_softmax(scores, axis=1)
+        return special.log_softmax(scores, axis=1)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, RegressorTags
+
         tags = super().__sklearn_tags__()
         if _classifies(self):
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
 from metricscope.geometry.principal import principal_axes
+from metricscope.support.deferred import special
 
 #: A regression on matrices sees at most this many principal axes of their logarithms.
 MOST_AXES = 600
@@ -43,6 +43,8 @@ def class_ridge(F: np.ndarray, labels: np.ndarray, most_axes: int = MOST_AXES) -
         (float(np.sum((left_out_scores(r) - member) ** 2)), r) for r in variances.sum() * _RIDGES
     )
     scores = left_out_scores(ridge)
-    sharpness = max(_SHARPNESSES, key=lambda s: log_softmax(s * scores, axis=1)[member].sum())
+    sharpness = max(
+        _SHARPNESSES, key=lambda s: special.log_softmax(s * scores, axis=1)[member].sum()
+    )
     weights = sharpness * (moments.T / (scatters + ridge)) @ axes.T
     return ClassRidge(weights, sharpness * priors - weights @ centre, error)

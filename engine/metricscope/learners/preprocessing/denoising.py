@@ -5,13 +5,13 @@ can average it away. A regression across all the entries can, and so it comes fi
 """
 
 import numpy as np
-from scipy.special import softmax
 
 from metricscope.geometry.matrices import expm, logm
 from metricscope.learners.metric import Stage
 from metricscope.learners.preprocessing.class_ridge import class_ridge
 from metricscope.learners.preprocessing.spd_stages import in_blocks
 from metricscope.records import Record
+from metricscope.support.deferred import special
 
 
 class ClassRegression(Record):
@@ -26,7 +26,7 @@ class ClassRegression(Record):
 
     def __call__(self, logs: np.ndarray) -> np.ndarray:
         scores = logs.reshape(len(logs), -1) @ self.weights.reshape(len(self.weights), -1).T
-        return np.tensordot(softmax(scores + self.offsets, axis=1), self.means, axes=1)
+        return np.tensordot(special.softmax(scores + self.offsets, axis=1), self.means, axes=1)
 
     @classmethod
     def fit(cls, logs: np.ndarray, labels: np.ndarray) -> "ClassRegression":

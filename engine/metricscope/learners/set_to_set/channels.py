@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from metricscope.geometry.matrices import powm
 from metricscope.learners.metric import Stage
 from metricscope.learners.preprocessing.spd_stages import Congruence
 from metricscope.learners.set_to_set.blend import BesideLogarithm
 from metricscope.learners.set_to_set.metric import SetToSetMetric, project
+from metricscope.support.deferred import optimize
 
 _MOST_ITEMS = 200
 
@@ -47,7 +47,7 @@ def channel_weights(
     true = np.full(learned.shape, np.nan)
     if sources is not None:
         likeness = np.corrcoef(learned, sources)[: len(learned), len(learned) :]
-        rows, matched = linear_sum_assignment(likeness, maximize=True)
+        rows, matched = optimize.linear_sum_assignment(likeness, maximize=True)
         true[rows] = _peak_at_one(sources)[matched]
     return ChannelWeights(learned, true)
 
@@ -71,7 +71,7 @@ def _unmixing(Y: np.ndarray) -> np.ndarray:
     main = np.linalg.svd(Z - Z.mean(axis=0), full_matrices=False)[2][0].reshape(p, p)
     basis = whitener @ np.linalg.eigh(main)[1]
     # This order does not depend on the sign of `main`, so rows stay put from step to step.
-    return basis[:, linear_sum_assignment(np.abs(basis), maximize=True)[1]]
+    return basis[:, optimize.linear_sum_assignment(np.abs(basis), maximize=True)[1]]
 
 
 def _peak_at_one(rows: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.pairs import Pairs
 from metricscope.geometry.alpha_beta import AlphaBeta
@@ -17,6 +16,7 @@ from metricscope.geometry.manifolds.spd import SPDPoint
 from metricscope.learners.set_to_set.metric import divergence_of, project
 from metricscope.optimize.problem import Problem
 from metricscope.support.blocks import even_block, map_blocks
+from metricscope.support.deferred import sparse
 
 #: (W, A, M), of shapes (n, m·p), (m, 2) and (m, m).
 Point = tuple[np.ndarray, np.ndarray, SPDPoint]

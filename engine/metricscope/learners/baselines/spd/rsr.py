@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import field
 
 import numpy as np
-from sklearn.linear_model import lars_path_gram
 
 from metricscope.geometry.divergences import pairwise_stein
 from metricscope.learners.baselines.spd.base import (
@@ -44,6 +43,8 @@ class SparseResiduals(VectorMetric):
 
     def sparse_code(self, k: np.ndarray) -> np.ndarray:
         """The a that minimises ½·aᵀKa − aᵀk + sparsity·‖a‖₁."""
+        from sklearn.linear_model import lars_path_gram
+
         options = {"alpha_min": self.sparsity, "max_iter": 10 * len(k), "return_path": False}
         return lars_path_gram(k, self.K, n_samples=1, method="lasso", **options)[2]
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import log_softmax
 
 from metricscope.geometry.manifolds.flat import Flat
 from metricscope.geometry.matrices import half_vectorize, powm
@@ -18,6 +17,7 @@ from metricscope.learners.training import Training
 from metricscope.optimize.descent import minimize
 from metricscope.optimize.problem import Problem
 from metricscope.settings import setting
+from metricscope.support.deferred import special
 
 
 class TangentVectors(Stage):
@@ -59,7 +59,7 @@ class LogisticCost:
     def __init__(self, problem: LogisticProblem, point: np.ndarray) -> None:
         self._problem, self.point = problem, point
         self._targets = np.arange(len(problem.Z)), problem.targets
-        self._log_probabilities = log_softmax(-problem.Z @ point, axis=1)
+        self._log_probabilities = special.log_softmax(-problem.Z @ point, axis=1)
         self.terms = {
             "cross-entropy": -float(self._log_probabilities[self._targets].mean()),
             "regularizer": float((problem.penalties @ point**2).sum()) / 2,

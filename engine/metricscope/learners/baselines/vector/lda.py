@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.geometry.principal import leading_axes
@@ -14,6 +13,7 @@ from metricscope.learners.common_settings import plain_weight_setting
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.settings import setting
+from metricscope.support.deferred import sparse
 
 #: If most classes are smaller, they are too small to choose a shrinkage each, and share one.
 _FEWEST_FOR_OWN_SHRINKAGE = 5

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.pair_graph import PairGraph
 from metricscope.learners.baselines.vector import neighbourhoods as near
@@ -17,6 +16,7 @@ from metricscope.learners.common_settings import step_limit, tolerance_setting
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.settings import setting
+from metricscope.support.deferred import sparse
 
 #: The mean squared distance to the targets at the start, in margins.
 _STARTING_DISTANCE = 2.0

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.geometry.matrices import symmetric_part
 from metricscope.learners.baselines.vector.base import Space
 from metricscope.learners.training import Training
 from metricscope.settings import setting
+from metricscope.support.deferred import sparse
 
 
 def ridge_setting(*trials: float) -> Any:

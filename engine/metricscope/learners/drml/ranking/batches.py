@@ -3,14 +3,15 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.derived_pairs import value_gaps
 from metricscope.data.pair_graph import PairGraph
 from metricscope.data.pairs import Pairs
 from metricscope.errors import InputError
 from metricscope.evaluation.relevance import Relevance, chains
+from metricscope.geometry.euclidean import class_means
 from metricscope.learners.training import Training
+from metricscope.support.deferred import sparse
 
 #: About how many items a batch has.
 BATCH_SIZE = 256
@@ -188,12 +189,6 @@ class PairBatches:
 
     def scatter(self, X: np.ndarray) -> np.ndarray:
         return PairGraph(self._pairs, len(X)).scatter(self._weights, X)
-
-
-def class_means(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The mean row of X for each label code, and zeros for a code that does not occur."""
-    shares = (1 / np.bincount(labels)[labels]).astype(X.dtype)
-    return sparse.csr_array((shares, (labels, np.arange(len(X))))) @ X
 
 
 def _sample(values: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -10,8 +10,7 @@ Items that lie beyond the reach of every centre, as those of new classes mostly 
 
 import numpy as np
 
-from metricscope.geometry.euclidean import squared_distances, squared_norms
-from metricscope.learners.drml.ranking.batches import class_means
+from metricscope.geometry.euclidean import class_means, squared_distances, squared_norms
 from metricscope.learners.metric import Stage, VectorMetric
 from metricscope.support.blocks import blocks
 

@@ -12,7 +12,7 @@ while it is high. Data that are hard enough as they are get none.
 
 import numpy as np
 
-from metricscope.learners.drml.ranking.batches import class_means
+from metricscope.geometry.euclidean import class_means
 from metricscope.learners.drml.ranking.space import Space
 
 #: The loss that s steers towards, and by how much s changes after each batch.
