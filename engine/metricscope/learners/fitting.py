@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_needs
+from metricscope.learners.metric import Metric
+from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.learners.tuning.calibration import Calibration
@@ -138,11 +140,19 @@ class Fit:
     def _embed_training_items(self, model: "Learner") -> None:
         supervision, X, metric = self.training.supervision, self.training.X, model.metric_
         if supervision.values is not None:
-            model.reference_ = metric.encode(X), supervision.values
+            model.reference_ = self._encoded(metric), supervision.values
         elif supervision.labels is not None and metric.classifier is None:
             known = supervision.identified
-            X = X if len(known) == len(X) else X[known]
-            model.reference_ = metric.encode(X), supervision.labels[known]
+            embeddings = self._encoded(metric) if len(known) == len(X) else metric.encode(X[known])
+            model.reference_ = embeddings, supervision.labels[known]
+
+    def _encoded(self, metric: Metric) -> np.ndarray:
+        """The training items' embeddings, from their prepared features if those are at hand."""
+        X, stages = self.training.X, metric.stages
+        for kept in self.training.cached.values() if stages else ():
+            if isinstance(kept, Features) and kept.stages is stages and len(kept.X) == len(X):
+                return replace(metric, stages=()).encode(kept.X)
+        return metric.encode(X)
 
     def _await_threshold(self, model: "Learner") -> None:
         """After a fit on pairs, keep what it takes to set the threshold when it is first wanted."""

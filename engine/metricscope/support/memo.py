@@ -32,6 +32,11 @@ class Memo:
                 self._drop(stale)
         return entry[0]
 
+    def values(self) -> list[Any]:
+        """The results that are remembered now."""
+        with self._lock:
+            return [value for value, _ in self._entries.values()]
+
     def trim(self, max_bytes: float) -> None:
         """Forget the least recently used results until the rest fit."""
         with self._lock:
