@@ -28,6 +28,9 @@ def measure(argv: list[str]) -> int:
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; by default all")
     parser.add_argument("--check", action="store_true", help="exit with 1 if a target is missed")
     parser.add_argument("--data", metavar="DIR", help=f"the data sets for {', '.join(NEED_DATA)}")
+    parser.add_argument(
+        "--against", metavar="DIR", help="another checkout, for start to measure too"
+    )
     args = parser.parse_args(argv)
     if unknown := sorted(set(args.topics) - set(TOPICS)):
         parser.error(f"no topic {unknown[0]!r}; choose from {', '.join(TOPICS)}")
@@ -38,6 +41,7 @@ def measure(argv: list[str]) -> int:
             print(f"{topic} is left out: pass its data sets' folder as --data.", file=sys.stderr)
             misses += topic in args.topics
             continue
+        folder += [args.against] * (topic == "start")
         try:
             misses += report(import_module(f"benchmarks.speed.{topic}").rows(*folder))
         except ModuleNotFoundError as error:

@@ -1,7 +1,8 @@
 """Principal axes."""
 
 import numpy as np
-from scipy import linalg
+
+from metricscope.support.deferred import linalg
 
 #: Up to this many rows or columns, a full eigendecomposition is quicker than sketching.
 _EXACT_SIZE = 400
