@@ -85,7 +85,10 @@ def rows() -> Iterator[Row]:
         for way, words in _WAYS.items():
             seconds, own, resident = _watched(words, folder)
             work = f"DRML({DIMENSION}) on a mapped {n_items:,} × {WIDTH} float32 file, by {way}"
-            detail = f"{resident:.2f} GB resident with the mapped file's pages"
             yield Row(f"{work}: time", seconds, "s", at_most=120)
-            yield Row(f"{work}: memory of its own", own, "GB", at_most=2, detail=detail)
+            if words[0] == "-c":  # The caller's own map is read as a map.
+                detail = f"{resident:.2f} GB resident with the mapped file's pages"
+                yield Row(f"{work}: memory of its own", own, "GB", at_most=2, detail=detail)
+            else:
+                yield Row(f"{work}: resident memory", resident, "GB", at_most=2)
         yield from _search_rows(ms.load_model(folder / "model.msmodel"), queries)

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from metricscope.evaluation.near_copies import near_copy_links
 from metricscope.evaluation.supervision import Supervision
 from metricscope.support.blocks import blocks
+from metricscope.support.rows import is_mapped, take_rows
 
 #: Equal rows are copies if there are this many times more of them than chance explains.
 _BEYOND_CHANCE = 5
@@ -77,7 +78,7 @@ def linked(links: np.ndarray, n_items: int) -> np.ndarray:
 def _as_rows(X: np.ndarray) -> np.ndarray:
     """Vectors as they are, and a short vector for each matrix."""
     if X.ndim == 2:
-        return X
+        return take_rows(X, np.arange(len(X))) if is_mapped(X) else X
     probes = np.random.default_rng(0).standard_normal((X.shape[1], 3))
     if X.shape[1] != X.shape[2]:  # YYᵀ is the same for every basis Y of a subspace
         return (X @ (X.mT @ probes)).reshape(len(X), -1)

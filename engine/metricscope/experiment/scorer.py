@@ -14,6 +14,7 @@ from metricscope.learners.training import Training
 from metricscope.learners.tuning.calibration import cross_validated_accuracy
 from metricscope.learners.tuning.validation import score_task
 from metricscope.support.lazy import lazy
+from metricscope.support.mapped_files import read_rows
 
 #: Final scores take at most this many times the distances that a live frame can afford.
 _FINAL_EFFORT = 5_000
@@ -50,7 +51,7 @@ class Scorer:
             max_distances = min(max_distances or _DISTANCES_OF_LARGE_DATA, _DISTANCES_OF_LARGE_DATA)
             whole_gallery = False
         self.task = make_task(study.supervision, parts, study.seed, max_distances, whole_gallery)
-        self._X = fitted_on.imputed(study.features[self.task.items])
+        self._X = fitted_on.imputed(read_rows(study.features, self.task.items))
         #: Gives the distances among the task's items under a metric.
         self.measure = Measurer(self._X)
 

@@ -25,6 +25,7 @@ from metricscope.learners.prediction.pair_input import (
 )
 from metricscope.learners.training import Training
 from metricscope.support.blocks import blocks
+from metricscope.support.mapped_files import read_rows
 
 _KIND_WORDS = {
     "vectors": "vectors of shape (N, n)",
@@ -256,7 +257,8 @@ def _check_finite(X: np.ndarray) -> None:
         return
     first, count = None, 0
     for rows in blocks(len(X), 2**20 * len(X) // max(X.size, 1)):
-        flat = X[rows].ravel(order="K").astype(np.result_type(X.dtype, np.float32), copy=False)
+        flat = read_rows(X, rows).ravel(order="K")
+        flat = flat.astype(np.result_type(X.dtype, np.float32), copy=False)
         with np.errstate(all="ignore"):
             if np.sqrt(float(flat @ flat)) < _LARGEST:  # one quick pass clears all sound input
                 continue

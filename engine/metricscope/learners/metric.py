@@ -9,6 +9,7 @@ from metricscope.evaluation.ranking import smallest
 from metricscope.geometry.euclidean import squared_distances, squared_norms
 from metricscope.records import Record
 from metricscope.support.blocks import blocks
+from metricscope.support.mapped_files import read_rows
 
 
 class Stage(Record):
@@ -144,7 +145,7 @@ class Metric(Record):
         embeddings = np.empty_like(first, shape=(len(X), *first.shape[1:]))
         embeddings[parts[0]] = first
         for rows in parts[1:]:
-            embeddings[rows] = self.embed(self.prepare(X[rows]))
+            embeddings[rows] = self.embed(self.prepare(read_rows(X, rows)))
         return embeddings
 
     def pairwise(self, queries: np.ndarray, gallery: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Parts of a memory-mapped array that stay on disk."""
 
 import math
-import mmap
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from metricscope.support.blocks import blocks
 from metricscope.support.lazy import lazy
+from metricscope.support.mapped_files import map_of, read_rows
 from metricscope.support.memory import require_memory
 
 #: An array of fewer bytes is read into memory, where it is quicker to work with.
@@ -20,7 +20,7 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     if isinstance(X, Rows):
         X, rows = X.source, X.rows[rows]
     is_large = X.ndim == 2 and len(rows) * X.shape[1] * X.itemsize >= LEAST_BYTES_ON_DISK
-    return Rows(X, rows) if is_large and is_mapped(X) else X[rows]
+    return Rows(X, rows) if is_large and is_mapped(X) else read_rows(X, rows)
 
 
 def snapshot(X: Any) -> Any:
@@ -31,9 +31,7 @@ def snapshot(X: Any) -> Any:
 
 def is_mapped(X: Any) -> bool:
     """Whether an array is a view of a memory-mapped file."""
-    while isinstance(X, np.ndarray):
-        X = X.base
-    return isinstance(X, mmap.mmap)
+    return map_of(X) is not None
 
 
 class Rows(NDArrayOperatorsMixin):
@@ -56,7 +54,7 @@ class Rows(NDArrayOperatorsMixin):
         rows, *columns = key if isinstance(key, tuple) else (key,)
         if rows is None or rows is Ellipsis or not all(isinstance(c, slice) for c in columns):
             return self._whole[key]
-        return self.source[(self.rows[rows], *columns)]
+        return read_rows(self.source, self.rows[rows])[(..., *columns)]
 
     def mean(self, axis: int | None = None, dtype: Any = None, **options: Any) -> Any:
         """As `ndarray.mean`."""
@@ -69,7 +67,7 @@ class Rows(NDArrayOperatorsMixin):
     def _whole(self) -> np.ndarray:
         work = f"Reading {self.shape[0]:,} × {self.shape[1]:,} features from their file"
         require_memory(self.nbytes, work, "Use fewer items, or DRML, which reads batches.")
-        return self.source[self.rows]
+        return read_rows(self.source, self.rows)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self._whole, dtype, copy=copy)

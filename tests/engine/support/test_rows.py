@@ -1,3 +1,4 @@
+import sys
 import tracemalloc
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import metricscope as ms
 from metricscope.learners.fitting import Fit
 from metricscope.learners.tuning.calibration import Calibration
-from metricscope.support import rows
+from metricscope.support import mapped_files, rows
 from tests.support.embeddings import make_embeddings
 
 X, Y = make_embeddings(600)
@@ -69,3 +70,19 @@ def test_loading_checking_and_splitting_copy_no_mapped_file(dtype, path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.7 * wide.nbytes
+
+
+def test_rows_are_read_from_the_file_as_the_map_has_them(path, monkeypatch):
+    monkeypatch.setattr(mapped_files, "_READ_BYTES", 20 * X[0].nbytes + 5)
+    monkeypatch.setattr(mapped_files, "_GAP_BYTES", 2 * X[0].nbytes)
+    mapped, rng = ms.load(path).X, np.random.default_rng(100)
+    keys = [slice(7, 90), slice(None, None, -5), [599], [-1, 3], Y[0] == Y, slice(0)]
+    keys += [rng.integers(600, size=count) for count in (2, 30, 300, 3000)]
+    for key in keys:
+        assert_array_equal(mapped_files.read_rows(mapped, key), X[key])
+    assert not rows.is_mapped(mapped_files.read_rows(mapped, keys[0]))
+    assert_array_equal(mapped_files.read_rows(mapped[5:], [1, 2]), X[6:8])
+    if sys.platform != "win32":  # which lets no mapped file be replaced
+        np.save(path.with_stem("other"), -X)
+        path.with_stem("other").replace(path)
+        assert_array_equal(mapped_files.read_rows(mapped, keys[-1]), X[keys[-1]])

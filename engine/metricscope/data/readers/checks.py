@@ -18,6 +18,8 @@ from metricscope.data.readers.reading import Reading
 from metricscope.data.table_features import TableFeatures
 from metricscope.data.targets import TARGETS, as_numbers, target_of_data, unlabelled_mark
 from metricscope.errors import InputError
+from metricscope.support.blocks import blocks
+from metricscope.support.mapped_files import read_rows
 
 #: Even under a name such as "size", so few values are the codes of classes.
 _FEW_AMOUNTS = 10
@@ -66,7 +68,11 @@ def _check_features(data: Dataset, reading: Reading) -> None:
 def _check_finite(items: Any) -> None:
     if isinstance(items, np.ndarray):
         # The extremes show any NaN or infinity, and need no array of flags.
-        if items.dtype.kind != "f" or np.isfinite([items.min(), items.max()]).all():
+        parts = (
+            read_rows(items, rows)
+            for rows in blocks(len(items), 2**20 // max(np.size(items[0]), 1))
+        )
+        if items.dtype.kind != "f" or all(np.isfinite([p.min(), p.max()]).all() for p in parts):
             return
     elif isinstance(items, LazyPictures) or not isinstance(items[0], np.ndarray):
         return

@@ -56,7 +56,7 @@ def test_a_table_of_texts_needs_no_header(tmp_path, separator):
 
 
 @pytest.mark.parametrize("name", ["t.txt", "t.csv"])
-@pytest.mark.parametrize("header", ["", "sentence\n"])
+@pytest.mark.parametrize("header", ["", "sentence\n", "Export of 3 May\n\ntext\n"])
 def test_typed_lines_keep_their_commas_and_quotes(tmp_path, name, header):
     path = written(tmp_path, name, header + "\n".join(TEXTS) + "\n\n")
     assert list(ms.load(path).items) == TEXTS

@@ -76,7 +76,7 @@ def _may_hold_labels(data: Dataset) -> bool:
         return False
     columns = data.items.T
     return any(
-        is_whole(edge) and edge.min() < edge.max() and not is_whole(inner)
+        is_whole(edge[:100]) and is_whole(edge) and edge.min() < edge.max() and not is_whole(inner)
         for edge, inner in (columns[:2], columns[:-3:-1])
     )
 

@@ -13,6 +13,7 @@ from scipy import sparse
 from metricscope.data.readers.files import File, check_unpacked, readable_as
 from metricscope.errors import InputError
 from metricscope.support import rows
+from metricscope.support.mapped_files import map_matrix
 
 
 class _Pickled(ValueError):
@@ -82,6 +83,6 @@ def _read_array(stream: IO[bytes], size: int, may_map: bool = False) -> np.ndarr
     if math.prod(shape) * max(dtype.itemsize, 1) > size:
         raise ValueError(f"it declares the shape {shape}, but holds only {size:,} bytes")
     if may_map and len(shape) == 2 and not by_columns and size >= rows.LEAST_BYTES_ON_DISK:
-        return np.asarray(np.memmap(stream, dtype, "r", stream.tell(), shape))
+        return map_matrix(stream, dtype, shape)
     stream.seek(0)
     return npy.read_array(stream, allow_pickle=False)

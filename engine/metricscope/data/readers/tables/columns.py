@@ -113,7 +113,7 @@ def _texts(
     table, rows = _only(table, rows, ~blank)
     keep = _usable(table, [text], [text], roles, reading)[0]
     table, rows = _only(table, rows, keep)
-    if len(table.columns) > 1:
+    if table.has_header or len(table.columns) > 1:
         reading.notes.append(f"Column {text!r} gives the texts.")
     known, texts = known_columns(table, roles, reading), table.text(text)
     return Dataset("", texts, "texts", row_numbers=rows if rows[-1] >= len(rows) else None, **known)

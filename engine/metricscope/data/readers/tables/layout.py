@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import ROLES, AmbiguousInput
@@ -16,6 +16,7 @@ from metricscope.errors import InputError
 #: The layout is judged on this many rows from the top, and this many columns at each side.
 HEAD_ROWS = 100
 _EDGE_COLUMNS = 50
+_MOST_TITLES = 4
 _ROLES = (*ROLES, "same", "fold")
 
 Row = list[str]
@@ -141,8 +142,9 @@ def _find_header(rows: dict[int, Row], numeric: list[int]) -> int | None:
     wide = {i: row for i, row in rows.items() if 2 * _count(row) > usual} or rows
     if not numeric:
         first = next(iter(wide))
-        top, *below = wide.values()
-        return first if _has_role(top, [top, *below]) or _heads_text(top, below) else None
+        if _has_role(wide[first], list(wide.values())):
+            return first
+        return _header_of_texts(wide)
     numbers = {i: sum(is_number(row[j]) for j in numeric) for i, row in wide.items()}
     solid = next(
         (i for i in wide if 2 * numbers[i] > len(numeric) and _count(wide[i]) >= usual - 1),
@@ -176,13 +178,19 @@ def _has_role(row: Row, rows: list[Row]) -> bool:
     )
 
 
-def _heads_text(row: Row, below: list[Row]) -> bool:
-    """Whether `row` has a name such as 'review', or a lone word above longer texts."""
-    for cell, *column in zip(row, *below, strict=True):
+def _header_of_texts(rows: dict[int, Row]) -> int | None:
+    """A row near the top with a name such as 'review', or a first row with a word above texts."""
+    (first, top), *_ = rows.items()
+    for i, row in islice(rows.items(), _MOST_TITLES + 1):
+        # In a lone column, two words such as "Good question" are more likely an item.
+        names = [cell for cell in row if names_text(cell) and (_count(row) > 1 or " " not in cell)]
+        if names and (i == first or _count(row) == 1):
+            return i
+    for cell, *column in zip(top, *islice(rows.values(), 1, None), strict=True):
         is_lone = cell.isidentifier() and sum(map(str.isidentifier, column)) <= len(column) / 5
-        if names_text(cell) or (is_lone and is_prose(column)):
-            return bool(below)
-    return False
+        if is_lone and is_prose(column):
+            return first
+    return None
 
 
 def _is_numbered_header(position: int, row: Row, others: list[Row], numeric: list[int]) -> bool:
