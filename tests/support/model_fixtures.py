@@ -109,6 +109,8 @@ def candidates():
     table = table.mask(table > 1).assign(colour=["red", "blue"] * 12)
     yield "categories-and-blanks", ms.Model.of(ms.Euclidean().fit(table, LABELS)), "vectors", True
     yield "int8", fit_method("kissme", "vectors").cut(2, "int8"), "vectors", True
+    teacher, query = ms.Teacher(fit_method("stein", "spd")).with_query(make_items("spd", 1, 102))
+    yield "taught", teacher.mark(query, 0, True).mark(1, 2, False).model(), "spd", True
     square = make_items("vectors") @ make_items("vectors").T
     precomputed = ms.DRML(kernel="precomputed", max_iter=3).fit(square, LABELS)
     yield "drml-precomputed", ms.Model.of(precomputed), square, False

@@ -23,6 +23,7 @@ from metricscope.experiment.model.contents import contents, count_items_within
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.gallery import Gallery
 from metricscope.experiment.model.input_format import InputFormat
+from metricscope.experiment.model.teaching import Teaching
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
@@ -223,6 +224,7 @@ def _content(model: Model) -> dict[str, Any]:
         "threshold": getattr(learner, "threshold_", None),
         "reference": reference,
         "gallery": gallery,
+        **({"teaching": model.teaching} if model.teaching else {}),
     }
 
 
@@ -302,9 +304,11 @@ def _model(archive: Archive) -> Model:
         n_features_in_=input_format.shape[0],
     )
     spec = part("spec", dict | None)
-    return Model(
-        learner, method, input_format, _spec(spec, declared), part("gallery", Gallery | None)
-    )
+    gallery = part("gallery", Gallery | None)
+    teaching = part("teaching", Teaching) if "teaching" in archive.document else None
+    if teaching and len(teaching.embeddings) != len(gallery):
+        raise ValueError("the marks are on other items")
+    return Model(learner, method, input_format, _spec(spec, declared), gallery, teaching)
 
 
 def _spec(values: dict[str, Any] | None, declared: set[str]) -> Spec | None:

@@ -312,7 +312,8 @@ def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -
     names = np.concatenate([table.text(name) for name in ends])
     numbers = np.concatenate([table.numbers(name) for name in ends])
     are_numbers = not np.isnan(numbers).any()
-    if data.ids is not None and reading.options.count_from is None:
+    is_told = all(words(name)[-2:] == ["from", "0"] for name in ends)  # as files of marks are
+    if data.ids is not None and reading.options.count_from is None and not is_told:
         positions = match(names, data.ids)
         if (positions >= 0).all():
             reading.notes.append(f"{table.name!r} names the items of each pair by their ids.")
@@ -329,7 +330,6 @@ def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -
             f"Rows were dropped, so the item numbers in {table.name!r} no longer hold. "
             "Name the items by id, or fill in those rows."
         )
-    is_told = all(words(name)[-2:] == ["from", "0"] for name in ends)  # as files of marks are
     first = 0 if is_told or numbers.min() == 0 else 1 if numbers.max() == len(data) else None
     question = f"The item numbers in {table.name!r} may count from 0 or from 1."
     return numbers - reading.choose("count_from", (0, 1), first, question)

@@ -34,7 +34,8 @@ def match(wanted: Iterable[object], offered: Iterable[object]) -> np.ndarray:
             endings[tail].append(position)
 
     def find(name: object) -> int:
-        found = exact.get(tidy(str(name)))
+        # Our own files put an apostrophe before a name that a spreadsheet would take for a formula.
+        found = exact.get(text := tidy(str(name))) or exact.get(tidy(text.removeprefix("'")))
         if not found:
             tails = list(_tails(name))
             found = endings.get(tails[0]) or next((whole[t] for t in tails if t in whole), [])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from metricscope.experiment.model.fitted import Model
 
 #: The fields of a distance that are training items, and that are the means of classes.
-_ITEMS = {("KernelMap", "landmarks"), ("SteinRows", "dictionary")}
+_ITEMS = {("KernelMap", "landmarks"), ("SteinRows", "dictionary"), ("LandmarkMap", "landmarks")}
 _CLASS_MEANS = {("ClassRegression", "means"), ("DistancesToMeans", "whiteners")}
 _AXES = {("Projection", "matrix")}
 
@@ -29,6 +29,10 @@ def contents(model: "Model") -> str:
         held.append(
             f"the embeddings, {texts}ids and any labels of {len(gallery):,} items to search"
         )
+    if taught := model.teaching:
+        held.append(f"{len(taught.alike):,} marks")
+        if count := len(taught.queries):
+            held.append(f"the embeddings and names of {count:,} marked queries")
     if count := count_items_within(metric):
         held.append(f"the features of {count:,} training items, within the distance")
     if held:

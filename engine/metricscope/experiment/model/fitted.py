@@ -57,6 +57,9 @@ class Model(Predicting):
         The run that gave it. It is None for a learner that was fitted directly.
     gallery : Gallery, optional
         The items that `nearest` searches.
+    teaching : Teaching, optional
+        The marks that taught it and the distance before them, with which `Teacher` goes on. A
+        model that is cut or given another gallery keeps the taught distance, but not the marks.
 
     Examples
     --------
@@ -166,7 +169,8 @@ class Model(Predicting):
         Model
             The copy.
         """
-        return replace(self, gallery=self.encode(_side(self.read(items), False), ids, labels))
+        gallery = self.encode(_side(self.read(items), False), ids, labels)
+        return replace(self, gallery=gallery, teaching=None)
 
     def distance_only(self) -> "Model":
         """Give this model without any items, ids or labels, so that it can be shared.
@@ -192,7 +196,7 @@ class Model(Predicting):
         learner.reference_ = learner.search_ = None
         learner.classes_ = learner.classes_ if learner.target_ == "pairs" else None
         learner._threshold = getattr(learner, "threshold_", None)  # until then it keeps the items
-        return replace(self, learner=learner, gallery=None)
+        return replace(self, learner=learner, gallery=None, teaching=None)
 
     def cut(self, dimension: int | None = None, precision: str = "float32") -> "Model":
         """Give this model with smaller embeddings, in its gallery and in its exports too.
@@ -230,7 +234,7 @@ class Model(Predicting):
             learner.reference_ = recode(learner.reference_[0][:, :dimension]), learner.reference_[1]
         if gallery:
             gallery = replace(gallery, embeddings=recode(gallery.embeddings[:, :dimension]))
-        return replace(self, learner=learner, gallery=gallery)
+        return replace(self, learner=learner, gallery=gallery, teaching=None)
 
     def nearest(self, queries: Any, k: int = 5) -> Matches:
         """Find each query's nearest items in the model's gallery. Of a collection, the queries ask.

@@ -10,6 +10,7 @@ from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.errors import InputError
 from metricscope.experiment.model.gallery import Gallery, shown_texts
 from metricscope.experiment.model.input_format import InputFormat
+from metricscope.experiment.model.teaching import Teaching
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
 from metricscope.learners.base import Learner
@@ -24,6 +25,7 @@ class Measuring:
     input_format: InputFormat
     spec: Spec | None = None
     gallery: Gallery | None = None
+    teaching: Teaching | None = None
 
     @takes_read_options
     def read(self, items: Any, **options: Unpack[ReadKeywords]) -> Dataset:
@@ -117,8 +119,8 @@ class Measuring:
 
     @property
     def title(self) -> str:
-        """The method's title."""
-        return catalogue.method(self.method).title
+        """The method's title, and whether marks have added to what it learned."""
+        return catalogue.method(self.method).title + " with marks" * bool(self.teaching)
 
     @property
     def searched(self) -> Gallery:

@@ -1,6 +1,7 @@
 """Items under the distance that teaching or checking starts from."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ class Collection:
         if isinstance(items, Model):
             if start is not None:
                 raise InputError("A model has its own distance. Give no start beside it.")
+            if items.teaching:
+                return cls(items, items.teaching.start, items.teaching.embeddings)
             return cls(items, items.learner.metric_, items.searched.embeddings)
         if isinstance(start, Model):
             return cls.of(start.with_gallery(items))
@@ -57,3 +60,13 @@ class Collection:
     def space(self) -> Space:
         """The items as vectors."""
         return Space.of(self.start, self.embeddings)
+
+    def untaught(self) -> Model:
+        """The model of the starting distance."""
+        return self.under(self.start, self.embeddings) if self.model.teaching else self.model
+
+    def under(self, metric: Metric, embeddings: np.ndarray) -> Model:
+        """The model with another distance. It predicts by its gallery, and has no threshold."""
+        learner, gallery = copy(self.model.learner), replace(self.gallery, embeddings=embeddings)
+        learner.metric_, learner.reference_, learner._threshold = metric, None, None
+        return replace(self.model, learner=learner, gallery=gallery, teaching=None)

@@ -7,8 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from metricscope.data.dataset import Dataset
+from metricscope.data.readers.companions import read_pairs, with_pairs
+from metricscope.data.readers.files import File, existing
+from metricscope.data.readers.options import ReadOptions
+from metricscope.data.readers.reading import Reading
 from metricscope.errors import InputError
 from metricscope.experiment.csv_text import csv_bytes
+from metricscope.support.atomic import PathLike
 
 Mark = tuple[int, int, bool]
 
@@ -98,12 +104,38 @@ class Marks:
         own = self.take((self.pairs == item).any(axis=1))
         return {first + second - item: alike for first, second, alike in own}
 
+    def among(self, n_items: int) -> "Marks":
+        """The standing marks, put in terms of the items whose numbers are below `n_items`.
+
+        The first item that is alike to a later one takes its place. Without one, its marks go.
+        """
+        marks, places = self.standing, np.arange(self.pairs.max(initial=0) + 1)
+        for item, later in np.sort(marks.pairs[marks.alike])[::-1]:
+            if item < n_items <= later:
+                places[later] = item
+        pairs = places[marks.pairs]
+        rows = np.flatnonzero((pairs < n_items).all(axis=1) & (pairs[:, 0] != pairs[:, 1]))
+        # A mark that was made outranks one that is only implied, so it comes later.
+        rows = rows[np.argsort((marks.pairs[rows] < n_items).all(axis=1), kind="stable")]
+        return Marks(pairs[rows], marks.alike[rows]).standing
+
     def to_csv(self, ids: Any = None) -> bytes:
-        """A pairs file, which names the items by their `ids` or else by their numbers."""
-        marks = self.standing
-        names = marks.pairs if ids is None else np.asarray(ids)[marks.pairs]
-        rows = zip(*names.T.tolist(), marks.alike.astype(int).tolist(), strict=True)
-        return csv_bytes(("first", "second", "same"), rows)
+        """A pairs file. It names the items by their `ids` if those are distinct, or by number."""
+        marks, header = self.standing, ("first from 0", "second from 0", "same")
+        names, texts = marks.pairs, [] if ids is None else np.asarray(ids).astype(str).tolist()
+        if len(set(texts)) == len(texts) and texts != list(map(str, range(len(texts)))):
+            names, header = np.asarray(ids)[marks.pairs], ("first", "second", "same")
+        return csv_bytes(header, zip(*names.T.tolist(), marks.alike * 1, strict=True))
+
+    @classmethod
+    def from_csv(cls, path: PathLike, ids: Any) -> "Marks":
+        """The marks in a pairs file, on the items that have these `ids`, such as a teacher's."""
+        reading, ids = Reading(ReadOptions()), np.asarray(ids)
+        table = read_pairs(File.at(existing(path)), reading)
+        data = with_pairs(Dataset("marks", ids, "vectors", ids=ids), table, reading)
+        if data.pairs is None or data.same is None:
+            raise InputError(f"{table.name!r} holds no marks. Add a column 'same' of 1 and 0.")
+        return cls(data.pairs.astype(np.int64), data.same)
 
     def __add__(self, later: "Marks") -> "Marks":
         return Marks(np.vstack([self.pairs, later.pairs]), np.append(self.alike, later.alike))

@@ -140,7 +140,7 @@ def _whitened(space: Space, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
     X -= (means / np.bincount(codes).clip(min=1)[:, None])[codes]
     values, vectors = np.linalg.eigh(X.T @ X)
     values = (1 - _SHRINKAGE) * values.clip(min=0) / max(values.mean(), 1e-20) + _SHRINKAGE
-    return space.mapped(space.X, vectors / np.sqrt(values))
+    return space.scaled(space.X @ (vectors / np.sqrt(values)))
 
 
 def _votes(own: np.ndarray, near: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, ...]:

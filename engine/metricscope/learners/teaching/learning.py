@@ -1,16 +1,113 @@
-"""A linear map from marks."""
+"""A distance from a few marks, in closed form. docs/methods/marks.md has the formulas."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from metricscope.learners.teaching.space import Space
+from metricscope.geometry.euclidean import squared_norms
+from metricscope.learners.teaching.clusters import Clusters
+from metricscope.learners.teaching.discriminant import discriminant, unit_trace
+from metricscope.learners.teaching.space import Map, Space
+
+#: So many marks weigh as much as the starting distance, or earn half of their full weight.
+_FEW = 16
+#: The weights in the scatter within classes of alike items' differences, and of their centres'.
+_ALIKE, _ALIKE_CENTRES = 0.2, 3.0
+#: The weight in the scatter between classes of the differences of different items' centres.
+_DIFFERENT_CENTRES = 0.8
+#: A lone alike mark divides its squared distance by 1 + pull, and a different one multiplies it by
+#: 1 + push. Many marks share that out, so that their accidents do not bend the whole space.
+_PULL, _PUSH = 1.0, 1.2
 
 
-def learn_map(space: Space, X: np.ndarray, pairs: np.ndarray, alike: np.ndarray) -> np.ndarray:
-    """The map L for marks on the rows of X, which are those of `space.X` and then any queries."""
-    deltas = X[pairs[alike, 0]] - X[pairs[alike, 1]]
-    d = X.shape[1]
-    if not deltas.any():
-        return np.eye(d, dtype=np.float32)
-    scatter = deltas.T @ deltas
-    values, vectors = np.linalg.eigh(0.3 * d * scatter / np.trace(scatter) + 0.7 * np.eye(d))
-    return (vectors / np.sqrt(values)).astype(np.float32)
+@dataclass(frozen=True, eq=False)
+class Pupil:
+    """Items that are ready to learn from marks. All that does not depend on marks is done once.
+
+    Items are numbered as the rows of the space, and any queries from outside it follow them.
+    """
+
+    clusters: Clusters
+    centres: np.ndarray
+    #: The rows and centres of those queries. They are kept apart, as many pupils share the rest.
+    queries: np.ndarray
+    query_centres: np.ndarray
+
+    @classmethod
+    def of(cls, space: Space) -> "Pupil":
+        """The pupil of a space's items."""
+        clusters = Clusters.of(space)
+        centres = clusters.all_centres()
+        return cls(clusters, centres, space.X[:0], centres[:0])
+
+    @property
+    def space(self) -> Space:
+        """The space of the items."""
+        return self.clusters.space
+
+    def with_queries(self, embeddings: np.ndarray) -> "Pupil":
+        """This pupil with further queries, which the starting distance has embedded."""
+        X = self.space.place(embeddings)
+        centres = np.vstack([self.query_centres, self.clusters.centres_of(X)])
+        return replace(self, queries=np.vstack([self.queries, X]), query_centres=centres)
+
+    def rows(self, items: np.ndarray) -> np.ndarray:
+        """The rows of some items or queries."""
+        return rows_of(self.space.X, self.queries, items)
+
+    def mapped(self, learned: Map | None, items: np.ndarray | None = None) -> np.ndarray:
+        """Vectors with the learned or else the starting distances; by default, of the space."""
+        X = self.space.X if items is None else self.rows(items)
+        return self.space.scaled(learned(X) if learned else X)
+
+    def gaps(self, pairs: np.ndarray) -> np.ndarray:
+        """The difference between the local centres of each pair's two items."""
+        first, second = (rows_of(self.centres, self.query_centres, end) for end in pairs.T)
+        return first - second
+
+    def trust(self, pairs: np.ndarray, alike: np.ndarray) -> float:
+        """How far the marks agree that the items of one cluster are alike, from 0.05 to 1."""
+        closeness = np.exp(-squared_norms(self.gaps(pairs)) / (2 * self.clusters.spread))
+        share = (closeness @ alike + 4) / (closeness.sum() + 4)
+        return float(np.clip((share - 0.5) / 0.3, 0.05, 1))
+
+    def learn(self, pairs: np.ndarray, alike: np.ndarray) -> Map:
+        """The map that one or more marks teach. `pairs` is (m, 2), and `alike` has m flags."""
+        r, trust = self.space.n_learned, self.trust(pairs, alike)
+        deltas, gaps = (self.rows(pairs[:, 0]) - self.rows(pairs[:, 1]))[:, :r], self.gaps(pairs)
+        doubt = (1 - trust) * np.eye(r) / r
+        near = _scatter(deltas[alike])
+        near = (_ALIKE * near + _ALIKE_CENTRES * _scatter(gaps[alike])) / (np.trace(near) + 1e-20)
+        far = _DIFFERENT_CENTRES * unit_trace(_scatter(gaps[~alike]))
+        learned = discriminant(
+            trust * self.clusters.within + doubt + _weight(alike.sum()) * near,
+            trust * self.clusters.between + doubt + _weight((~alike).sum()) * far,
+            self.space.variances,
+            max(_FEW / len(alike), 0.01),
+        )
+        L = learned.head
+        L = L @ np.linalg.inv(_stretch(deltas[alike] @ L, _PULL, _FEW / 2)).T
+        return replace(learned, head=L @ _stretch(deltas[~alike] @ L, _PUSH, _FEW))
+
+
+def rows_of(first: np.ndarray, rest: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Rows of two arrays that are numbered as one, without joining them."""
+    rows, later = first[numbers.clip(max=len(first) - 1)], numbers >= len(first)
+    rows[later] = rest[numbers[later] - len(first)]
+    return rows
+
+
+def _scatter(rows: np.ndarray) -> np.ndarray:
+    return (rows.T @ rows).astype(float)
+
+
+def _weight(count: float) -> float:
+    return count / (count + _FEW)
+
+
+def _stretch(deltas: np.ndarray, amount: float, shared_by: float) -> np.ndarray:
+    """A factor of I + c·Σuuᵀ over the deltas' directions u, where c falls as they grow many."""
+    directions = deltas / np.sqrt(squared_norms(deltas)).clip(min=1e-20)[:, None]
+    r = deltas.shape[1]
+    each = amount / (1 + len(deltas) / min(shared_by, r / 2))
+    return np.linalg.cholesky(np.eye(r) + each * _scatter(directions))

@@ -5,16 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from metricscope.errors import InputError
+from metricscope.evaluation.ranking import smallest
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.geometry.principal import principal_axes
 from metricscope.learners.metric import Metric, Stage, VectorMetric
 from metricscope.learners.plain import plain_metric
 from metricscope.learners.preprocessing.features import Centring, unit_weights
 from metricscope.learners.training import Training
+from metricscope.support.blocks import blocks
 from metricscope.support.lazy import lazy
 
-#: Wider vectors are cut to so many principal axes, which are found from at most so many items.
-_MOST_AXES, _MOST_FOR_AXES = 384, 5_000
+#: Marks act on so many principal axes. The others are only scaled, all by one factor.
+_LEARNED_AXES = 192
+#: Vectors wider than the first number are cut to the second, of axes found from the third of items.
+_WIDEST, _KEPT_AXES, _MOST_FOR_AXES = 1024, 512, 5_000
 #: Vectors with more features than this are compared by direction, and others are a table.
 _MOST_COLUMNS_OF_A_TABLE = 40
 _LANDMARKS = 100
@@ -69,10 +73,22 @@ def usual_start(training: Training, scaling: str = "if needed") -> VectorMetric:
 
 
 @dataclass(frozen=True, eq=False)
+class Map:
+    """A linear map: the matrix `head` on the first axes, and the factor `tail` on the others."""
+
+    head: np.ndarray
+    tail: float
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        r = len(self.head)
+        return np.hstack([X[:, :r] @ self.head.astype(X.dtype), self.tail * X[:, r:]])
+
+
+@dataclass(frozen=True, eq=False)
 class Space:
     """The items on their principal axes under a starting distance.
 
-    `X` is (N, d) in float32, and its rows have a mean squared length of 1. A map L that is learned
+    `X` is (N, d) in float32, and its rows have a mean squared length of 1. A Map that is learned
     on it becomes a distance between items through `metric`.
     """
 
@@ -97,16 +113,22 @@ class Space:
         X = embeddings - mean
         unit = float(np.sqrt(squared_norms(X).mean()))
         X = (X / unit).astype(np.float32)
-        if X.shape[1] > _MOST_AXES:
-            axes = principal_axes(X[some_of(len(X), _MOST_FOR_AXES)], _MOST_AXES)[1]
+        some = X[some_of(len(X), _MOST_FOR_AXES)]
+        if X.shape[1] > _WIDEST:
+            axes = principal_axes(some, _KEPT_AXES)[1]
         else:  # Even axes without variance are kept, for new items may differ along them.
-            axes = np.linalg.eigh((X.T @ X).astype(float))[1][:, ::-1]
+            axes = np.linalg.eigh((some.T @ some).astype(float))[1][:, ::-1]
         return cls(start, landmarks, mean, axes, unit, X @ axes.astype(np.float32))
 
     @property
     def cosine(self) -> bool:
         """Whether only directions count."""
         return self.start.cosine
+
+    @property
+    def n_learned(self) -> int:
+        """How many of the first axes marks act on: those that vary, up to a limit."""
+        return int(np.clip((self.variances > 1e-10).sum(), 1, _LEARNED_AXES))
 
     @lazy
     def variances(self) -> np.ndarray:
@@ -118,18 +140,31 @@ class Space:
         vectors = self.landmarks.of(embeddings) if self.landmarks else embeddings
         return ((vectors - self.mean) @ self.axes / self.unit).astype(np.float32)
 
-    def mapped(self, X: np.ndarray, L: np.ndarray | None) -> np.ndarray:
-        """Rows of this space under a learned map, in which distances are then Euclidean."""
-        Z = X if L is None else X @ L
+    def scaled(self, Z: np.ndarray) -> np.ndarray:
+        """Mapped rows at length 1 if only directions count, so that distances are Euclidean."""
         return Z / np.sqrt(squared_norms(Z)).clip(min=1e-20)[:, None] if self.cosine else Z
 
-    def metric(self, L: np.ndarray) -> VectorMetric:
+    def metric(self, learned: Map) -> VectorMetric:
         """The distance between items that a learned map gives."""
-        L = self.axes @ L
+        L = learned(self.axes)
         L = L if self.start.L is None else self.start.L @ L
         return VectorMetric(L, self.cosine, stages=self.start.stages)
 
-    def embeddings(self, embeddings: np.ndarray, L: np.ndarray) -> np.ndarray:
-        """What `metric(L)` gives for items, from their embeddings under the start."""
+    def embeddings(self, embeddings: np.ndarray, learned: Map) -> np.ndarray:
+        """What `metric(learned)` gives for items, from their embeddings under the start."""
         vectors = self.landmarks.of(embeddings) if self.landmarks else embeddings
-        return VectorMetric(self.axes @ L, self.cosine).embed(vectors)
+        return VectorMetric(learned(self.axes), self.cosine).embed(vectors)
+
+
+def nearest_rows(queries: np.ndarray, gallery: np.ndarray, k: int) -> np.ndarray:
+    """Each query's k nearest rows of `gallery`, nearest first, for vectors near the origin."""
+    halves, parts = squared_norms(gallery) / 2, blocks(len(queries), 2**20 // len(gallery))
+    # ‖q − g‖²/2 is ‖g‖²/2 − q·g, and a constant for each query.
+    return np.vstack([smallest(halves - queries[rows] @ gallery.T, k)[1] for rows in parts])
+
+
+def nearest_others(Z: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
+    """The k nearest other rows of some rows of Z. With twins, a row need not be its own nearest."""
+    near = nearest_rows(Z[rows], Z, k + 1)
+    others = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :-1]
+    return np.take_along_axis(near, others, axis=1)

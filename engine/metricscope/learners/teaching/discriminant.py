@@ -1,0 +1,37 @@
+"""The closed form that turns two scatter matrices into a distance."""
+
+import numpy as np
+
+from metricscope.learners.teaching.space import Map
+
+#: The scatter within classes is shrunk this far towards the identity.
+_SHRINKAGE = 0.22
+#: An axis whose ratio of scatters is b times the typical one has the weight (b / (b + knee))^power.
+_KNEE, _POWER = 0.1, 0.4
+
+
+def unit_trace(scatter: np.ndarray) -> np.ndarray:
+    """A scatter matrix scaled to trace 1, unless it is zero."""
+    return scatter / max(float(np.trace(scatter)), 1e-20)
+
+
+def discriminant(
+    within: np.ndarray, between: np.ndarray, variances: np.ndarray, plain_weight: float
+) -> Map:
+    """Whiten `within`, keep the axes along which `between` is large, and blend with the start.
+
+    The weights level off, so that every axis which parts some classes counts about equally.
+    `variances` are those of all the space's axes. The map keeps their sum, and the starting
+    distance has `plain_weight` of it for each 1 that the learned one has.
+    """
+    r = len(within)
+    identity = np.eye(r)
+    shrunk = (1 - _SHRINKAGE) * r * unit_trace(within) + _SHRINKAGE * identity
+    whitener = np.linalg.inv(np.linalg.cholesky(shrunk)).T
+    ratios, axes = np.linalg.eigh(whitener.T @ (between + 1e-9 * identity) @ whitener)
+    ratios = ratios.clip(min=0)
+    ratios /= ratios @ ratios / ratios.sum()
+    L = whitener @ axes * (ratios / (ratios + _KNEE)) ** _POWER
+    M = L @ L.T
+    M = (M / (M.diagonal() @ variances[:r]) + plain_weight * identity) / (1 + plain_weight)
+    return Map(np.linalg.cholesky(M), float(np.sqrt(plain_weight / (1 + plain_weight))))
