@@ -5,11 +5,12 @@ time to whoever has the longest steps.
 """
 
 import asyncio
+import math
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
-from threading import Condition, Thread
+from threading import Condition, Thread, local
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -22,6 +23,19 @@ SLOW_SECONDS = 0.25
 _HALF_LIFE_SECONDS = 3.0
 #: Over all visitors, so many dropped jobs may run to their end without holding anyone up.
 _MOST_DROPPED = 2
+#: A dropped job that goes on for so long is treated as cancelled.
+_SECONDS_LEFT_WHEN_DROPPED = 20.0
+_this_thread = local()
+
+
+class Stopped(Exception):
+    """Ends a job that `must_stop`."""
+
+
+def must_stop() -> bool:
+    """Whether the job on this thread has been cancelled. Work that can be stopped asks this."""
+    job: _Call | None = getattr(_this_thread, "job", None)
+    return job is not None and job.stop_at <= job.allowance.cores.clock()
 
 
 @dataclass(eq=False)
@@ -32,21 +46,22 @@ class _Call:
     future: Future[Any] = field(default_factory=Future)
     started: float = 0.0
     dropped: bool = False
+    stop_at: float = math.inf
 
 
 class Cores:
     """A pool of threads. It runs first the job whose allowance has lately used least time.
 
     At most `slots` quick jobs run at once. A job that turns out slow gives up its slot and runs on
-    beside them, and that allowance's next job waits until no other slow one is running.
-    A running job that is dropped cannot be stopped, but nothing waits for it, up to a limit.
+    beside them, and that allowance's next job waits until one of the `slow_slots` is free.
+    A running job that is dropped goes on, but nothing waits for it, up to a limit.
     """
 
     def __init__(
-        self, slots: int = 2, threads: int = 8, clock: Callable[[], float] = monotonic
+        self, slots: int = 2, threads: int = 8, clock: Callable[[], float] = monotonic, slow_slots: int = 1
     ) -> None:
         self.clock = clock
-        self._slots, self._most_threads = slots, threads
+        self._slots, self._slow_slots, self._most_threads = slots, slow_slots, threads
         self._waiting: list[_Call] = []
         self._running: list[_Call] = []
         self._threads = 0
@@ -69,7 +84,16 @@ class Cores:
         """Take note that no one is waiting for a job any longer."""
         with self._changed:
             for job in self._running:
-                job.dropped |= job.future is future
+                if job.future is future:
+                    job.dropped = True
+                    job.stop_at = min(job.stop_at, self.clock() + _SECONDS_LEFT_WHEN_DROPPED)
+
+    def stop(self, allowance: "Allowance") -> None:
+        """Make `must_stop` true for an allowance's running jobs."""
+        with self._changed:
+            for job in self._running:
+                if job.allowance is allowance:
+                    job.stop_at = self.clock()
 
     def _call_a_thread(self) -> None:
         if self._threads == len(self._running) and self._threads < self._most_threads:
@@ -103,16 +127,18 @@ class Cores:
             return None
         taken = {job.uses for job in self._running} - {None}
         free = (j for j in self._waiting if j.uses not in taken and j.allowance not in held_back)
-        ready = (job for job in free if not (slow and job.allowance.slow))
+        ready = (job for job in free if slow < self._slow_slots or not job.allowance.slow)
         return min(ready, key=lambda job: job.allowance.used(now), default=None)
 
     def _do(self, job: _Call) -> None:
         tell: Callable[[], object] = job.future.cancel
+        _this_thread.job = job
         if job.future.set_running_or_notify_cancel():
             try:
                 tell = partial(job.future.set_result, job.work())
             except Exception as error:
                 tell = partial(job.future.set_exception, error)
+        _this_thread.job = None
         with self._changed:
             self._running.remove(job)
             job.allowance.charge(job.started, self.clock())
@@ -127,19 +153,23 @@ class Allowance:
 
     def __init__(self, cores: Cores = CORES, *, slow: bool = False) -> None:
         """`slow` is for work that cannot be cut into pieces, such as reading a file."""
-        self._cores, self._always_slow = cores, slow
+        self.cores, self._always_slow = cores, slow
         self._used = self._when = 0.0
         self._slow_jobs = 0
 
     def run(self, work: Callable[..., T], *args: Any, uses: Hashable = None) -> "asyncio.Future[T]":
         """`work(*args)` in a thread, in its turn. Cut long work into pieces of about 50 ms."""
         news = News()
-        submitted = self._cores.submit(self, partial(news.during, work, *args), uses)
+        submitted = self.cores.submit(self, partial(news.during, work, *args), uses)
         future = asyncio.wrap_future(submitted)
         news.belongs_to(future)
         # A job leaves the running ones before it gives its result, so only a cancel has any effect.
-        future.add_done_callback(lambda _: self._cores.drop(submitted))
+        future.add_done_callback(lambda _: self.cores.drop(submitted))
         return future
+
+    def stop(self) -> None:
+        """Stop the jobs under way, as far as they can be stopped."""
+        self.cores.stop(self)
 
     @property
     def slow(self) -> bool:

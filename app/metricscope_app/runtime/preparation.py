@@ -88,16 +88,6 @@ def _admit(spec: Spec, dataset: Dataset) -> Study:
     return Study(spec, dataset)
 
 
-def _trim_caches() -> None:
-    """Give each Study a part of the memory for prepared work, by the size of its data."""
-    weights = {study: study.X.nbytes + 2**19 for study in _studies()}
-    per_weight = limits.current().cache_bytes / max(sum(weights.values()), 1)
-    for study, weight in weights.items():
-        made = [vars(study)[part] for part in ("training", "development") if part in vars(study)]
-        for training in made:
-            training.cached.trim(weight * per_weight / len(made))
-
-
 def _resolved(spec: Spec, study: Study) -> Spec:
     """The Spec with nothing on "auto", and with a method that takes the study's kind of data."""
     if not spec.settings and study.kind not in catalogue.method(spec.method).learner.kinds:
@@ -132,7 +122,7 @@ def begin(setup: Setup) -> Start:
     thumbnails = study.training.cached(
         ("thumbnails", run.task), lambda: Thumbnails.of(study, run.task)
     )
-    _trim_caches()
+    limits.current().trim_caches(_studies())
     return Start(run, thumbnails, run.frame())
 
 

@@ -2,32 +2,60 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from itertools import count
 from threading import RLock
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakSet, WeakValueDictionary
 
+from metricscope.errors import InputError
 from metricscope.experiment.live.frame import Frame, Reading
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners.step import Step
 from metricscope_app.runtime import limits
+from metricscope_app.runtime.cores import CORES, Cores, Stopped
+
+if TYPE_CHECKING:
+    from metricscope_app.runtime.processes.pool import Pool
 
 R = TypeVar("R", bound=Reading)
 
 _MOST_FRAMES = 200
 _NUMBERS = count()
+_pool: "Pool | None" = None
+
+
+def use_processes(pool: "Pool | None") -> None:
+    """From now on, have new runs take their steps in a pool's processes; or with None, here."""
+    global _pool
+    _pool = pool
+
+
+def live_cores() -> Cores:
+    """The threads for work on live runs."""
+    return CORES if _pool is None else _pool.cores
+
+
+def _new_run(spec: Spec, study: Study) -> Run:
+    """A class that a script or a notebook defines cannot be imported by another process."""
+    learner = type(spec.learner())
+    if _pool and learner.__module__ != "__main__" and "<locals>" not in learner.__qualname__:
+        from metricscope_app.runtime.processes.remote_run import RemoteRun
+
+        return RemoteRun(spec, study, _pool)
+    allowed = limits.current()
+    return Run(spec, study, effort=allowed.effort, history_bytes=allowed.history_bytes)
 
 
 class _Source:
     """One computation of a run, which stays in memory while any visitor watches it."""
 
     def __init__(self, spec: Spec, study: Study) -> None:
-        allowed = limits.current()
-        self.run = Run(spec, study, effort=allowed.effort, history_bytes=allowed.history_bytes)
+        self.run = _new_run(spec, study)
         self.number, self.lock = next(_NUMBERS), RLock()
         self.viewers: WeakSet[SharedRun] = WeakSet()
         self.failure: Exception | None = None
@@ -44,6 +72,8 @@ class _Source:
                 raise self.failure  # a generator raises only once, but all must hear of it
             try:
                 return self.run.reach(iteration)
+            except Stopped:
+                raise
             except Exception as error:
                 self.failure = error
                 raise
@@ -100,6 +130,16 @@ class SharedRun:
         step = self._source.reach(iteration)
         self._furthest = max(self._furthest, step.iteration if step.stop else iteration)
         return step
+
+    def expect(self, iteration: int, seconds: float, listed: bool | None) -> None:
+        """Announce a turn, so that a run in another process can do all of it in one request.
+
+        `listed` is True for a Frame, False for a Reading, and None for neither.
+        """
+        fetch, last = getattr(self._run, "fetch", None), self._run.history.last
+        if fetch and last.iteration < iteration and not (last.stop or self._source.failure):
+            with suppress(InputError):  # `reach` raises it again, for all viewers to hear of
+                fetch(iteration, seconds, listed)
 
     def frame(
         self,

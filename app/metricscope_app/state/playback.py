@@ -87,9 +87,12 @@ class Playback:
     ) -> tuple[int, Reading | None]:
         """The iteration reached, and its scores if the browser is `ready` or the run has ended."""
         pace, began = self._pace, monotonic()
-        for reached in range(start.cursor + 1, start.cursor + turn.steps + 1):
+        goal = start.cursor + turn.steps
+        run.expect(goal, turn.seconds, turn.whole if ready else None)
+        for reached in range(start.cursor + 1, goal + 1):
             step = run.reach(reached)
-            if step.stop or monotonic() > began + turn.seconds or not self._store.channel.connected:
+            is_over = monotonic() > began + turn.seconds or not self._store.channel.connected
+            if step.stop or (is_over and reached >= run.history.last.iteration):
                 break
         if step.stop or (ready and turn.whole):
             pace.made_whole(began)

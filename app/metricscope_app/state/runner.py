@@ -7,7 +7,7 @@ from metricscope.experiment.live.frame import Reading
 from metricscope.experiment.spec import Spec
 from metricscope_app.runtime.cores import Allowance
 from metricscope_app.runtime.preparation import Setup, Start, Studies, begin, study_key
-from metricscope_app.runtime.sharing import SharedRun, run_key
+from metricscope_app.runtime.sharing import SharedRun, live_cores, run_key
 from metricscope_app.runtime.worker import Job, Worker
 from metricscope_app.state.playback import Playback
 from metricscope_app.state.store import Store
@@ -27,12 +27,13 @@ class Runner:
             remedy="Change a setting, or press Reset.",
         )
         # Answers to the controls have their own allowance, so they pass the runs that are playing.
-        self._answers, background = Allowance(), Allowance()
-        self._playback = Playback(store, worker, self._answers, background)
-        self._auto_tune = AutoTune(store, worker, background)
+        self._answers, self._background = Allowance(live_cores()), Allowance(live_cores())
+        self._playback = Playback(store, worker, self._answers, self._background)
+        self._auto_tune = AutoTune(store, worker, Allowance())
         #: The Spec that could not be run. It is not tried again until it is asked for anew.
         self._failed: Spec | None = None
         store.asked.param.watch(worker.wake, [name for name in store.asked.param if name != "page"])
+        store.watch(self._stop_if_cancelled, ["cancelled"])
 
     def prepare(self) -> None:
         """Make the first frame here and now, so that bad input raises in the caller."""
@@ -46,6 +47,11 @@ class Runner:
     def close(self) -> None:
         """Stop for good."""
         self.worker.close()
+
+    def _stop_if_cancelled(self) -> None:
+        if self._store.asked.cancelled:
+            self._answers.stop()
+            self._background.stop()
 
     def _next_job(self) -> Job | None:
         asked, shown = self._store.asked, self._store.shown

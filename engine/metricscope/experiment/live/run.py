@@ -121,10 +121,7 @@ class Run:
             That step, or the nearest earlier one that the run holds.
         """
         while self.history.last.iteration < iteration and not self.finished:
-            passed = self.history.last
-            if passed.pair_cost and passed.iteration not in self._validation_costs:
-                self._validate(passed, self.scorer.pair_distances(passed.metric))
-            self._validate_ranking(passed)
+            self._validate_alone(self.history.last)
             self.advance()
         return self.history.at(iteration)
 
@@ -281,6 +278,12 @@ class Run:
     def _validate(self, step: Step, pair_distances: np.ndarray) -> None:
         if step.pair_cost:
             self._validation_costs[step.iteration] = step.pair_cost(pair_distances, self.task.same)
+
+    def _validate_alone(self, step: Step) -> None:
+        """Take the validation cost of a step that has not been scored."""
+        if step.pair_cost and step.iteration not in self._validation_costs:
+            self._validate(step, self.scorer.pair_distances(step.metric))
+        self._validate_ranking(step)
 
     def _validate_ranking(self, step: Step) -> None:
         if step.label_cost and step.iteration not in self._validation_costs and self._ranked:

@@ -1,0 +1,131 @@
+"""What runs inside a worker process. It imports the engine, and nothing of Panel or Bokeh.
+
+The pool gives a process one call at a time. So the work is done on threads, and a call that finds
+it unfinished returns, to let other runs pass a long step.
+"""
+
+import gc
+import multiprocessing
+import os
+import pickle
+import signal
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from threading import Thread
+from time import monotonic
+
+from threadpoolctl import threadpool_limits
+
+from metricscope.errors import InputError
+from metricscope.experiment.live.run import Run
+from metricscope.experiment.spec import Spec
+from metricscope.experiment.study import Study
+from metricscope.learners import catalogue
+from metricscope_app.runtime import limits
+from metricscope_app.runtime.processes.messages import Progress, Request, constants, pack
+
+#: How long a call waits for its work, and how long a run may catch up in one call.
+_SECONDS_A_CALL = 0.1
+#: More than the server ever has under way.
+_threads = ThreadPoolExecutor(64)
+#: Each is kept under the number that the server has given it.
+_studies: dict[int, Study] = {}
+_runs: dict[int, "_HostedRun"] = {}
+_unfinished: dict[int, Future[bytes]] = {}
+
+
+class _HostedRun(Run):
+    """A Run that gives its steps away. The server keeps the history."""
+
+    def __init__(self, spec: Spec, study: Study) -> None:
+        super().__init__(spec, study, effort=limits.current().effort, history_bytes=0)
+        self._shared = [self.task, *constants(self.history.last)]
+        self._failure: Exception | None = None
+
+    def answer(self, request: Request) -> bytes:
+        """The steps that are asked for. A failure is raised once those before it have been sent."""
+        began, last = monotonic(), self.history.last
+        steps = [last] if last.iteration > request.known else []
+        while last.iteration < request.iteration and not (last.stop or self._failure):
+            try:
+                last = self.reach(last.iteration + 1)
+            except Exception as error:
+                self._failure = error
+                break
+            if is_new := last.iteration > request.known:
+                steps.append(last)
+            if monotonic() - began > (request.seconds if is_new else _SECONDS_A_CALL):
+                break
+        if self._failure and not steps and request.iteration > last.iteration:
+            raise self._failure
+        scored = None
+        if request.listed is not None and last.iteration >= request.known and not last.stop:
+            scored = self._scored(last, request.listed)
+            if not request.listed:  # a Reading needs no embeddings
+                none = scored.distances.embeddings[:0]
+                scored = replace(scored, distances=type(scored.distances)(last.metric, none))
+        self._validate_alone(last)
+        known = self._validation_costs
+        costs = {step.iteration: known[step.iteration] for step in steps if step.iteration in known}
+        return pack(Progress(steps, costs, scored), self._shared if request.known >= 0 else [])
+
+
+def start(allowed: limits.Limits) -> None:
+    """Set the process up. It ends with the server, however that ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process of a terminal
+    Thread(target=_end_with_the_server, daemon=True).start()
+    limits.impose(allowed)
+    threadpool_limits(1)
+    gc.freeze()
+
+
+def _end_with_the_server() -> None:
+    server = multiprocessing.parent_process()
+    assert server is not None
+    server.join()
+    os._exit(0)
+
+
+def keep_study(number: int, study: Study) -> None:
+    """Hold a Study for the runs that will name it."""
+    _studies[number] = study
+
+
+def begin_work(
+    request: Request, opening: tuple[int, bytes] | None, forgotten: list[int]
+) -> bytes | None:
+    """The packed Progress, or None if it must be collected later.
+
+    A run that is new here comes with an `opening`: its Study's number, and its Method and Spec.
+    `forgotten` are the numbers of runs and Studies that the server no longer has.
+    """
+    for number in forgotten:
+        for held in (_runs, _studies, _unfinished):
+            held.pop(number, None)
+    _unfinished[request.run] = _threads.submit(_work, request, opening)
+    wait([_unfinished[request.run]], _SECONDS_A_CALL)
+    return collect(request.run)
+
+
+def collect(run: int) -> bytes | None:
+    """The result of the work on a run, or None if it is still under way."""
+    if not _unfinished[run].done():
+        return None
+    try:
+        return _unfinished.pop(run).result()
+    except InputError as error:
+        raise InputError(str(error)) from None
+    except Exception as error:  # one that the server could not unpickle would break the pool
+        if type(error).__module__ == "builtins":
+            raise
+        raise RuntimeError(repr(error)) from error
+
+
+def _work(request: Request, opening: tuple[int, bytes] | None) -> bytes:
+    if opening is not None:
+        method, spec = pickle.loads(opening[1])
+        if method.name not in catalogue.methods():
+            catalogue.register(method.name, method.learner, method.title, **method.implied)
+        _runs[request.run] = _HostedRun(spec, _studies[opening[0]])
+        limits.current().trim_caches(list(_studies.values()))
+    return _runs[request.run].answer(request)

@@ -1,0 +1,87 @@
+"""What the server and its worker processes say to each other.
+
+These pickles only ever pass between a server and the processes that it has started.
+"""
+
+import io
+import pickle
+from collections.abc import Sequence
+from copy import copy
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from metricscope.experiment.scorer import Scored
+from metricscope.experiment.study import Study
+from metricscope.learners.step import Step
+
+
+class Request(NamedTuple):
+    """Take a run's steps up to `iteration`, but begin none after the first once `seconds` are up."""
+
+    run: int
+    #: The last iteration that the server has, or -1.
+    known: int
+    iteration: int
+    seconds: float
+    #: Whether the last of these steps is scored with its neighbours, or without; None for no scores.
+    listed: bool | None
+
+
+class Progress(NamedTuple):
+    """The steps that the server lacks, their validation costs, and the scores of the newest."""
+
+    steps: list[Step]
+    validation_costs: dict[int, float]
+    scored: Scored | None
+
+
+def portable(study: Study) -> Study:
+    """A Study with what a Run needs. The items themselves, such as pictures, stay behind."""
+    lean = copy(study)
+    for name in ("dataset", "X", "training", "development"):
+        vars(lean).pop(name, None)
+    return lean
+
+
+def constants(first: Step) -> list[object]:
+    """The parts of a run's step 0 that its later steps may share. They can be large."""
+    metric = first.metric
+    return [*metric.stages, *metric.scorer.stages, metric.classifier]
+
+
+def pack(progress: Progress, shared: Sequence[object]) -> bytes:
+    """Progress as bytes, with a number in place of each object that both sides have."""
+    file = io.BytesIO()
+    _Packer(file, shared).dump(progress)
+    return file.getvalue()
+
+
+def unpack(data: bytes, shared: Sequence[object]) -> Progress:
+    """The Progress that `pack` was given, made with this side's own shared objects."""
+    progress: Progress = _Unpacker(io.BytesIO(data), shared).load()
+    return progress
+
+
+class _Packer(pickle.Pickler):
+    def __init__(self, file: io.BytesIO, shared: Sequence[object]) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self._places = {id(value): place for place, value in enumerate(shared) if value is not None}
+
+    def persistent_id(self, value: object) -> int | None:
+        return self._places.get(id(value))
+
+    def reducer_override(self, value: Any) -> Any:
+        # A Step makes its mappings read-only again as it is built.
+        if isinstance(value, Step):
+            fields = {**vars(value), "pair_cost": None, "label_cost": None}.values()
+            return Step, tuple(dict(f) if isinstance(f, MappingProxyType) else f for f in fields)
+        return NotImplemented
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, shared: Sequence[object]) -> None:
+        super().__init__(file)
+        self._shared = shared
+
+    def persistent_load(self, place: int) -> object:
+        return self._shared[place]
