@@ -1,145 +1,132 @@
 """A room of visitors against one server, each running DRML on clothes with settings of their own.
 
-In each round all join, press Play, change a control every few seconds, and close their tabs.
+In each round all join, press Play, change a control every few seconds, and close their tabs. A
+tenth of them lose their connection once and return. Beside them, a tenth as many mark neighbours
+in the Search tab.
 """
 
 import argparse
 import asyncio
 import math
-import random
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import median
-from time import monotonic
-from urllib.parse import parse_qsl, urlencode
 
 from benchmarks.measure import Row, report
-from benchmarks.workshop.client import Client, join
-from benchmarks.workshop.server import CODE, Server, workshop_server
+from benchmarks.workshop.server import Server, workshop_server
+from benchmarks.workshop.visitors import Record, Round, play
 
-_SECONDS_BETWEEN_CHANGES = 3, 9
 #: The server keeps a closed tab's page this long, in case it comes back.
 _SECONDS_TO_FORGET = 20
 #: What the allocator may keep, in MB. Thirty pages that were never freed would be far more.
 _MOST_GROWTH = 60
-
-
-@dataclass
-class Record:
-    """What was seen, over all visitors and rounds."""
-
-    rates: list[float] = field(default_factory=list)
-    delays: list[float] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    #: The server's largest resident size in each round, in MB.
-    peaks: list[float] = field(default_factory=list)
+#: The least frames a second and the most milliseconds for a change, by the largest room they suit.
+_TARGETS = {30: (8.7, 400), 60: (2.9, 1000), math.inf: (None, None)}
+_ONE_IN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
-    parser.add_argument("--check", action="store_true", help="exit with 1 if a target is missed")
-    parser.add_argument("--clients", type=int, default=30, help="default: 30")
-    parser.add_argument("--rounds", type=int, default=4, help="at least 3; default: 4")
-    parser.add_argument("--seconds", type=float, default=25, help="of play a round; default: 25")
+    add = parser.add_argument
+    add("--check", action="store_true", help="exit with 1 if a target is missed")
+    add("--clients", type=int, nargs="+", default=[30, 60], help="of each room; default: 30 60")
+    add("--rounds", type=int, default=1, help="3 or more also measure leaks; default: 1")
+    add("--seconds", type=float, default=25, help="of play a round; default: 25")
+    add(
+        "--against",
+        type=Path,
+        metavar="CHECKOUT",
+        help="instead, put the first room's playing visitors alone on this code and on that",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print each figure beside its target."""
-    record = Record()
-    with workshop_server() as server:
-        asyncio.run(_rounds(server, record, args))
-    record.errors += server.complaints
-    misses = report(rows(record, args.clients))
-    return int(args.check and misses > 0)
+    """Print the figures."""
+    if args.against:
+        clients = args.clients[0]
+        ours, theirs = (_measure(args, clients, False, code) for code in (None, args.against))
+        found = [ratio(ours, theirs, clients), *rows(ours, clients)]
+    else:
+        found = [row for n in args.clients for row in rows(_measure(args, n, True), n)]
+    return int(report(found) > 0 and args.check)
 
 
 def rows(record: Record, clients: int) -> Iterator[Row]:
     """The figures. One that could not be measured is a miss."""
     room, rates, peaks = f"Room of {clients}", record.rates or [0.0], record.peaks
-    detail = f"median {median(rates):.1f}"
-    yield Row(f"{room}: the slowest visitor", min(rates), "frames/s", at_least=3, detail=detail)
-    delays = sorted(record.delays) or [math.inf]
-    late = 1000 * delays[math.ceil(0.95 * len(delays)) - 1]
-    detail = f"{len(record.delays)} changes, median {1000 * median(delays):.0f} ms"
-    yield Row(f"{room}: 95% of changes shown within", late, "ms", at_most=1000, detail=detail)
+    rate, delay = next(targets for size, targets in _TARGETS.items() if clients <= size)
+    detail = f"median {median(rates):.1f}; {record.milliseconds_a_frame:.1f} ms of processor each"
+    yield Row(f"{room}: the slowest visitor", min(rates), "frames/s", at_least=rate, detail=detail)
+    yield _late(f"{room}: 95% of changes shown within", record.delays, "changes", delay)
+    if record.returns:
+        yield _late(f"{room}: 95% of returns play again within", record.returns, "returns", None)
+    if record.marks:
+        yield _late(f"{room}: 95% of marks answered within", record.marks, "marks", None)
     detail = "; ".join(record.errors[:2])
     yield Row(f"{room}: errors", len(record.errors), "errors", at_most=0, detail=detail)
-    detail = "by round: " + ", ".join(f"{peak:.0f}" for peak in peaks)
-    yield Row(f"{room}: the server's memory", max(peaks), "MB", at_most=2000, detail=detail)
-    growth = max(peaks[2:]) - max(peaks[:2]) if len(peaks) > 2 else math.inf
-    yield Row(f"{room}: its growth after round 2", growth, "MB", at_most=_MOST_GROWTH)
+    detail = "by round: " + ", ".join(f"{peak:.0f}" for peak in peaks) if peaks[1:] else ""
+    yield Row(f"{room}: memory of all processes", max(peaks), "MB", at_most=2000, detail=detail)
+    if len(peaks) > 2:
+        growth = max(peaks[2:]) - max(peaks[:2])
+        yield Row(f"{room}: its growth after round 2", growth, "MB", at_most=_MOST_GROWTH)
 
 
-async def _rounds(server: Server, record: Record, args: argparse.Namespace) -> None:
+def ratio(ours: Record, theirs: Record, clients: int) -> Row:
+    """Our slowest visitor's frame rate over that of another checkout."""
+    rate, other = (min(record.rates, default=0.0) for record in (ours, theirs))
+    detail = (
+        f"{rate:.1f} against {other:.1f} frames/s; its 95% of changes within "
+        f"{_late('', theirs.delays, '', None).figure}; its {theirs.milliseconds_a_frame:.1f} ms "
+        "of processor a frame"
+    )
+    sound = bool(other) and not (ours.errors or theirs.errors)
+    work = f"Room of {clients}: the slowest visitor, side by side"
+    return Row(work, rate / (other or math.inf), "×", at_least=3, detail=detail, sound=sound)
+
+
+def _late(work: str, seconds: list[float], what: str, at_most: float | None) -> Row:
+    ordered = sorted(seconds) or [math.inf]
+    late = 1000 * ordered[math.ceil(0.95 * len(ordered)) - 1]
+    detail = f"{len(seconds)} {what}, median {1000 * median(ordered):.0f} ms"
+    return Row(work, late, "ms", at_most=at_most, detail=detail)
+
+
+def _measure(
+    args: argparse.Namespace, clients: int, mixed: bool, checkout: Path | None = None
+) -> Record:
+    record = Record()
+    with workshop_server(checkout=checkout) as server:
+        asyncio.run(_rounds(server, record, args, clients, mixed))
+    record.errors += server.complaints
+    return record
+
+
+async def _rounds(
+    server: Server, record: Record, args: argparse.Namespace, clients: int, mixed: bool
+) -> None:
     watcher = asyncio.create_task(_watch_memory(server, record))
     for number in range(args.rounds):
         await asyncio.sleep(_SECONDS_TO_FORGET if number else 0)
         record.peaks.append(0.0)
-        together = asyncio.Barrier(args.clients)
-        seeds = range(number * args.clients, (number + 1) * args.clients)
-        await asyncio.gather(*(visit(server.url, s, args.seconds, together, record) for s in seeds))
+        seeds = range(number * clients, (number + 1) * clients)
+        room = Round(server.url, args.seconds, asyncio.Barrier(clients + 1), record)
+        visits = [play(room, seed, cut=mixed and seed % _ONE_IN == 1) for seed in seeds]
+        await asyncio.gather(*visits, _watch_processor(server, room))
     watcher.cancel()
 
 
 async def _watch_memory(server: Server, record: Record) -> None:
     while True:
-        await asyncio.sleep(0.25)
+        await asyncio.sleep(0.5)
         if record.peaks:
-            record.peaks[-1] = max(record.peaks[-1], server.process.memory_info().rss / 1e6)
+            record.peaks[-1] = max(record.peaks[-1], server.megabytes())
 
 
-def _settings(rng: random.Random) -> dict[str, float]:
-    return {
-        "n_components": rng.randint(17, 23),
-        "beta": round(rng.uniform(1, 10), 4),
-        "regularization": round(rng.uniform(0.01, 1), 5),
-    }
-
-
-async def visit(
-    url: str, seed: int, seconds: float, together: asyncio.Barrier, record: Record
-) -> None:
-    """One visitor's round. Play starts when all have their first frame."""
-    client, rng = Client(), random.Random(seed)
-    # Steps enough that no run ends before its next change: all are running all the time.
-    link = {"data": "clothes", "n_pairs": 5000, "max_iter": 500, "tolerance": 0, **_settings(rng)}
+async def _watch_processor(server: Server, room: Round) -> None:
     try:
-        await client.open(url, await join(url, CODE, f"Visitor {seed}"), urlencode(link))
-        await client.until(lambda: client.frames)
-        await together.wait()
-        await _play(client, rng, seconds, record)
-        client.close()
-    except Exception as error:
-        record.errors.append(f"{type(error).__name__}: {error}")
-        await together.abort()
-    record.errors += client.errors
-
-
-async def _play(client: Client, rng: random.Random, seconds: float, record: Record) -> None:
-    """The frame rate counts the waits for restarts too."""
-    start, before = monotonic(), len(client.frames)
-    client.send("transport", ["play"])
-    while True:
-        pause, left = rng.uniform(*_SECONDS_BETWEEN_CHANGES), start + seconds - monotonic()
-        await asyncio.sleep(min(pause, left))
-        if pause >= left:
-            break
-        now = _shown(client)
-        options = [(n, value) for n, value in _settings(rng).items() if str(value) != now.get(n)]
-        record.delays.append(await change(client, *rng.choice(options)))
-    record.rates.append((len(client.frames) - before) / (monotonic() - start))
-
-
-def _shown(client: Client) -> dict[str, str]:
-    return dict(parse_qsl(client.content("address")["query"]))
-
-
-async def change(client: Client, name: str, value: float) -> float:
-    """Set a control, and return the seconds until the first frame of the run that follows."""
-    start = monotonic()
-    client.send("form", ["set", f"method.{name}", value], client.which("form", '"method.beta"'))
-    # Once the URL has the value, the server sends no more frames of the run before.
-    await client.until(lambda: _shown(client).get(name) == str(value))
-    earlier = client.frames_before("address")
-    await client.until(lambda: len(client.frames) > earlier)
-    return client.frames[earlier] - start
+        await room.together.wait()
+    except asyncio.BrokenBarrierError:  # a visitor has recorded why
+        return
+    before = server.processor_seconds()
+    await asyncio.sleep(room.seconds)
+    room.record.processor_seconds += server.processor_seconds() - before

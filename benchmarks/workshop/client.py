@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+from bokeh.util.token import get_session_id
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import WebSocketClosedError, websocket_connect
 
@@ -45,6 +46,8 @@ class Client:
         self._header: dict[str, Any] = {}
         self._fragments: list[str | bytes] = []
         self._leaving = False
+        #: The name of this load of the page.
+        self._name = id(self)
 
     async def open(self, url: str, cookie: str = "", query: str = "") -> None:
         """Fetch the page, connect, and wait for its widgets."""
@@ -53,6 +56,7 @@ class Client:
         options = {"headers": headers, "request_timeout": PATIENCE, "connect_timeout": PATIENCE}
         page = await AsyncHTTPClient().fetch(f"{url}?{query}", **options)
         token = re.findall(r'"token":\s*"([^"]+)"', page.body.decode())[0]
+        self._way_back = url, cookie, f"bokeh-session-id={get_session_id(token)}"
         self._socket = await websocket_connect(
             HTTPRequest(f"ws://{parts.netloc}{parts.path.rstrip('/')}/ws", **options),
             on_message_callback=self._receive,
@@ -66,8 +70,20 @@ class Client:
         """Close the tab."""
         self._leaving = True
         with suppress(WebSocketClosedError):
-            self.send("heartbeat", ["bye", id(self)])
+            self._beat("bye")
         self._socket.close()
+
+    def cut(self) -> None:
+        """Lose the connection, with no word to the server."""
+        self._leaving = True
+        self._socket.protocol.stream.close()
+
+    async def come_back(self) -> None:
+        """After a cut, load the page of the same session."""
+        self._leaving, self._widgets, self._fragments = False, {}, []
+        self._name += 1
+        self._greeted.clear()
+        await self.open(*self._way_back)
 
     def content(self, script: str, which: int = 0) -> Any:
         """What a widget is showing."""
@@ -95,6 +111,10 @@ class Client:
                     raise ConnectionError("The server closed the connection.")
                 self._news.clear()
                 await self._news.wait()
+
+    def _beat(self, word: str) -> None:
+        if "heartbeat" in self._widgets:
+            self.send("heartbeat", [word, self._name])
 
     def _event(self, name: str, entries: list[Any]) -> None:
         event = {"type": "event", "name": name, "values": {"type": "map", "entries": entries}}
@@ -142,17 +162,19 @@ class Client:
             self._widgets.setdefault(script, []).append((model["id"], data["id"]))
             self._contents[data["id"]] = data["attributes"].get("content", "null")
         self._event("document_ready", [])
-        self.send("acknowledger", [0, True])
-        self.send("heartbeat", ["hello", id(self)])
+        # The first release has another name for the acknowledger, and no heartbeat.
+        self._counter = "acknowledger" if "acknowledger" in self._widgets else "pulse"
+        self.send(self._counter, [self.content(self._counter), True])
+        self._beat("hello")
         self._news.set()
 
     def _show(self, data: str, content: str) -> None:
         self._contents[data] = content
-        if data == self._widgets["acknowledger"][0][1]:
+        if data == self._widgets[self._counter][0][1]:
             self.frames.append(monotonic())
-            self.send("acknowledger", [int(content), False])
-        elif data == self._widgets["heartbeat"][0][1]:
-            self.send("heartbeat", ["here", id(self)])
+            self.send(self._counter, [int(content), False])
+        elif any(data == ours for _, ours in self._widgets.get("heartbeat", ())):
+            self._beat("here")
         elif content != "null" and any(data == ours for _, ours in self._widgets["notice"]):
             self.errors.append(json.loads(content))
 

@@ -1,14 +1,18 @@
 """A real workshop server in a process of its own, on loopback."""
 
+import os
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import psutil
+
+from metricscope.errors import InputError
 
 CODE = "BENCHMARK"
 _COMMAND = "-m metricscope_app serve --workshop --address 127.0.0.1 --port 0 --no-browser"
@@ -25,13 +29,39 @@ class Server:
     process: psutil.Process
     complaints: list[str] = field(default_factory=list)
 
+    def megabytes(self) -> float:
+        """The resident size of all its processes. Libraries that they share count in each."""
+        return self._total(lambda process: process.memory_info().rss / 1e6)
+
+    def processor_seconds(self) -> float:
+        """What all its processes have used so far."""
+        return self._total(lambda process: sum(process.cpu_times()[:2]))
+
+    def _total(self, measure: Callable[[psutil.Process], float]) -> float:
+        total = 0.0
+        for process in (self.process, *self.process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += measure(process)
+        return total
+
 
 @contextmanager
-def workshop_server(*flags: str) -> Iterator[Server]:
-    """Start it, held to two cores where the system allows, and stop it afterwards."""
+def workshop_server(*flags: str, checkout: Path | None = None) -> Iterator[Server]:
+    """Start it, held to two cores where the system allows, and stop it afterwards.
+
+    With a `checkout`, that folder's code runs in place of the installed code.
+    """
+    env = dict(os.environ)
+    if checkout is not None:
+        folders = [checkout.resolve() / name for name in ("engine", "app", "sample_data")]
+        if not all(folder.is_dir() for folder in folders):
+            raise InputError(f"{checkout} is not a checkout of Metricscope. Give its top folder.")
+        env["PYTHONPATH"] = os.pathsep.join(map(str, folders))
     words = [sys.executable, *_COMMAND.split(), "--code", CODE, *flags]
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
-        with psutil.Popen(words, stdout=subprocess.PIPE, stderr=log, encoding="utf-8") as process:
+        with psutil.Popen(
+            words, stdout=subprocess.PIPE, stderr=log, encoding="utf-8", env=env
+        ) as process:
             try:
                 if hasattr(process, "cpu_affinity"):
                     process.cpu_affinity(process.cpu_affinity()[:2])

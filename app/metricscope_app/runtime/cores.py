@@ -58,7 +58,11 @@ class Cores:
     """
 
     def __init__(
-        self, slots: int = 2, threads: int = 8, clock: Callable[[], float] = monotonic, slow_slots: int = 1
+        self,
+        slots: int = 2,
+        threads: int = 8,
+        clock: Callable[[], float] = monotonic,
+        slow_slots: int = 1,
     ) -> None:
         self.clock = clock
         self._slots, self._slow_slots, self._most_threads = slots, slow_slots, threads

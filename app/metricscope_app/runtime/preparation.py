@@ -17,6 +17,7 @@ from metricscope.learners import catalogue
 from metricscope.settings import Setting, is_auto
 from metricscope_app.graphics.thumbnails import Thumbnails
 from metricscope_app.runtime import limits
+from metricscope_app.runtime.cache_sizes import trim_caches
 from metricscope_app.runtime.sharing import SharedRun
 
 #: Every Study in use. The newest few of the samples are also kept for the next visitor.
@@ -122,7 +123,7 @@ def begin(setup: Setup) -> Start:
     thumbnails = study.training.cached(
         ("thumbnails", run.task), lambda: Thumbnails.of(study, run.task)
     )
-    limits.current().trim_caches(_studies())
+    trim_caches(_studies())
     return Start(run, thumbnails, run.frame())
 
 

@@ -13,6 +13,7 @@ from functools import partial
 from operator import is_
 from typing import Any, TypeVar
 
+from metricscope_app.runtime.cores import Stopped
 from metricscope_app.runtime.failure import error_message
 from metricscope_app.runtime.news import News
 from metricscope_app.transport.channel import Channel
@@ -169,8 +170,8 @@ class Worker:
     async def _attempt(self, job: Job) -> None:
         try:
             await job.do(*job.args)
-        except _Dropped:
-            raise
+        except (_Dropped, Stopped):
+            raise _Dropped from None
         except Exception as error:  # whatever it is, the page lives on
             message = error_message(error, job.name, self._remedy)
             await self.publish(lambda: self._on_error(job, message))

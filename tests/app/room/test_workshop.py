@@ -11,9 +11,10 @@ import pytest
 from tornado.httpclient import AsyncHTTPClient, HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
-from benchmarks.workshop import Record, change, rows
+from benchmarks.workshop import rows
 from benchmarks.workshop.client import PATIENCE, Client, join
 from benchmarks.workshop.server import CODE, workshop_server
+from benchmarks.workshop.visitors import Record, change
 from metricscope.errors import InputError
 from metricscope_app.cli import serve
 from metricscope_app.lessons.library import lessons
@@ -195,8 +196,8 @@ def test_the_likeliest_adapter_comes_first(monkeypatch):
 @pytest.mark.parametrize(
     "miss",
     [
-        {"rates": [9, 2.9]},
-        {"delays": [0.1] * 18 + [1.1] * 2},
+        {"rates": [9, 8.6]},
+        {"delays": [0.1] * 18 + [0.41] * 2},
         {"delays": []},
         {"errors": ["closed"]},
         {"peaks": [2100] * 3},
@@ -204,6 +205,6 @@ def test_the_likeliest_adapter_comes_first(monkeypatch):
     ],
 )
 def test_the_benchmark_notices_each_miss(miss):
-    good = {"rates": [3.0], "delays": [0.1] * 19 + [1.1], "peaks": [500, 520, 510]}
+    good = {"rates": [8.7], "delays": [0.1] * 19 + [1.1], "peaks": [500, 520, 510]}
     assert all(row.met for row in rows(Record(**good), 30))
     assert sum(not row.met for row in rows(Record(**good | miss), 30)) == 1

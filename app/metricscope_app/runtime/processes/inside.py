@@ -22,6 +22,7 @@ from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners import catalogue
 from metricscope_app.runtime import limits
+from metricscope_app.runtime.cache_sizes import trim_caches
 from metricscope_app.runtime.processes.messages import Progress, Request, constants, pack
 
 #: How long a call waits for its work, and how long a run may catch up in one call.
@@ -127,5 +128,5 @@ def _work(request: Request, opening: tuple[int, bytes] | None) -> bytes:
         if method.name not in catalogue.methods():
             catalogue.register(method.name, method.learner, method.title, **method.implied)
         _runs[request.run] = _HostedRun(spec, _studies[opening[0]])
-        limits.current().trim_caches(list(_studies.values()))
+        trim_caches(list(_studies.values()))
     return _runs[request.run].answer(request)
