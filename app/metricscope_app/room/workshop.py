@@ -14,6 +14,8 @@ from metricscope_app.room.admission import Admission, Visitor
 from metricscope_app.room.room import MOST_PAGES_AWAY, Room
 from metricscope_app.room.teacher import TeacherStrip, qr_code
 from metricscope_app.runtime import limits
+from metricscope_app.runtime.processes.pool import Pool, usual_size
+from metricscope_app.runtime.sharing import use_processes
 from metricscope_app.state.store import Store
 from metricscope_app.transport.visit import Visit
 
@@ -23,7 +25,8 @@ _FULL = "Too many pages are open. Close a tab of this workshop, wait half a minu
 class Workshop:
     """Serves the pages of a class.
 
-    Making one puts the room's limits in force, and prepares the run that pages open on.
+    Making one puts the room's limits in force, starts the worker processes, and prepares the run
+    that pages open on.
     """
 
     def __init__(
@@ -32,9 +35,15 @@ class Workshop:
         self.room = Room(admission, urls)
         self._opening = spec, dataset
         limits.impose(limits.ROOM)
+        self._pool = Pool(usual_size())
+        use_processes(self._pool)
         # While this is held, everyone who presses Play on the opening run shares it.
         self._first = opening_dashboard(spec, dataset)
         self._first.runner.prepare()
+
+    def close(self) -> None:
+        """End the worker processes, without waiting for their steps."""
+        self._pool.close()
 
     def server_options(self) -> dict[str, Any]:
         """Options for Panel's server."""

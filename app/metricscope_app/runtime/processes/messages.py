@@ -3,6 +3,7 @@
 These pickles only ever pass between a server and the processes that it has started.
 """
 
+import copyreg
 import io
 import pickle
 from collections.abc import Sequence
@@ -13,17 +14,21 @@ from typing import Any, NamedTuple
 from metricscope.experiment.scorer import Scored
 from metricscope.experiment.study import Study
 from metricscope.learners.step import Step
+from metricscope.support.memo import Memo
+
+# A worker process does its own preparation, which can be far larger than the data.
+copyreg.pickle(Memo, lambda memo: (Memo, ()))
 
 
 class Request(NamedTuple):
-    """Take a run's steps up to `iteration`, but begin none after the first once `seconds` are up."""
+    """Take steps up to `iteration`, but begin none after the first once `seconds` are up."""
 
     run: int
     #: The last iteration that the server has, or -1.
     known: int
     iteration: int
     seconds: float
-    #: Whether the last of these steps is scored with its neighbours, or without; None for no scores.
+    #: Whether the last step is scored with its neighbours, or without; None for no scores.
     listed: bool | None
 
 
@@ -38,7 +43,8 @@ class Progress(NamedTuple):
 def portable(study: Study) -> Study:
     """A Study with what a Run needs. The items themselves, such as pictures, stay behind."""
     lean = copy(study)
-    for name in ("dataset", "X", "training", "development"):
+    lean.training = copy(study.training)
+    for name in ("dataset", "X", "development"):
         vars(lean).pop(name, None)
     return lean
 

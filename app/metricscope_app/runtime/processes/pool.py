@@ -42,7 +42,7 @@ class WorkerLost(Exception):
 
 
 class WorkerProcess:
-    """One process, from its start to its death. It has a pool to itself, so that runs stay on it."""
+    """One process, from its start to its death. It has its own pool, so that runs stay on it."""
 
     def __init__(self, allowed: limits.Limits, one_at_a_time: bool = False) -> None:
         self._pool = ProcessPoolExecutor(1, get_context("spawn"), inside.start, (allowed,))
