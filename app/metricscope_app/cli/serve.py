@@ -7,7 +7,7 @@ import signal
 import socket
 import webbrowser
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from ipaddress import ip_address
@@ -105,6 +105,7 @@ def run(args: argparse.Namespace) -> int:
     hosts = _hosts(address)
     origins = [*args.origin, *(f"http://{host}:{port}" for host in hosts)]
     listen = partial(_listen, address=address, port=port, prefix=args.prefix, origins=origins)
+    ending = ExitStack()
     url, admission = f"{origins[0]}{args.prefix}/", None
     if args.workshop or args.token is not None or not _is_loopback(address):
         code = (args.code or new_code()) if args.workshop else ""
@@ -118,6 +119,7 @@ def run(args: argparse.Namespace) -> int:
         ways = dict.fromkeys(args.origin, "proxy") or _ways_in(address, port)
         urls = {f"{origin}{args.prefix}/": adapter for origin, adapter in ways.items()}
         workshop = Workshop(spec, dataset, urls, admission)
+        ending.callback(workshop.close)
         server = listen(workshop.page, **workshop.server_options())
         greeting = f"{workshop.invitation()}\nThe teacher's link, to keep to yourself: {url}"
     else:
@@ -133,7 +135,7 @@ def run(args: argparse.Namespace) -> int:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    with ending, suppress(KeyboardInterrupt):
         server.io_loop.start()
     return 0
 

@@ -80,6 +80,7 @@ class Run:
         self._fit = Fit(self.learner, training, self.study.classes)
         self._steps = self._fit.steps(for_predict=False)
         self.history = History(history_bytes)
+        self._validation_costs: dict[int, float] = {}
         self.advance()
         affordable = self.learner.policy.affordable_distances(training)
         budget = int(min(effort * affordable, max_distances))
@@ -94,7 +95,6 @@ class Run:
         )
         self._map: Map | None = None
         self._plain_scores: dict[tuple[object, ...], Scored] = {}
-        self._validation_costs: dict[int, float] = {}
 
     @property
     def finished(self) -> bool:
