@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
 from metricscope.geometry.euclidean import squared_norms
+from metricscope.support.deferred import sparse
 
 TARGETS = ("classes", "numbers")
 #: So few whole numbers, or so few repeating fractions, are the names of classes.

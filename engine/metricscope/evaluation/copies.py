@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from metricscope.evaluation.near_copies import near_copy_links
 from metricscope.evaluation.supervision import Supervision
 from metricscope.support.blocks import blocks
+from metricscope.support.deferred import csgraph, sparse
 from metricscope.support.rows import is_mapped, take_rows
 
 #: Equal rows are copies if there are this many times more of them than chance explains.
@@ -72,7 +71,7 @@ def find_copies(X: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray |
 def linked(links: np.ndarray, n_items: int) -> np.ndarray:
     """A code for each item, shared by all that a chain of the (m, 2) links joins."""
     graph = sparse.coo_array((np.ones(len(links), bool), links.T), shape=(n_items, n_items))
-    return connected_components(graph, directed=False)[1]
+    return csgraph.connected_components(graph, directed=False)[1]
 
 
 def _as_rows(X: np.ndarray) -> np.ndarray:

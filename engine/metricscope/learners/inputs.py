@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import column_or_1d, validate_data
 
 from metricscope.data.judgements import label_sets_of
 from metricscope.data.labels import class_names, encode_labels, make_supervision
@@ -23,6 +21,7 @@ from metricscope.learners.prediction.pair_input import (
     pair_flags,
     shape_of,
 )
+from metricscope.learners.prediction.scikit import validate_items
 from metricscope.learners.training import Training
 from metricscope.support.blocks import blocks
 from metricscope.support.mapped_files import read_rows
@@ -65,8 +64,7 @@ def check_items(learner: Any, X: Any, fitting: bool) -> np.ndarray:
     is_mixed = _is_mixed_frame(learner, X)
     has_blanks = (is_mixed or isinstance(X, TableFeatures)) and (fitting or imputer is not None)
     try:
-        checks = {"allow_nd": True, "ensure_all_finite": False, "skip_check_array": is_mixed}
-        X = validate_data(learner, X, reset=fitting, **checks)
+        X = validate_items(learner, X, fitting, skip_check_array=is_mixed)
     except ValueError as error:
         raise InputError(str(error)) from error
     X = np.asarray(_encoded(learner, X, fitting)) if is_mixed else X
@@ -144,6 +142,8 @@ def check_training(
         y = sample_weight = None
     X = check_items(learner, X, fitting=True)
     if len(shape := shape_of(y)) == 2 and shape[1] == 1 and hasattr(y, "shape"):
+        from sklearn.utils.validation import column_or_1d
+
         y = column_or_1d(y, warn=True)
     if learner.target != "numbers":
         y, given["label_sets"] = label_sets_of(y)
@@ -237,6 +237,8 @@ def _seed(state: Any) -> int:
     if isinstance(state, np.random.Generator):
         return int(state.integers(2**31))
     if state is None or isinstance(state, np.random.RandomState):
+        from sklearn.utils import check_random_state
+
         return int(check_random_state(state).randint(2**31 - 1))
     if not isinstance(state, Integral) or int(state) < 0:
         raise InputError(f"random_state cannot be {state!r}. Use a whole number of 0 or more.")

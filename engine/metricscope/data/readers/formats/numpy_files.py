@@ -8,11 +8,11 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
-from scipy import sparse
 
 from metricscope.data.readers.files import File, check_unpacked, readable_as
 from metricscope.errors import InputError
 from metricscope.support import rows
+from metricscope.support.deferred import sparse
 from metricscope.support.mapped_files import map_matrix
 
 
