@@ -14,16 +14,16 @@ class Network:
     def __init__(self):
         self.seen, self.stops_after = [], None
 
-    def batches(self, texts_or_read, positions=None, size=None):
-        items = texts_or_read if positions is None else map(texts_or_read, positions)
-        for item in items:
+    def batches(self, texts_or_read, positions, size=None):
+        for at in positions[::-1]:  # A network may choose its own order.
+            item = texts_or_read(at) if callable(texts_or_read) else texts_or_read[at]
             if len(self.seen) == self.stops_after:
                 raise KeyboardInterrupt
             self.seen.append(item)
             if isinstance(item, str):
-                yield np.array([[len(item), item.count("a"), item.count("e")]], float)
+                yield [at], np.array([[len(item), item.count("a"), item.count("e")]], float)
             else:
-                yield np.asarray(item).mean(axis=(0, 1))[None]
+                yield [at], np.asarray(item).mean(axis=(0, 1))[None]
 
 
 def stand_in(monkeypatch, cache_folder):

@@ -28,8 +28,7 @@ class Encoder:
         return self._embed(
             "texts",
             [contents.digest(text.encode()) for text in texts],
-            lambda network, positions: network.batches([texts[i] for i in positions]),
-            lambda position: -len(texts[position]),
+            lambda network, positions: network.batches(texts, positions),
         )
 
     def pictures(self, sets: Sequence[Sequence[Any]]) -> np.ndarray:
@@ -50,8 +49,7 @@ class Encoder:
         self,
         takes: str,
         digests: list[bytes],
-        batches: Callable[[Any, list[int]], Iterator[np.ndarray]],
-        order: Callable[[int], int] = int,
+        batches: Callable[[Any, list[int]], Iterator[tuple[Sequence[int], np.ndarray]]],
     ) -> np.ndarray:
         """Equal items are embedded once. Each batch is cached at once, so a stopped run resumes."""
         size = self._size if takes == "pictures" else None
@@ -59,13 +57,13 @@ class Encoder:
         keys = [contents.digest(recipe, found) for found in digests]
         known = self._cache.get(keys)
         wanted = {key: position for position, key in enumerate(keys) if key not in known}
-        if positions := sorted(wanted.values(), key=order):
+        if positions := list(wanted.values()):
             network, done = self._network(takes), 0
             with progress.counting(f"Embedding {takes}", len(positions)) as reach:
-                for batch in batches(network, positions):
+                for some, batch in batches(network, positions):
                     if not np.isfinite(batch).all():
                         raise InputError(f"{self._model!r} gives NaN. Choose another model.")
-                    these = zip(positions[done : done + len(batch)], batch, strict=True)
+                    these = zip(some, batch, strict=True)
                     rows = {keys[at]: row.astype("<f4").tobytes() for at, row in these}
                     self._cache.put(rows)
                     known |= rows

@@ -22,8 +22,16 @@ from metricscope.errors import InputError
 _LOCAL = {"local_files_only": True, "trust_remote_code": False}
 _WEIGHTS = {"use_safetensors": True, "dtype": torch.float32}
 #: On a CPU, larger batches of pictures leave the processor's cache and are slower.
-_PICTURES_AT_ONCE, _TEXTS_AT_ONCE = 8, 256
+_PICTURES_AT_ONCE, _TEXTS_AT_ONCE = 8, 32
+_TEXTS_SORTED_TOGETHER = 4096
 _loading = Lock()
+
+#: Some items' positions, and their embeddings.
+Batch = tuple[Sequence[int], np.ndarray]
+
+
+def _parts(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 @contextmanager
@@ -48,13 +56,20 @@ class TextNetwork:
         self._source, self._lock = source, Lock()  # A tokenizer serves one thread at a time.
         self._model = SentenceTransformer(str(source.folder), model_kwargs={**_WEIGHTS}, **_LOCAL)
 
-    def batches(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
-        """The embeddings in order, some at a time. Texts of like length need least padding."""
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            some = list(texts[start : start + _TEXTS_AT_ONCE])
+    def batches(self, texts: Sequence[str], positions: Sequence[int]) -> Iterator[Batch]:
+        """The embeddings of the texts at `positions`, some at a time.
+
+        The library batches texts by their number of characters. By tokens, they need less padding.
+        """
+        for part in _parts(positions, _TEXTS_SORTED_TOGETHER):
             with self._lock, _explained(self._source, "embed these texts"):
-                embeddings = self._model.encode(some, show_progress_bar=False)
-            yield embeddings
+                tokens = self._model.tokenizer([texts[at] for at in part], truncation=True)
+            order = np.argsort([-len(ids) for ids in tokens["input_ids"]], kind="stable")
+            for some in _parts([part[index] for index in order], 8 * _TEXTS_AT_ONCE):
+                chosen = _parts([texts[at] for at in some], _TEXTS_AT_ONCE)
+                with self._lock, _explained(self._source, "embed these texts"):
+                    rows = [self._model.encode(batch, show_progress_bar=False) for batch in chosen]
+                yield some, np.vstack(rows)
 
 
 class PictureNetwork:
@@ -79,8 +94,8 @@ class PictureNetwork:
 
     def batches(
         self, read: Callable[[int], Image.Image], positions: Sequence[int], size: int | None
-    ) -> Iterator[np.ndarray]:
-        """The embeddings in order, some at a time. The next pictures are decoded meanwhile."""
+    ) -> Iterator[Batch]:
+        """The embeddings of some pictures at a time. The next ones are decoded meanwhile."""
         sizes = self._sizes(size)
 
         def prepare(position: int) -> np.ndarray:
@@ -92,12 +107,12 @@ class PictureNetwork:
         jobs = (pool.submit(prepare, position) for position in positions)
         try:
             ahead: deque[Future[np.ndarray]] = deque(islice(jobs, _PICTURES_AT_ONCE))
-            while ahead:
-                pixels = [ahead.popleft().result() for _ in range(len(ahead))]
+            for some in _parts(positions, _PICTURES_AT_ONCE):
+                pixels = [ahead.popleft().result() for _ in some]
                 ahead.extend(islice(jobs, _PICTURES_AT_ONCE))
                 with _explained(self._source, "embed these pictures"):
                     embeddings = self._pooled(np.stack(pixels), resized=bool(sizes))
-                yield embeddings
+                yield some, embeddings
         finally:
             pool.shutdown(cancel_futures=True)
 

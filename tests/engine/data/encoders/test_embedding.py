@@ -25,11 +25,11 @@ def network(monkeypatch, tmp_path):
     return stand_in(monkeypatch, tmp_path / "cache")
 
 
-def test_texts_are_embedded_once_each_and_longest_first(network):
+def test_texts_are_embedded_once_each(network):
     X = ms.Pretrained()(TEXTS)
     assert X.dtype == np.float32 and X.flags.writeable
     assert X[:4].tolist() == [[1, 1, 0], [3, 0, 2], [1, 1, 0], [6, 1, 2]]
-    assert network.seen == ["an eel", "half ?", "bee", "a", ""]
+    assert sorted(network.seen) == ["", "a", "an eel", "bee", "half ?"]
     assert_array_equal(ms.Pretrained()(np.array(TEXTS[::-1], object)), X[::-1])
     assert len(network.seen) == 5
 

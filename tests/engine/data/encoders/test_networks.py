@@ -16,6 +16,7 @@ from metricscope.data.encoders.sources import locate
 pytestmark = pytest.mark.pretrained
 
 TEXTS = ["Where is my card?", "", "カードをなくしました 🙁", "far too long " * 200]
+TEXTS += [f"{n} apples" + " or so" * (n % 7) for n in range(40)]
 
 
 def folder_of(kind):
