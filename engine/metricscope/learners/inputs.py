@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.judgements import label_sets_of
 from metricscope.data.labels import class_names, encode_labels, make_supervision
@@ -24,6 +23,7 @@ from metricscope.learners.prediction.pair_input import (
 from metricscope.learners.prediction.scikit import validate_items
 from metricscope.learners.training import Training
 from metricscope.support.blocks import blocks
+from metricscope.support.deferred import is_sparse
 from metricscope.support.mapped_files import read_rows
 
 _KIND_WORDS = {
@@ -48,7 +48,7 @@ def check_items(learner: Any, X: Any, fitting: bool) -> np.ndarray:
 
     While `fitting`, a table's features keep their blanks, for each split to impute by itself.
     """
-    if sparse.issparse(X):
+    if is_sparse(X):
         raise InputError(
             "Sparse input is not supported. Pass X.toarray(), or first reduce it with "
             "scikit-learn's TruncatedSVD."

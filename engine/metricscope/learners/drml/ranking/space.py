@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from metricscope.learners.drml.ranking.batches import batches_of
 from metricscope.learners.drml.setup import WHITENED_DIMENSION, principal
@@ -12,6 +11,7 @@ from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.preprocessing.sensitivity import stretching
 from metricscope.learners.training import Training
 from metricscope.support.blocks import blocks
+from metricscope.support.deferred import linalg
 from metricscope.support.lazy import lazy
 
 #: Features up to this wide are whitened whole.
