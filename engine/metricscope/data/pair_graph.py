@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from metricscope.geometry.euclidean import squared_norms
 from metricscope.support.blocks import blocks
 from metricscope.support.deferred import sparse
 
@@ -24,10 +23,11 @@ class PairGraph:
     def squared_distances(self, Y: np.ndarray) -> np.ndarray:
         """‖Yᵢ − Yⱼ‖² for each pair, as float64."""
         Y, result = np.ascontiguousarray(Y), np.empty(len(self._first))
+        ones = np.ones(Y.shape[1], Y.dtype)
         for rows in blocks(len(result), 2**16 // Y.shape[1]):
             differences = Y.take(self._first[rows], axis=0)
             differences -= Y.take(self._second[rows], axis=0)
-            result[rows] = squared_norms(differences)
+            result[rows] = np.square(differences, out=differences) @ ones
         return result
 
     def laplacian_product(self, weights: np.ndarray, Y: np.ndarray) -> np.ndarray:

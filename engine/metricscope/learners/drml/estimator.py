@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from metricscope.data.pairs import usual_pair_count
 from metricscope.errors import InputError
 from metricscope.learners.drml import setup
 from metricscope.learners.drml.cost import DRMLEvaluation, DRMLProblem
@@ -29,7 +30,7 @@ from metricscope.learners.preprocessing.kernel_features import (
     kernel_features,
     kernels_to_try,
 )
-from metricscope.learners.preprocessing.precision import float_type
+from metricscope.learners.preprocessing.precision import LEAST_WORK, float_type
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.descent import minimize
@@ -104,6 +105,11 @@ class DRML(DRMLSettings):
         self, training: Training, most: int | None = None
     ) -> tuple[Features, int]:
         size = training.X.size if self.kernel is None else len(training.X) ** 2
+        if not self.ranks:  # many pairs are much work, however few the features
+            given = training.supervision.pairs
+            usual = usual_pair_count(len(training.X)) if given is None else len(given)
+            n_pairs = min(self.n_pairs or usual, usual)
+            size = max(size, n_pairs * LEAST_WORK["entries"] // LEAST_WORK["pairs"])
         precision = "double" if self.beta > _SHARPEST_IN_SINGLE else self.precision
         features = self.features(training, float_type(size, "entries", precision), most)
         n_items, n = features.X.shape

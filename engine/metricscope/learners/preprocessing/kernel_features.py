@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from metricscope.errors import InputError
 from metricscope.geometry.euclidean import squared_norms
@@ -22,7 +21,7 @@ from metricscope.geometry.kernels import (
 from metricscope.geometry.matrices import half_vectorize, logm
 from metricscope.learners.metric import Stage
 from metricscope.learners.preprocessing.features import Features, centre
-from metricscope.learners.preprocessing.precision import single_holds_squares
+from metricscope.learners.preprocessing.kernel_bases import kernel_basis
 from metricscope.learners.training import Training
 from metricscope.settings import Setting, is_auto
 from metricscope.support.blocks import blocks
@@ -43,8 +42,6 @@ _EXPONENTIAL = {
     "hellinger": "hellinger",
     "stein": "stein",
 }
-#: float32 will do for the product with K^(−½) if K's eigenvalues span no more than this.
-_SMALLEST_IN_SINGLE = 1e-7
 #: Gives a new array of k(items, landmarks), for the training items of these numbers.
 _Values = Callable[[np.ndarray], np.ndarray]
 
@@ -169,11 +166,13 @@ def kernel_features(
     scaling: str = "none",
     dtype: Any = np.float64,
     most: int | None = None,
+    principal: bool = True,
 ) -> Features:
     """The items' kernel principal components on at most `n_landmarks` random training items.
 
     Their distances are the kernel's own, within the landmarks' span. `bandwidth` multiplies the
-    width σ that the data suggest. With `most`, only so many components are kept.
+    width σ that the data suggest. With `most`, only so many components are kept. `principal`
+    may be False for a method that does not depend on the basis; see `kernel_basis`.
     """
     check_kernel(name, training)
     n_items, count = len(training.X), min(n_landmarks, len(training.X))
@@ -194,37 +193,17 @@ def kernel_features(
         mean = K.mean(axis=0)
         K -= mean
         K -= K.mean(axis=1, keepdims=True)
-        eigenvalues, vectors = _eigenpairs(K, most if dtype == np.float32 else None)
-        if eigenvalues[0] < -1e-3 * eigenvalues[-1] or eigenvalues[-1] <= 0:
-            raise InputError(
-                f"The {name} kernel matrix is not positive definite, or tells no items apart. "
-                "Give similarities rather than distances, or choose another kernel."
-            )
-        real = np.flatnonzero(eigenvalues > 1e-9 * eigenvalues[-1])[::-1][:most]  # no null space
-        whitener = vectors[:, real] / np.sqrt(eigenvalues[real])
-        whitener -= whitener.mean(axis=0)
-        whitener *= np.sign(np.random.default_rng(0).standard_normal(count) @ whitener)
-        stored = np.dtype(
-            dtype if single_holds_squares(eigenvalues[-1] ** 0.5) else np.float64
-        ).name
-        del K, vectors
-        if eigenvalues[real[-1]] > _SMALLEST_IN_SINGLE * eigenvalues[-1] and stored == "float32":
-            whitener = whitener.astype(np.float32, copy=False)
+        whitener, stored = kernel_basis(K, name, most, dtype, principal)
         stage = KernelMap(kernel, landmarks.copy(), mean, whitener, stored)
-        stage, X = _centred_on_all(stage, values, n_items)
+        if count == n_items:  # the whitener's columns sum to 0, so centring rows changed nothing
+            X = (K.astype(whitener.dtype, copy=False) @ whitener).astype(stored, copy=False)
+        else:
+            del K
+            stage, X = _centred_on_all(stage, values, n_items)
         return Features((*base.stages, stage), X)
 
-    key = ("kernel", name, count, bandwidth, degree, scaling, dtype, most)
+    key = ("kernel", name, count, bandwidth, degree, scaling, dtype, most, principal)
     return training.cached(key, compute)
-
-
-def _eigenpairs(K: np.ndarray, needed: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """K's eigenpairs. They are in float32, at half the cost, if it resolves the `needed` ones."""
-    if needed is not None and needed < len(K) and single_holds_squares(abs(K.trace()) ** 0.5):
-        values, vectors = linalg.eigh(K.astype(np.float32), driver="evd", check_finite=False)
-        if values[-needed] > 1e-5 * values[-1]:
-            return values, vectors
-    return np.linalg.eigh(K)
 
 
 def _centred_on_all(

@@ -200,6 +200,23 @@ def test_klfda_solves_the_eigenproblem_of_the_kernel_matrix():
     assert_proportional(pdist(model.transform(X)), pdist(expected), 1e-3)
 
 
+@pytest.mark.parametrize("p", [None, 3])
+def test_lfda_blends_its_axes_with_the_plain_distance(p):
+    learned, covariance = matrix_of(ms.LFDA(p, plain_weight=0).fit(X, Y)), np.cov(X.T)
+    c = np.vdot(learned, covariance) / np.trace(covariance)
+    Z = X @ linalg.sqrtm(0.4 * learned + 0.6 * c * np.eye(6))
+    blended = ms.LFDA(p, plain_weight=0.6).fit_transform(X, Y)
+    assert_proportional(pdist(blended), pdist(PCA(p).fit_transform(Z)), 1e-9)
+
+
+def test_lfda_scatters_in_single_precision_agree_with_double(monkeypatch):
+    centred = X - X.mean(axis=0)
+    double = lfda.local_scatters(centred, Y, 6)
+    monkeypatch.setitem(LEAST_WORK, "entries", 0)
+    errors = np.abs(np.subtract(lfda.local_scatters(centred, Y, 6), double))
+    assert 0 < errors.max() < 1e-6
+
+
 @pytest.mark.parametrize("learner", BASELINES)
 def test_pca_first_is_pca_then_the_method(learner):
     ours = learner(pca=4).fit_transform(X, Y)

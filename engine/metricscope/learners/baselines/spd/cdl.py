@@ -68,7 +68,7 @@ class CDL(SPDTransformer, SPDBaseline):
             L = discriminant_axes(features.X, labels, self.shrinkage)
             if self.plain_weight:
                 covariance = features.X.T @ features.X / len(labels)
-                L = blend_with_identity(L, covariance, self.plain_weight)
+                L = blend_with_identity(L @ L.T, covariance, self.plain_weight)
             return VectorMetric(L, stages=features.stages)
 
         return closed_form(

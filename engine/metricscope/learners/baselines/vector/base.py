@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from metricscope.errors import InputError
-from metricscope.learners.baselines.blending import blend_with_identity
+from metricscope.learners.baselines.blending import blend_with_identity, blended_root
 from metricscope.learners.metric import VectorMetric
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.preprocessing.sensitivity import stretching
@@ -56,7 +56,9 @@ class Space:
 
     def narrowed(self, L: np.ndarray) -> np.ndarray:
         """L with p columns. If it has more, those that keep the most of the items' variance."""
-        if L.shape[1] <= self.p:
+        if L.shape[1] == self.p:
+            return L
+        if L.shape[1] < self.p:
             return np.pad(L, ((0, 0), (0, self.p - L.shape[1])))
         return L @ np.linalg.eigh(L.T @ self.covariance @ L)[1][:, ::-1][:, : self.p]
 
@@ -64,7 +66,9 @@ class Space:
         """A factor of LLᵀ mixed with the identity, which gets `plain_weight` of the variance."""
         if not plain_weight or not L.any():
             return L
-        return blend_with_identity(L, self.covariance, plain_weight)
+        if self.p < len(L):  # `narrowed` will put the axes in order
+            return blended_root(L, self.covariance, plain_weight)
+        return blend_with_identity(L @ L.T, self.covariance, plain_weight)
 
     def metric(self, L: np.ndarray) -> VectorMetric:
         """The distance ‖Lᵀδ‖ on X, as a metric on the items themselves."""
@@ -165,6 +169,7 @@ def ratio_steps(
     start = space.frame()
     for iteration, whole in enumerate((start, answer if answer.any() else start)):
         L = space.narrowed(whole)
-        ratio = float(np.vdot(L, near @ L)) / max(float(np.vdot(L, far @ L)), 1e-30)
+        M = L @ L.T
+        ratio = float(np.vdot(M, near)) / max(float(np.vdot(M, far)), 1e-30)
         stop = StopReason.CLOSED_FORM if iteration else None
         yield Step(iteration, ratio, space.metric(L), stop=stop, parameters={"L": L}, **details)

@@ -9,8 +9,8 @@ import numpy as np
 from metricscope.geometry.euclidean import squared_distances
 from metricscope.geometry.matrices import symmetric_part
 from metricscope.geometry.principal import leading_axes
+from metricscope.learners.baselines.blending import blend_with_identity
 from metricscope.learners.baselines.vector.base import Baseline, BaselinePolicy, ratio_steps
-from metricscope.learners.baselines.vector.neighbourhoods import class_members
 from metricscope.learners.common_settings import (
     bandwidth_setting,
     kernel_choice,
@@ -26,6 +26,7 @@ from metricscope.learners.preprocessing.kernel_features import (
     kernel_setting,
     kernels_to_try,
 )
+from metricscope.learners.preprocessing.precision import float_type
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.settings import Setting, is_auto, setting
@@ -126,6 +127,8 @@ class LFDA(Baseline):
             bandwidth=self.bandwidth,
             scaling=self.scaling_for(training),
             dtype=dtype,
+            most=None if isinstance(self.pca, str) else self.pca,
+            principal=False,
         )
         check_span(features, self.given_dimension)
         return features
@@ -137,6 +140,12 @@ class LFDA(Baseline):
         # Single-precision affinities leave S_w uncertain by a millionth of its diagonal.
         floor = 1e-6 * within.diagonal().clip(min=0) + 1e-9
         shrunk = (1 - self.shrinkage) * within + np.diag(sphere + floor)
+        if self.plain_weight and self.embedding == "weighted" and space.p >= len(within):
+            # All the weighted axes together give M = S_w⁻¹·S_b·S_w⁻¹, with no eigenproblem.
+            M = np.linalg.solve(shrunk, np.linalg.solve(shrunk, between).T)
+            if np.vdot(M, space.covariance) > 0:
+                L = blend_with_identity(M, space.covariance, self.plain_weight)
+                return ratio_steps(space, L, within, between)
         values, vectors = leading_axes(between, shrunk, space.p)
         values = np.where(values > 1e-9 * values[0], values, 0)
         L = vectors * (np.sqrt(values) if self.embedding == "weighted" else values > 0)
@@ -149,35 +158,41 @@ def local_scatters(X: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarra
     In a class of c items with affinities A, Wᵢⱼ is Aᵢⱼ/c for S_w and Aᵢⱼ·(1/N − 1/c) for S_b.
     Between classes it is 0 for S_w and 1/N for S_b. Each is formed as Xᵀ·(Laplacian of W)·X.
     """
-    classes, n_items = class_members(labels), len(X)
-    sizes, residuals = np.array([len(items) for items in classes]), X[np.concatenate(classes)]
-    LX, ends = np.empty_like(residuals), np.cumsum(sizes)[:-1]
-    for members, part in zip(np.split(residuals, ends), np.split(LX, ends), strict=True):
-        members -= members.mean(axis=0)
-        np.divide(_laplacian_product(members, min(k, len(members) - 1)), len(members), out=part)
-    within = symmetric_part(residuals.T @ LX) / n_items
-    # S_b is the total scatter less S_w, and less c/N of what the affinities leave of each class.
-    LX -= residuals
-    LX *= (sizes / n_items).repeat(sizes)[:, None]
-    return within, symmetric_part(X.T @ X + residuals.T @ LX) / n_items - within
+    n_items, sizes = len(X), np.bincount(labels)
+    sizes = sizes[sizes > 0]
+    residuals = X[np.argsort(labels, kind="stable")]
+    classes = np.split(residuals, np.cumsum(sizes)[:-1])
+    means = np.stack([members.mean(axis=0) for members in classes])
+    for members, mean in zip(classes, means, strict=True):
+        members -= mean
+    parts = [_laplacian_product(members, k) / len(members) for members in classes]
+    # Where float32 gave every class's affinities, it will do for the large products too.
+    LX = np.concatenate(parts, dtype=np.result_type(float_type(X.size, "entries"), *parts))
+    residuals = residuals.astype(LX.dtype, copy=False)
+    within = (residuals.T @ LX).astype(np.float64, copy=False)
+    # S_b is the scatter of the means, and 1 − c/N of what the affinities leave of each class.
+    left = np.subtract(residuals, LX, out=LX)
+    left *= (1 - sizes / n_items).astype(LX.dtype).repeat(sizes)[:, None]
+    between = residuals.T @ left + (means.T * sizes) @ means
+    return symmetric_part(within) / n_items, symmetric_part(between) / n_items
 
 
 def _laplacian_product(members: np.ndarray, k: int, dtype: Any = np.float32) -> np.ndarray:
     """Σⱼ Aᵢⱼ·(xᵢ − xⱼ), with Aᵢⱼ = exp(−d²ᵢⱼ / σᵢσⱼ) and σᵢ the distance to i's kth neighbour."""
-    X = members.astype(dtype, copy=False)
+    X, k = members.astype(dtype, copy=False), min(k, len(members) - 1)
     parts = blocks(len(X), _BLOCK // len(X))
     scales, LX = np.empty(len(X), X.dtype), np.empty_like(X)
     for rows in parts:
         D = squared_distances(X[rows], X)
         scales[rows] = np.sqrt(_kth_smallest(D, k))
-    if dtype is np.float32 and np.median(scales) < 0.01 * np.abs(X).max():
+    if dtype is np.float32 and np.sort(scales)[len(X) // 2] < 0.01 * np.abs(X).max():
         return _laplacian_product(members, k, np.float64)  # tight clumps far apart need more digits
     sharpness = 1 / scales.clip(min=1e-12)
     for rows in reversed(parts):  # the last block is still at hand
         A = D if rows is parts[-1] else squared_distances(X[rows], X)
         A *= -sharpness[rows, None]
         A *= sharpness
-        np.exp(np.maximum(A, -40, out=A), out=A)  # any smaller would make slow denormal floats
+        np.exp(A.clip(-40, 0, out=A), out=A)  # any smaller would make slow denormal floats
         LX[rows] = A.sum(axis=1)[:, None] * X[rows] - A @ X
     return LX
 
