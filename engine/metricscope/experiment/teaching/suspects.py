@@ -12,15 +12,13 @@ from metricscope.evaluation.copies import find_copies
 from metricscope.evaluation.ranking import smallest
 from metricscope.experiment.csv_text import csv_bytes
 from metricscope.experiment.teaching.collection import Collection
-from metricscope.geometry.euclidean import squared_distances
+from metricscope.geometry.euclidean import class_means, squared_distances
 from metricscope.learners.teaching.space import Space
 from metricscope.support.blocks import blocks
 
 _FOLDS, _VOTERS = 5, 10
-#: An item is listed if its own label has at most this share of its neighbours' votes,
-_MOST_FOR_OWN = 0.1
-#: and one other label has at least this share.
-_LEAST_FOR_OTHER = 0.6
+#: An item is listed if its own label has no vote, and one other label has this share of them.
+_LEAST_FOR_OTHER = 0.4
 #: The covariance within classes is shrunk this far towards the identity.
 _SHRINKAGE = 0.5
 
@@ -56,8 +54,9 @@ def mislabelled(items: Any, y: Any = None) -> Findings:
     """List the items whose labels are probably wrong.
 
     The items are cut into five folds. For each fold, a distance is learned from the other four, and
-    an item's nearest ten among those vote on its label. So no item is judged by a distance that
-    has learned its label. Copies stay in one fold, and cannot vouch for each other.
+    an item's nearest ten among those vote on its label. It is listed if none has its label, and
+    many agree on another. So no item is judged by a distance that has learned its label. Copies
+    stay in one fold, and cannot vouch for each other.
 
     Parameters
     ----------
@@ -99,8 +98,8 @@ def mislabelled(items: Any, y: Any = None) -> Findings:
             near = rest[smallest(squared_distances(Z[asked], voters), _VOTERS)[1]]
             own[asked], agreement[asked], place = _votes(codes[asked], codes[near], sizes)
             nearest[asked] = near[np.arange(len(near)), place]
-    found = np.flatnonzero((own <= _MOST_FOR_OWN) & (agreement >= _LEAST_FOR_OTHER))
-    found = found[np.argsort(own[found] - agreement[found], kind="stable")]
+    found = np.flatnonzero((own == 0) & (agreement >= _LEAST_FOR_OTHER))
+    found = found[np.argsort(-agreement[found], kind="stable")]
     columns = {
         "item": ids[found],
         "label": classes[codes[found]],
@@ -135,9 +134,7 @@ def _folds(codes: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
 def _whitened(space: Space, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """All the items, whitened by the covariance within the classes of some."""
     X = space.X[rows]
-    means = np.zeros((codes.max() + 1, X.shape[1]), X.dtype)
-    np.add.at(means, codes, X)
-    X -= (means / np.bincount(codes).clip(min=1)[:, None])[codes]
+    X -= class_means(X, codes)[codes]
     values, vectors = np.linalg.eigh(X.T @ X)
     values = (1 - _SHRINKAGE) * values.clip(min=0) / max(values.mean(), 1e-20) + _SHRINKAGE
     return space.scaled(space.X @ (vectors / np.sqrt(values)))

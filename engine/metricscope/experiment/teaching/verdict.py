@@ -13,13 +13,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
 from metricscope.experiment.teaching.marks import Marks
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.learners.teaching.learning import Pupil
 from metricscope.learners.teaching.space import Map, some_of
 from metricscope.support.blocks import blocks
+from metricscope.support.deferred import special
 
 _FOLDS = 5
 #: Each kind of mark must be on at least so many queries.
@@ -76,7 +76,7 @@ def verdict(pupil: Pupil, marks: Marks) -> Verdict:
     )
     error = np.sqrt((len(queries) - 1) * np.var(new_without - old_without))  # by the jackknife
     # The rarer kind of mark decides how much is known.
-    is_clear = abs(new - old) > stdtrit(min(counts) - 1, 1 - _LEVEL) * error
+    is_clear = abs(new - old) > special.stdtrit(min(counts) - 1, 1 - _LEVEL) * error
     slip = np.exp(np.sign(new - old) * np.log(after / before)[judged.alike].mean())
     figures = (
         f"On queries that it had not learned from, the distance ranks an alike item ahead of a "

@@ -8,12 +8,12 @@ mean, so no number of clusters has to be chosen.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.learners.teaching.discriminant import discriminant, unit_trace
 from metricscope.learners.teaching.space import Space, nearest_others, nearest_rows, some_of
 from metricscope.support.blocks import blocks
+from metricscope.support.deferred import sparse
 
 #: The graph of neighbours is built on at most so many items.
 _MOST_ITEMS = 3_000

@@ -67,8 +67,8 @@ class Pupil:
 
     def trust(self, pairs: np.ndarray, alike: np.ndarray) -> float:
         """How far the marks agree that the items of one cluster are alike, from 0.05 to 1."""
-        closeness = np.exp(-squared_norms(self.gaps(pairs)) / (2 * self.clusters.spread))
-        share = (closeness @ alike + 4) / (closeness.sum() + 4)
+        closeness = np.exp(-squared_norms(self.gaps(pairs)) / self.clusters.spread)
+        share = (closeness @ alike + 2) / (closeness.sum() + 2)  # two alike marks are presumed
         return float(np.clip((share - 0.5) / 0.3, 0.05, 1))
 
     def learn(self, pairs: np.ndarray, alike: np.ndarray) -> Map:
@@ -78,7 +78,9 @@ class Pupil:
         doubt = (1 - trust) * np.eye(r) / r
         near = _scatter(deltas[alike])
         near = (_ALIKE * near + _ALIKE_CENTRES * _scatter(gaps[alike])) / (np.trace(near) + 1e-20)
-        far = _DIFFERENT_CENTRES * unit_trace(_scatter(gaps[~alike]))
+        # Wide gaps are levelled, for clusters that are far apart need no more parting.
+        levelled = gaps / np.sqrt(squared_norms(gaps) + 2 * self.clusters.spread)[:, None]
+        far = _DIFFERENT_CENTRES * unit_trace(_scatter(levelled[~alike]))
         learned = discriminant(
             trust * self.clusters.within + doubt + _weight(alike.sum()) * near,
             trust * self.clusters.between + doubt + _weight((~alike).sum()) * far,

@@ -34,7 +34,7 @@ def suggest(
     rng, n = np.random.default_rng(len(marked)), len(Z)
     reach = int(np.clip(_REACH * n, _FEWEST, _MOST))
     # Where the clusters are not what is meant, alike items may lie in other clusters, far away.
-    reach = max(reach, min(int(reach / pupil.trust(marked, alike)), n // 2))
+    reach = max(reach, min(int(reach / pupil.trust(marked, alike) ** 2), n // 2))
     if asked:
         queries, vectors = np.array([asked[0]]), asked[1]
         ranks = np.arange(max(reach, 2 * count) + (marked == asked[0]).sum() + 1)
