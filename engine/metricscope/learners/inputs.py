@@ -112,7 +112,7 @@ def check_features(X: np.ndarray) -> np.ndarray:
 def check_needs(learner: Any, training: Training) -> None:
     """Raise InputError unless it can learn from these features and this supervision."""
     _check_kind(learner, training.X)
-    if learner.needs != "nothing":
+    if learner.needs != "nothing" and not learner.policy.takes_as_marks(training):
         _check_supervision(type(learner).__name__, learner.needs, training)
     X = training.X
     if np.array_equal(X[0], X[-1]) and (X[0] == X).all():

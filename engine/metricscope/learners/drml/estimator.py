@@ -32,6 +32,8 @@ from metricscope.learners.preprocessing.kernel_features import (
 )
 from metricscope.learners.preprocessing.precision import LEAST_WORK, float_type
 from metricscope.learners.step import Step
+from metricscope.learners.teaching.fitting import steps_from_marks
+from metricscope.learners.teaching.space import usual_start
 from metricscope.learners.training import Training
 from metricscope.optimize.descent import minimize
 from metricscope.optimize.iterate import Iterate, StopReason
@@ -53,7 +55,8 @@ class DRML(DRMLSettings):
     data.
 
     By default it starts from within-class whitening and PCA. It then minimises, in minibatches, a
-    softmax loss that ranks each item's matches ahead of other items.
+    softmax loss that ranks each item's matches ahead of other items. A few marks on a search's
+    neighbours are learned from in closed form instead, as `Teacher` does (`loss="marks"`).
 
     `DRML.published` is the paper's method. It minimises a cost on pairs (Eq. 9) by Riemannian
     conjugate gradient, where the sign is + for a similar pair:
@@ -80,6 +83,11 @@ class DRML(DRMLSettings):
     def learn(self, training: Training) -> Iterator[Step]:
         if not self.learning:
             yield from without_learning(self.plain_metric(training), StopReason.UNLEARNED)
+            return
+        if self.loss == "marks":
+            start = VectorMetric(stages=self.features(training).stages) if self.kernel else None
+            start = start or usual_start(training, self.scaling)
+            yield from steps_from_marks(training, start, self.given_dimension)
             return
         if self.whitening and not isinstance(self.init, str):
             raise InputError("A given init cannot be combined with whitening. Set whitening=0.")

@@ -36,6 +36,10 @@ class Policy:
         declared = settings_of(self.learner)
         return {name: declared[name].trials[0] for name in self.free_settings()}
 
+    def takes_as_marks(self, training: Training) -> bool:
+        """Whether it learns from these pairs as marks. Then no search runs, and one kind will do."""
+        return False
+
     def plan(self, training: Training) -> Plan:
         """Propose values for the settings on "auto". Each proposal is sent back its Trial."""
         return one_at_a_time(self.fallback(training), self.settings_for(training))

@@ -125,9 +125,10 @@ def one_at_a_time(start: dict[str, Any], declared: Mapping[str, Setting]) -> Pla
 def run_search(learner: Any, training: Training) -> Iterator[Search]:
     """Try what the learner's plan proposes, within the budget. Yields after every step."""
     state = Search(learner.policy.fallback(training))
-    if state.fallback and learner.policy.most_to_search:
+    searches = state.fallback and not learner.policy.takes_as_marks(training)
+    if searches and learner.policy.most_to_search:
         training = training.sample(learner.policy.most_to_search)
-    validator = Validator.of(learner, training) if state.fallback else None
+    validator = Validator.of(learner, training) if searches else None
     if validator is None:
         yield replace(state, progress=1.0, done=True)
         return

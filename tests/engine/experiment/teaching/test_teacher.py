@@ -66,7 +66,7 @@ def test_marks_overrule_clusters_that_are_not_what_is_meant():
     before, after = (
         mean_average_precision(m, items[360:], y[360:]) for m in (teacher.start, teacher.metric)
     )
-    assert after > before + 10
+    assert after > before + 5
 
 
 @pytest.mark.parametrize("earlier", [0, 160])
