@@ -37,7 +37,7 @@ class Policy:
         return {name: declared[name].trials[0] for name in self.free_settings()}
 
     def takes_as_marks(self, training: Training) -> bool:
-        """Whether it learns from these pairs as marks. Then no search runs, and one kind will do."""
+        """Whether it takes these pairs as marks. Then no search runs, and one kind will do."""
         return False
 
     def plan(self, training: Training) -> Plan:
