@@ -82,8 +82,8 @@ def _wait_for_port(port, process):
 class Screen:
     """A tab that blocks and records outside requests, records errors, and works the dashboard."""
 
-    def __init__(self, browser, width=1366, height=768):
-        self.page = page = browser.new_page(viewport={"width": width, "height": height})
+    def __init__(self, browser, width=1366, height=768, **options):
+        self.page = page = browser.new_page(viewport={"width": width, "height": height}, **options)
         self.errors, self.outside = [], []
         page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: self.errors.append(str(error)))

@@ -15,6 +15,7 @@ import metricscope as ms
 from benchmarks.measure import Row, timed_with_memory
 from harness.browser import METRICSCOPE_SERVE, Screen, chromium, serving
 from harness.lab import running_cell
+from harness.search import SearchTab
 from metricscope.data.samples import SAMPLES, load_sample
 
 _SECONDS_OF_PLAY = 2
@@ -23,7 +24,15 @@ _LOG = """
 window.drawn = []
 addEventListener("metricscope-frame", () => drawn.push(performance.now()))
 addEventListener("keydown", () => (window.pressed = performance.now()), true)
+addEventListener("click", () => (window.pressed = performance.now()), true)
 """
+# The heading that counts the learned marks changes together with the neighbours.
+_LOG_RESULTS = """heading => {
+  window.reordered = 0
+  const note = () => requestAnimationFrame(() => (window.reordered = performance.now()))
+  new MutationObserver(note).observe(heading, {childList: true})
+}"""
+_MARKS = 40
 
 
 def _first_plots(screen: Screen, address: str) -> float:
@@ -88,6 +97,31 @@ def _many_pictures(browser, folder: Path, count: int) -> Iterator[Row]:
         screen.page.close()
 
 
+def _marking(browser, folder: Path, count: int = 5_000) -> Row:
+    """Milliseconds from a click on Alike or Different until the neighbours are drawn anew."""
+    banking, rng = load_sample("banking"), np.random.default_rng(0)
+    X = banking.X[np.arange(count) % len(banking)]
+    path = folder / "unlabelled.npy"
+    np.save(path, X + rng.normal(0, X.std() / 2, X.shape).astype(X.dtype))
+    *serve, port = METRICSCOPE_SERVE
+    with serving(*serve, str(path), port) as address:
+        screen, times = _logged(browser), []
+        search = SearchTab(screen)
+        screen.page.goto(address)
+        search.wait()
+        screen.page.locator(".after .about").evaluate(_LOG_RESULTS)
+        for made in range(_MARKS):
+            if made % 8 == 0:
+                search.random()
+            search.mark(search.unmarked()[0], made % 2 == 0)
+            screen.page.wait_for_function("reordered > pressed")
+            times.append(screen.page.evaluate("reordered - pressed"))
+        screen.page.close()
+    work = f"Search: {count:,} items of {X.shape[1]} features, mark to reorder"
+    detail = f"the median of {_MARKS} marks; the slowest took {max(times):.0f} ms"
+    return Row(work, median(times), "ms", at_most=300, detail=detail)
+
+
 def _long_run() -> Row:
     """The memory of 2,000 steps whose W's and L's alone come to several times the cap."""
     study = ms.Study(ms.Spec("clothes"))
@@ -123,4 +157,5 @@ def rows() -> Iterator[Row]:
         yield from _in_jupyterlab(browser, Path(folder))
         for count in 5_000, 50_000:
             yield from _many_pictures(browser, Path(folder), count)
+        yield _marking(browser, Path(folder))
     yield _long_run()

@@ -11,6 +11,7 @@ from metricscope.experiment.spec import Spec
 from metricscope_app.components.base import Scripted
 from metricscope_app.lessons.library import lessons
 from metricscope_app.lessons.progress import progress_of
+from metricscope_app.state.asked import SEARCH_PAGE
 from metricscope_app.state.query import from_query, to_query
 from metricscope_app.state.store import Store, sample_spec
 
@@ -37,8 +38,11 @@ class Address(Scripted):
         self._query: str | None = None
         self._problems: list[str] = []
         lesson, part = query.pop("lesson", ""), query.pop("part", "1")
+        is_searching = query.get("tab") == "search" and query.pop("tab")
         if query:
             self._open(query, opening or store.asked.spec, store.asked.dataset)
+        if is_searching and store.asked.awaited is None:
+            store.asked.page = SEARCH_PAGE
         if lesson:
             self._open_lesson(lesson, part)
         super().__init__(store)
@@ -90,6 +94,7 @@ class Address(Scripted):
             self._query = to_query(
                 spec, asked.setup.changed, own=own, lesson=lesson, part=progress.part
             )
+            self._query += "&tab=search" * (asked.page == SEARCH_PAGE)
         return {"query": self._query, "problems": self._problems[:3]}
 
     def on_dismiss(self) -> None:

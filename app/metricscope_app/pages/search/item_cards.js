@@ -33,6 +33,7 @@ function itemFaces(root, send) {
       const worded = root.classList.contains("worded") && !card.picture
       if (face.wanted !== wanted || card.item === undefined) showPhoto(photo, card.picture ?? "")
       Object.assign(face, {wanted, item: card.item, title: [card.text, card.label, card.name].filter(Boolean).join("\n")})
+      face.dataset.item = card.item
       if (worded || card.item === undefined) delete photo.dataset.item
       else photo.dataset.item = card.item
       photo.hidden = worded

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from metricscope.experiment.teaching.teacher import Neighbours, Ranking, Teacher
+from metricscope.experiment.teaching.teacher import Neighbours, Teacher
 from metricscope.experiment.teaching.verdict import Verdict
 from metricscope_app.state.search.corpus import Corpus
 from metricscope_app.state.search.new_items import NewItem
@@ -70,12 +70,5 @@ class Answer:
                 len(plain.query_names) :
             ]:  # so that it has the same number for both
                 plain = plain.with_query(query.features)[0]
-        before, after = (t.neighbours(number, len(corpus)) for t in (plain, asked))
-        sides = _top(before.before, after.after), _top(after.after, before.before)
-        return cls(corpus, taught_by, query, teacher, Neighbours(*sides))
-
-
-def _top(own: Ranking, other: Ranking) -> Ranking:
-    top = own.positions[:N_NEIGHBOURS]
-    ranks = (other.positions == top[:, None]).argmax(axis=1) + 1
-    return Ranking(top, own.distances[:N_NEIGHBOURS], ranks)
+        neighbours = asked.neighbours(number, N_NEIGHBOURS, against=plain)
+        return cls(corpus, taught_by, query, teacher, neighbours)

@@ -16,6 +16,7 @@ from metricscope.data.readers.options import listed
 from metricscope.errors import InputError
 from metricscope.learners.inputs import check_features
 from metricscope_app.graphics.thumbnails import Portraits
+from metricscope_app.runtime import limits
 from metricscope_app.state.search.corpus import Corpus
 
 LONGEST_SENTENCE, _LONGEST_ROW = 2_000, 200_000
@@ -77,6 +78,7 @@ def _row(corpus: Corpus, text: str) -> Any:
 def _first_of(corpus: Corpus, data: Dataset, name: str) -> NewItem:
     if len(data) > 1:
         data = some_items(data, np.arange(1))
+    limits.current().check_embedding(data.described_by(corpus.model.input_format.descriptor))
     with TemporaryDirectory() as folder, kept_in(folder):  # a visitor's query leaves no trace
         features = check_features(corpus.model.features(data))
     if data.kind == "texts":

@@ -24,6 +24,8 @@ from metricscope_app.state.search.sources import Source
 from metricscope_app.state.store import Store
 
 _REQUESTS = ("source", "notes", "query", "section", "pooled", "alone")
+#: A verdict takes several fits, which are wasted if the next mark is about to come.
+_SECONDS_UNTIL_ADVICE = 0.3
 
 
 def search_of(store: Store) -> "Searching":
@@ -56,7 +58,9 @@ class Searching(param.Parameterized):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self.store, self._allowance = store, Allowance()
+        self.store = store
+        # Answers have their own allowance, so that they never wait behind slower work.
+        self._answers, self._background = Allowance(), Allowance()
         #: Reads new queries and models.
         self.reading = BackgroundCall(store.channel)
         self.worker = Worker(
@@ -127,7 +131,9 @@ class Searching(param.Parameterized):
     def pick(self, item: int | None = None) -> None:
         """Make an item the query; by default, a random one."""
         if self.corpus is not None and (item is None or item in range(len(self.corpus))):
-            item = self._rng.choice(self.corpus.unseen) if item is None else item
+            if item is None:
+                others = self.corpus.unseen[self.corpus.unseen != self.query]
+                item = self._rng.choice(others if len(others) else len(self.corpus))
             self.reading.cancel()
             self.param.update(query=int(item), section="search", error="")
 
@@ -211,7 +217,7 @@ class Searching(param.Parameterized):
     async def _prepare(self, source: Source) -> None:
         doing, corpus = "Preparing the search", None
         while corpus is None:
-            corpus = await self.worker.wait(self._allowance.run(source.turn, uses=source), doing)
+            corpus = await self.worker.wait(self._background.run(source.turn, uses=source), doing)
             if corpus is None and not self.doing:
                 await self.worker.publish(lambda: self.param.update(doing=doing))
 
@@ -226,17 +232,20 @@ class Searching(param.Parameterized):
 
     async def _answer(self, corpus: Corpus, query: int | NewItem, notes: Notes | bool) -> None:
         pooled = self.room_marks
-        work = self._allowance.run(Answer.of, corpus, pooled or notes, query, self.answer)
+        work = self._answers.run(Answer.of, corpus, pooled or notes, query, self.answer)
         answer = await self.worker.wait(work)
         advice = {"advice": pooled.advice} if pooled else {}
         await self.worker.publish(lambda: self.param.update(answer=answer, **advice))
 
     async def _advise(self, teacher: Teacher) -> None:
-        advice = await self.worker.wait(self._allowance.run(Advice.of, teacher))
-        await self.worker.publish(lambda: self.param.update(advice=advice))
+        if self.advice is not None:
+            await self.worker.rest(_SECONDS_UNTIL_ADVICE)
+        if self.worker.wanted:
+            advice = await self.worker.wait(self._background.run(Advice.of, teacher))
+            await self.worker.publish(lambda: self.param.update(advice=advice))
 
     async def _check(self, corpus: Corpus, section: str) -> None:
-        work = self._allowance.run(corpus.check, section, uses=id(corpus.findings))
+        work = self._background.run(corpus.check, section, uses=id(corpus.findings))
         findings = await self.worker.wait(work, "Checking the items")
         await self.worker.publish(lambda: self.param.update(findings=(section, findings)))
 

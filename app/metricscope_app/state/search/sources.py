@@ -12,19 +12,17 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.descriptors.pretrained import REVISIONS, Pretrained
 from metricscope.errors import InputError
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.study import Study
 from metricscope.experiment.teaching.teacher import Teacher
-from metricscope_app.runtime import limits
 from metricscope_app.runtime.preparation import Setup
 from metricscope_app.runtime.sharing import run_key
 from metricscope_app.state.search.corpus import Corpus
 
 _SECONDS_A_TURN = 0.15
-_MOST_HASHED, _LARGEST_SIZE = 200, 224
+_MOST_HASHED = 200
 
 #: Yields None after each step of the work, and the Corpus at the end.
 Work = Iterator[Corpus | None]
@@ -119,26 +117,11 @@ def of_model(model: Model, name: str, shown: Dataset | None) -> Source:
             f"{name!r} holds the distance alone, so there are no items to search. Open a model "
             "that was saved with its items."
         )
-    _check_encoder(model, name)
 
     def work() -> Work:
         yield Corpus.of(model, shown)
 
     return Source(name, _digest(model.gallery.ids, model.gallery.embeddings), work())
-
-
-def _check_encoder(model: Model, name: str) -> None:
-    """A visitor's file must not decide what a room's computer downloads and runs."""
-    descriptor = model.input_format.descriptor
-    if limits.current() is not limits.ROOM or not isinstance(descriptor, Pretrained):
-        return
-    usual = {(None, None), *((default, None) for default in REVISIONS), *REVISIONS.items()}
-    is_light = descriptor.size == "native" or int(descriptor.size) <= _LARGEST_SIZE
-    if (descriptor.model, descriptor.revision) not in usual or not is_light:
-        raise InputError(
-            f"{name!r} needs a pretrained model or picture size that this room does not use. "
-            "Open it on your own computer."
-        )
 
 
 def _unseen(study: Study, corpus: Corpus) -> np.ndarray:

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 import metricscope as ms
+from metricscope.data.descriptors import pretrained
+from metricscope.data.encoders import sources
 from metricscope.experiment.model_file import model_bytes
 from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.pages.save.page import Save
-from metricscope_app.runtime import limits
 from tests.support.dashboards import on_a_loop, short, shown, table
 from tests.support.own_files import plants
 from tests.support.searches import SearchPage
@@ -163,9 +164,11 @@ async def test_a_saved_model_is_searched_until_it_is_closed(monkeypatch):
 
     encoder = ms.Pretrained(model="someone/else", revision="0" * 40)
     taken = replace(model.input_format, kind="texts", descriptor=encoder)
-    monkeypatch.setattr(limits, "_current", limits.ROOM)
+    monkeypatch.setenv(sources.ALLOWED, "[]")  # as in a room
+    monkeypatch.setattr(pretrained, "available", lambda: True)
     await page.drop("my.msmodel", model_bytes(replace(model, input_format=taken)))
-    assert "this room does not use" in page.error and page.search.opened is None
+    await page.send(page.finder, "type", "A sentence")
+    assert "only the pretrained models that it was started with" in page.error
 
 
 @on_a_loop

@@ -34,7 +34,7 @@ function mount(root, send, view) {
   const text = h("input.grow", {type: "text", enterKeyHint: "search", ariaLabel: "Your query", dir: "auto"})
   const form = h("form.row.grow", {}, text, h("button.primary", {}, "Find"))
   form.onsubmit = (event) => (event.preventDefault(), (complaint = ""), send(["type", text.value]))
-  const [drop, dropped] = chooser("button.dropper", {multiple: true, name: "query"})
+  const [drop, dropped] = chooser("button.dropper", {name: "query"})
   const [open, opened] = chooser("button", {accept: ".msmodel", name: "model"})
   write(open, "Open a model")
   const filter = h("input.grow", {type: "text", ariaLabel: "Filter", placeholder: "Filter by name, label or text"})
@@ -80,7 +80,8 @@ function mount(root, send, view) {
     list.hidden = !next.list
     showStatus()
     if (!next.entry) return
-    const {prompt, noun} = next.entry
+    const {prompt, noun, several} = next.entry
+    dropped.multiple = Boolean(several)
     form.hidden = !prompt
     text.placeholder = prompt ?? ""
     drop.hidden = !noun
@@ -90,6 +91,7 @@ function mount(root, send, view) {
     faces.begin(next.about, parcel)
     resize(items, next.list?.cards.length ?? 0, () => itemFace(pick)).forEach((face, i) => faces.show(face, next.list.cards[i]))
     if (next.list) {
+      list.dataset.words = next.list.words
       showPages(next.list.page)
       write(count, `${next.list.count.toLocaleString("en")} found`)
     }

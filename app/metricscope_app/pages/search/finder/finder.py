@@ -39,7 +39,7 @@ class Finder(ItemsView):
         self.filtering = BackgroundCall(store.channel)
         #: While the visitor browses: the corpus, and those of its items that pass the filter.
         self._listed: tuple[Corpus, np.ndarray] | None = None
-        self._page = 0
+        self._page, self._words = 0, ""
         #: The files that are arriving, the browser's name for them, and how much is here.
         self._arriving: Delivery | None = None
         self._ticket, self._received = 0.0, 0
@@ -69,7 +69,7 @@ class Finder(ItemsView):
         pages = max(-(-len(items) // _A_PAGE), 1)
         page = min(self._page, pages - 1)
         cards = [self.card(corpus, item) for item in items[page * _A_PAGE :][:_A_PAGE]]
-        return {"cards": cards, "page": [page, pages], "count": len(items)}
+        return {"cards": cards, "page": [page, pages], "count": len(items), "words": self._words}
 
     def on_browse(self, words: str | None) -> None:
         """List the items that have these words; or given None, close the list."""
@@ -77,6 +77,7 @@ class Finder(ItemsView):
 
         def show(items: np.ndarray | None) -> None:
             self._listed, self._page = None if items is None else (corpus, items), 0
+            self._words = words or ""
             self.update()
 
         if words is None or corpus is None:
@@ -127,13 +128,13 @@ class Finder(ItemsView):
         self.update()
 
 
-def _entry(corpus: Corpus) -> dict[str, str]:
+def _entry(corpus: Corpus) -> dict[str, Any]:
     """How a new item is given: the `prompt` of a box to type in, or else the `noun` of a file."""
     taken = corpus.model.input_format
     if taken.kind == "texts":
         return {"prompt": "Type a sentence to search for"}
     if taken.kind != "vectors":
-        return {"noun": _NOUNS[taken.kind]}
+        return {"noun": _NOUNS[taken.kind], "several": taken.kind == "picture sets"}
     values = ", ".join(taken.columns[:8]) or f"{taken.shape[0]:,} numbers"
     return {"prompt": f"Paste a row: {values}{', …' * (len(taken.columns) > 8)}", "noun": "a file"}
 

@@ -83,7 +83,7 @@ function mount(root, send) {
     if (edition !== now.about.edition) for (const {list} of sides) list.replaceChildren()
     const glide = asked === now.asked && !CALM.matches
     if (asked !== undefined && asked !== now.asked && layout.getBoundingClientRect().top < 0) layout.scrollIntoView()
-    asked = now.asked
+    asked = layout.dataset.asked = now.asked
     edition = now.about.edition
     faces.begin(now.about, parcel)
     faces.show(query, now.query)

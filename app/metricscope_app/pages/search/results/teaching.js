@@ -1,5 +1,3 @@
-const VERDICTS = {"too few": "Too early to tell", unclear: "No clear gain yet", helped: "The marks help", hurt: "The marks do harm"}
-
 /** Alike and Different. `judge` is given true or false. */
 function judgeButtons(judge) {
   const button = (alike, sign, word) =>
@@ -44,8 +42,9 @@ function teachingPanel(send, faces) {
     if (now.verdict) {
       verdict.dataset.outcome = now.verdict[0]
       verdict.ariaBusy = !now.current
-      write(outcome, VERDICTS[now.verdict[0]])
-      write(sentence, now.verdict[1])
+      const [first, ...rest] = now.verdict[1].split(/(?<=\.) /)
+      write(outcome, `${first} `)
+      write(sentence, rest.join(" "))
     }
     pair = now.pair
     next.hidden = !pair
