@@ -66,8 +66,7 @@ def _own_the_process(command: str) -> None:
     """Make the settings that shorten the start and end of a process that runs only a command."""
     if command in _STANDALONE:
         standalone.declare()
-    # Importing makes a great many objects and no garbage, and what is left at the end can stay.
-    gc.set_threshold(100_000)
+    # Or else Python searches all the libraries' objects for garbage as it ends.
     atexit.register(gc.freeze)
 
 

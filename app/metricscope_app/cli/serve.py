@@ -80,7 +80,6 @@ def run(args: argparse.Namespace) -> int:
         from metricscope_app.pages.page import make_page
         from metricscope_app.room.admission import Admission, new_code
         from metricscope_app.room.secrets_file import lasting
-        from metricscope_app.room.workshop import Workshop
         from metricscope_app.state.store import open_data
 
     if args.code and not args.workshop:
@@ -116,6 +115,8 @@ def run(args: argparse.Namespace) -> int:
         url = admission.link(url)
         dataset = _keep_to_our_models(dataset)
     if admission and args.workshop:
+        from metricscope_app.room.workshop import Workshop
+
         ways = dict.fromkeys(args.origin, "proxy") or _ways_in(address, port)
         urls = {f"{origin}{args.prefix}/": adapter for origin, adapter in ways.items()}
         workshop = Workshop(spec, dataset, urls, admission)
@@ -127,6 +128,8 @@ def run(args: argparse.Namespace) -> int:
             lambda: make_page(spec, dataset), **(admission.server_options() if admission else {})
         )
         greeting = f"Metricscope is running at {url}"
+        if dataset is None and asked.descriptor is None:  # other data may take long to describe
+            server.io_loop.add_callback(_prepare, spec, ending)
     server.start()
     print(f"{greeting} (Ctrl-C stops it)", flush=True)
     if not args.no_browser:
@@ -138,6 +141,15 @@ def run(args: argparse.Namespace) -> int:
     with ending, suppress(KeyboardInterrupt):
         server.io_loop.start()
     return 0
+
+
+def _prepare(spec: "Spec | None", ending: ExitStack) -> None:
+    """Make the opening run's first frame while a browser is still loading the page's scripts."""
+    from metricscope_app.pages.page import opening_dashboard
+
+    runner = opening_dashboard(spec, None).runner
+    runner.worker.wake()
+    ending.callback(runner.close)
 
 
 def _with_its_model(spec: "Spec", dataset: "Dataset | None") -> tuple["Spec", "Dataset | None"]:

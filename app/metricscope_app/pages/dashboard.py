@@ -1,31 +1,28 @@
 """One visitor's store and runner, and the layouts that put views of them together."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 import panel as pn
 
 from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
 from metricscope.experiment.spec import Spec
-from metricscope.experiment.teaching.teacher import Teacher
 from metricscope.learners.base import Learner
 from metricscope_app.components.acknowledger import FrameAcknowledger
 from metricscope_app.components.catalogue import BOARD, CONTROLS, TOP, VIEWS
 from metricscope_app.components.tabs import Tabs
 from metricscope_app.components.widget import box
 from metricscope_app.lessons.views.page import lessons_page, with_contents
-from metricscope_app.pages.compare.page import ComparePage
-from metricscope_app.pages.save.page import save_page
-from metricscope_app.pages.search.page import search_page
-from metricscope_app.pages.shrink.page import ShrinkPage
-from metricscope_app.pages.sweep.page import SweepPage
-from metricscope_app.pages.your_data.page import your_data_page
 from metricscope_app.state.asked import SEARCH_PAGE
 from metricscope_app.state.runner import Runner
-from metricscope_app.state.search.searching import search_of
 from metricscope_app.state.store import Store
+
+if TYPE_CHECKING:
+    from metricscope.experiment.teaching.teacher import Teacher
 
 
 class Dashboard:
@@ -42,8 +39,10 @@ class Dashboard:
         return self.store.shown.run.model(step)
 
     @property
-    def teacher(self) -> Teacher:
+    def teacher(self) -> "Teacher":
         """What the Search page has been taught: its `marks`, and the `model()` to save or query."""
+        from metricscope_app.state.search.searching import search_of
+
         return search_of(self.store).taught()()
 
     @property
@@ -69,8 +68,10 @@ class Dashboard:
             raise InputError(f"There is no view {unknown[0]!r}. Choose from {', '.join(known)}.")
         store = self.store
         if "search" in names:
+            from metricscope_app.state.search.searching import search_of
+
             search_of(store).alone = True
-        panels = [VIEWS[n](store).panel if n in VIEWS else search_page(store) for n in names]
+        panels = [VIEWS[n](store).panel if n in VIEWS else PAGES[SEARCH_PAGE](store) for n in names]
         return self.shown(box("stack", *panels))
 
     def panels(self, names: Iterable[str]) -> list[Any]:
@@ -110,14 +111,36 @@ def live_page(store: Store) -> pn.Column:
     return box("stack", *_panels(store, TOP), box("board", *_panels(store, BOARD)))
 
 
+@dataclass(frozen=True)
+class _Later:
+    """A page that is imported when it is first opened, so that a server starts without it."""
+
+    #: "module:name" in this package, of a function of the store or a class that has a `panel`.
+    source: str
+
+    def load(self) -> Any:
+        return resolve_name(f"{__package__}.{self.source}")
+
+    def __call__(self, store: Store) -> Any:
+        build = self.load()
+        return build(store).panel if isinstance(build, type) else build(store)
+
+
+def import_pages() -> None:
+    """Import every page now, where the first visitor to open one would hold the others up."""
+    for page in PAGES.values():
+        if isinstance(page, _Later):
+            page.load()
+
+
 #: A new page is a function of the store, and a line here.
 PAGES: dict[str, Callable[[Store], Any]] = {
     "Live": live_page,
-    SEARCH_PAGE: search_page,
+    SEARCH_PAGE: _Later("search.page:search_page"),
     "Lessons": lessons_page,
-    ComparePage.title: lambda store: ComparePage(store).panel,
-    SweepPage.title: lambda store: SweepPage(store).panel,
-    ShrinkPage.title: lambda store: ShrinkPage(store).panel,
-    "Your data": your_data_page,
-    "Save": save_page,
+    "Compare": _Later("compare.page:ComparePage"),
+    "Sweep": _Later("sweep.page:SweepPage"),
+    "Shrink": _Later("shrink.page:ShrinkPage"),
+    "Your data": _Later("your_data.page:your_data_page"),
+    "Save": _Later("save.page:save_page"),
 }

@@ -9,6 +9,7 @@ from metricscope.data.dataset import Dataset
 from metricscope.experiment.spec import Spec
 from metricscope_app.components.widget import widget
 from metricscope_app.pages.address import link_query
+from metricscope_app.pages.dashboard import import_pages
 from metricscope_app.pages.page import apology, make_page, opening_dashboard
 from metricscope_app.room.admission import Admission, Visitor
 from metricscope_app.room.room import MOST_PAGES_AWAY, Room
@@ -34,6 +35,7 @@ class Workshop:
     ) -> None:
         self.room = Room(admission, urls)
         self._opening = spec, dataset
+        import_pages()
         limits.impose(limits.ROOM)
         self._pool = Pool(usual_size())
         use_processes(self._pool)

@@ -28,7 +28,8 @@ def own_state_folder(monkeypatch, tmp_path):
 def start(monkeypatch, capsys):
     """Run `serve` without opening a socket. It gives whether there is a guard, and the link."""
     options = {}
-    server = SimpleNamespace(start=list, io_loop=SimpleNamespace(start=list))
+    loop = SimpleNamespace(start=list, add_callback=lambda *_: None)
+    server = SimpleNamespace(start=list, io_loop=loop)
     monkeypatch.setattr(serve, "_listen", lambda page, **given: options.update(given) or server)
     monkeypatch.setattr(serve, "_free_port", lambda address, port: 5006)
     monkeypatch.setattr(signal, "signal", lambda *_: None)

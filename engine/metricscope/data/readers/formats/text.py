@@ -1,7 +1,5 @@
 """Bytes as text."""
 
-import chardet
-
 from metricscope.errors import InputError
 
 #: The encodings that are told apart. Any other must be named.
@@ -13,6 +11,8 @@ def decode(
     data: bytes, encoding: str | None, name: str, among: tuple[str, ...] = ENCODINGS
 ) -> tuple[str, str]:
     """(the text, its encoding). With no `encoding`, chardet finds it. `name` is for messages."""
+    import chardet
+
     # chardet judges by language, which a table's numbers and repeated labels would drown.
     words = [] if data.isascii() else data.translate(_DIGITS_AND_MARKS_AS_SPACES).split()
     telling = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
