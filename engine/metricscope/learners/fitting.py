@@ -13,6 +13,7 @@ import numpy as np
 
 from metricscope.learners.inputs import COLUMN_ATTRIBUTES, check_needs
 from metricscope.learners.metric import Metric
+from metricscope.learners.prediction.discriminant import Discriminant, discriminant_if_better
 from metricscope.learners.preprocessing.features import Features
 from metricscope.learners.step import Step
 from metricscope.learners.training import Training
@@ -121,8 +122,11 @@ class Fit:
         self._embed_training_items(self.learner)
 
     def _with_classifier(self, learner: "Learner", steps: Iterable[Step]) -> Iterator[Step]:
-        rule = learner.classifier(self.training) if self._target == "classes" else None
+        has_classes = self._target == "classes"
+        rule = learner.classifier(self.training) if has_classes else None
         for step in steps:
+            if has_classes and step.stop and learner.policy.tries_discriminant(self.training):
+                rule = discriminant_if_better(self._encoded(step.metric), self.training.labels)
             yield replace(step, metric=replace(step.metric, classifier=rule)) if rule else step
 
     def _store(self, model: "Learner", settings: dict[str, Any], best: Step, last: Step) -> None:
@@ -141,7 +145,8 @@ class Fit:
         supervision, X, metric = self.training.supervision, self.training.X, model.metric_
         if supervision.values is not None:
             model.reference_ = self._encoded(metric), supervision.values
-        elif supervision.labels is not None and metric.classifier is None:
+        elif supervision.labels is not None and isinstance(metric.classifier, Discriminant | None):
+            # A Discriminant does not outlive a cut of the embeddings, and then the items take over.
             known = supervision.identified
             embeddings = self._encoded(metric) if len(known) == len(X) else metric.encode(X[known])
             model.reference_ = embeddings, supervision.labels[known]

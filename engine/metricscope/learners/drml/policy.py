@@ -41,6 +41,8 @@ _NARROWEST, _MOST_WHITENED = 1.0, 0.8
 _FOR_OTHER_CLASSES = 0.05
 #: A class needs about so many items for its centre to be worth drawing others to.
 _FEWEST_TO_GATHER = 10
+#: A discriminant needs so many items for each feature and each class.
+_FOR_DISCRIMINANT = 7
 
 
 class DRMLPolicy(VectorPolicy):
@@ -100,6 +102,12 @@ class DRMLPolicy(VectorPolicy):
     def stops_early(self, settings: Mapping[str, Any]) -> bool:
         return settings.get("loss", self.learner.loss) != "softmax"  # there λ does that job
 
+    def tries_discriminant(self, training: Training) -> bool:
+        # It cannot heed weights or given pairs, nor leave distractors out.
+        supervision = training.supervision
+        is_wanted = self.learner.prediction == "discriminant" and not supervision.shapes_pairs
+        return is_wanted and len(supervision.identified) == len(training.X)
+
     def guards_new_classes(self, training: Training) -> bool:
         return _known_classes(training) >= MANY_CLASSES and not self._is_picture
 
@@ -121,9 +129,11 @@ class DRMLPolicy(VectorPolicy):
 
     def free_settings(self) -> tuple[str, ...]:
         learner, free = self.learner, super().free_settings()
+        searched = learner.ranks and "regularization" in free
         unused = {
             "bandwidth": not learner.kernel,
-            "gathering": not (learner.kernel and learner.ranks and "regularization" in free),
+            "gathering": not (searched and learner.kernel),
+            "prediction": not searched,
         }
         return tuple(name for name in free if not unused.get(name))
 
@@ -157,6 +167,8 @@ class DRMLPolicy(VectorPolicy):
             fixed |= search_start(n_queries)
         elif _has_few_identities(training):
             fixed |= self._gentle_start(training)
+        if _suits_discriminant(training):
+            fixed["prediction"] = "discriminant"
         if self._is_picture or training.X[0].size <= 3:
             fixed["scoring"] = "euclidean"
         if not isinstance(self.learner.init, str):  # a given W is in the features' own coordinates
@@ -164,10 +176,19 @@ class DRMLPolicy(VectorPolicy):
         return {name: fixed.get(name, value) for name, value in super().fallback(training).items()}
 
     def live_settings(self, training: Training) -> dict[str, Any]:
+        # A discriminant comes only with the last step, so it would change the scores on show.
+        light: dict[str, Any] = {"prediction": "nearest"} if _suits_discriminant(training) else {}
         if len(training.X) < 5000:
-            return {}
-        light = {"n_components": min(32, self.learner.largest_dimension(training))}
+            return light
+        light["n_components"] = min(32, self.learner.largest_dimension(training))
         return light if self.learner.ranks else light | {"n_pairs": 40_000}
+
+
+def _suits_discriminant(training: Training) -> bool:
+    """Whether there are few known classes, and too many items for a map to learn by heart."""
+    n_classes = _known_classes(training)
+    most = max(n_classes, training.X[0].size)
+    return 0 < n_classes < MANY_CLASSES and len(training.X) >= _FOR_DISCRIMINANT * most
 
 
 def _queries(training: Training) -> int:

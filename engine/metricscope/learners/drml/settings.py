@@ -94,6 +94,12 @@ class DRMLSettings(VectorLearner):
         "With a kernel and the softmax loss, how far items that are near a known class's centre "
         "are finally drawn to it. On auto it is chosen with λ, and is 0 if λ is given.",
         limits=(0.0, 0.95), trials=(0.0, GATHERING), advanced=True)
+    prediction: str = setting(
+        AUTO, "Prediction",
+        "How a class is named: by the nearest training item, or by a linear discriminant in the "
+        "learned space if that names as many training items rightly. On auto it is chosen with λ, "
+        "and is nearest if λ is given.",
+        choices=("nearest", "discriminant"), trials=("nearest", "discriminant"), advanced=True)
     geometry: str = setting(
         "quotient", "Geometry",
         "How the metric is factorised for the optimiser. The paper's is quotient, and fixed-w "

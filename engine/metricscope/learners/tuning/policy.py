@@ -52,6 +52,10 @@ class Policy:
         """Whether the winner must also hold up on classes that it was not fitted to."""
         return False
 
+    def tries_discriminant(self, training: Training) -> bool:
+        """Whether the last step gets a discriminant for `predict`, if that does no worse."""
+        return False
+
     def milder(self, settings: Mapping[str, Any]) -> dict[str, Any] | None:
         """A candidate to try in place of one that harms new classes, if there is any."""
         return None

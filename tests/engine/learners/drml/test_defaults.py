@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import metricscope as ms
 
@@ -87,3 +88,34 @@ def test_a_sample_with_few_items_of_each_class_does_not_talk_the_search_out_of_l
     model = ms.DRML(24, n_landmarks=2).fit(X[:6000], y[:6000])
     closed = ms.DRML(**model.settings_ | {"max_iter": 0}).fit(X[:6000], y[:6000])
     assert model.score(X[6000:], y[6000:]) > closed.score(X[6000:], y[6000:])
+
+
+def overlapping_blobs(count):
+    rng, y = np.random.default_rng(100), np.arange(count) % 3
+    return 1.5 * np.eye(5)[y] + rng.standard_normal((count, 5)), y
+
+
+def test_overlapping_classes_are_predicted_by_a_discriminant():
+    X, y = overlapping_blobs(3300)
+    model = ms.DRML().fit(X[:300], y[:300])
+    nearest = ms.DRML(**model.settings_ | {"prediction": "nearest"}).fit(X[:300], y[:300])
+    assert np.array_equal(model.transform(X), nearest.transform(X))
+    assert model.score(X[300:], y[300:]) > nearest.score(X[300:], y[300:]) + 0.05
+    theirs = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1)
+    theirs.fit(model.transform(X[:300]), y[:300])
+    assert model.predict_proba(X) == pytest.approx(theirs.predict_proba(model.transform(X)))
+
+
+def test_a_cut_model_goes_back_to_the_nearest_item():
+    X, y = overlapping_blobs(300)
+    model = ms.Model.of(ms.DRML().fit(X, y))
+    assert (model.predict(X) != y).any()
+    assert (model.cut(3).predict(X) == y).all()
+
+
+def test_curved_classes_and_wide_data_keep_the_nearest_item():
+    rings = ms.load("rings")
+    X, y = overlapping_blobs(120)
+    curved = ms.DRML(prediction="discriminant").fit(rings.X, rings.y)
+    wide = ms.DRML().fit(np.tile(X, 8), y)
+    assert curved.metric_.classifier is wide.metric_.classifier is None

@@ -38,7 +38,10 @@ class Gathering(Stage):
 
 def gathered(metric: VectorMetric, X: np.ndarray, labels: np.ndarray, share: float) -> VectorMetric:
     """The metric with that stage after it. X is the training items, after the metric's stages."""
-    Z, labels = metric.embed(X), np.unique(labels, return_inverse=True)[1]
+    matched = np.bincount(labels)[labels] > 1
+    Z, labels = metric.embed(X)[matched], np.unique(labels[matched], return_inverse=True)[1]
+    if not labels.any():  # there are fewer than two classes to gather
+        return metric
     bare = VectorMetric(metric.L, metric.cosine)
     centres = VectorMetric(None, metric.cosine).embed(class_means(Z, labels))
     spread = np.quantile(squared_norms(Z - centres[labels]), _QUANTILE)
