@@ -70,7 +70,7 @@ def test_everything_that_is_imported_is_declared(folders, extras_left_out):
     foreign = {
         module
         for module in modules - sys.stdlib_module_names
-        if not (module.startswith("metricscope") or (ROOT / module).is_dir())
+        if not (module.startswith("metricscope") or module == "start" or (ROOT / module).is_dir())
     }
     installed = packages_distributions()
 

@@ -48,8 +48,10 @@ def needed(names: Collection[str], model: str, takes: str) -> list[str]:
     }
     if not own[takes]:
         other = next((kind for kind in own if own[kind]), None)
-        what = f"is a model for {other}, but these items are" if other else "cannot embed"
-        raise InputError(f"{model!r} {what} {takes}. Choose a model for {takes}, or leave it out.")
+        cause = f"is a model for {other}, but these items are {takes}"
+        if other is None:
+            cause = f"has no {'tokenizer' if takes == 'texts' else _PROCESSORS[0]} for {takes}"
+        raise InputError(f"{model!r} {cause}. Choose a transformers model for {takes}.")
     if WEIGHTS not in names and _INDEX not in names:
         raise InputError(
             f"{model!r} has no weights in the safetensors format, and no others are loaded, since "
