@@ -12,6 +12,8 @@ from metricscope.errors import InputError
 TOPICS = [module.name for module in pkgutil.iter_modules(speed.__path__)]
 #: The topics that read their data sets from a folder.
 NEED_DATA = ("embeddings", "retrieval")
+#: The topics that add further data sets if they are given that folder.
+TAKE_DATA = ("drml", "spd")
 COMMANDS = {
     "accuracy": "both papers' tables, from a folder of data sets",
     "charts": "the charts of the manual, from its tables",
@@ -27,7 +29,8 @@ def measure(argv: list[str]) -> int:
     )
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; by default all")
     parser.add_argument("--check", action="store_true", help="exit with 1 if a target is missed")
-    parser.add_argument("--data", metavar="DIR", help=f"the data sets for {', '.join(NEED_DATA)}")
+    with_data = ", ".join(NEED_DATA + TAKE_DATA)
+    parser.add_argument("--data", metavar="DIR", help=f"the data sets for {with_data}")
     parser.add_argument(
         "--against", metavar="DIR", help="another checkout, for start to measure too"
     )
@@ -41,6 +44,7 @@ def measure(argv: list[str]) -> int:
             print(f"{topic} is left out: pass its data sets' folder as --data.", file=sys.stderr)
             misses += topic in args.topics
             continue
+        folder += [args.data] * (topic in TAKE_DATA)
         folder += [args.against] * (topic == "start")
         try:
             misses += report(import_module(f"benchmarks.speed.{topic}").rows(*folder))

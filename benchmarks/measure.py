@@ -5,7 +5,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 #: Heads the column of ratios to a peer, which the chart of docs/speed.md is drawn from.
@@ -73,6 +73,15 @@ def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def race(*contenders: Callable[[], Any]) -> list[tuple[float, Any]]:
+    """`timed` for each, with equally many tries in turn: two, or up to seven if they are quick."""
+    rounds: list[list[tuple[float, Any]]] = []
+    end = time.perf_counter() + 2
+    while len(rounds) < 2 or (len(rounds) < 7 and time.perf_counter() < end):
+        rounds.append([timed(work, 1) for work in contenders])
+    return [min(tries, key=lambda tried: tried[0]) for tries in zip(*rounds, strict=True)]
 
 
 def timed_with_memory(work: Callable[[], T]) -> tuple[float, int, T]:

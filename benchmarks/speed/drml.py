@@ -1,102 +1,120 @@
-"""DRML against pymanopt, against its own two large products, and with its search."""
+"""DRML.published against pymanopt, as whole fits on real data; and what DRML's search costs."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pymanopt
 from pymanopt.manifolds import Product, Stiefel, SymmetricPositiveDefinite
+from scipy import sparse
 from scipy.special import expit
+from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 
 import metricscope as ms
-from benchmarks.measure import Row, against, timed
-from benchmarks.synthetic import labelled_vectors
-from metricscope.data.pairs import sample_pairs
-from metricscope.geometry.principal import principal_axes
-from metricscope.learners.drml.reference import eq5_squared_distance
+from benchmarks.datasets import Folder, lfw
+from benchmarks.held_out import Search
+from benchmarks.measure import Row, against, race, timed
+from metricscope.data.pairs import Pairs, sample_pairs
 
-BETA, LAMBDA = 1.0, 0.01
-#: (items, features, pairs, p). The first two are ASLAN's shape.
-SHAPES = (3697, 5000, 5400, 25), (3697, 5000, 5400, 150), (6000, 2000, 12_000, 60)
-#: Two geometries for one cost, each with its name and its target.
-CONTENDERS = {"quotient": ("DRML.published", 7), "quotient-factor": ("DRML as LLᵀ", 10)}
+#: The settings of `DRML.published`.
+BETA, LAMBDA, STEPS = 1.0, 0.01, 25
 
 
-def peer_problem(X, pairs, same, W0):
+class Judged(NamedTuple):
+    """Items, and pairs of them that are the same or not."""
+
+    X: np.ndarray
+    pairs: Pairs
+
+
+def peer_problem(X, pairs, same, W0, by_items=False):
     """The same cost as a careful user would give it to pymanopt: vectorised over the pairs.
 
-    The reference's loops would make the peer look slow, so a test holds this to them instead.
+    It projects the pairs' differences, as the paper writes it; or else the items, as we do. The
+    reference's loops would make the peer look slow, so a test holds this to them instead.
     """
-    D, p = X[pairs[:, 0]] - X[pairs[:, 1]], W0.shape[1]
+    m, p = len(pairs), W0.shape[1]
+    entries = np.tile([1.0, -1.0], m), pairs.ravel(), 2 * np.arange(m + 1)
+    incidence = sparse.csr_array(entries, shape=(m, len(X)))
+    D = None if by_items else incidence @ X
+
+    def project(W):
+        return incidence @ (X @ W) if by_items else D @ W
+
+    def pull_back(G):
+        return X.T @ (incidence.T @ G) if by_items else D.T @ G
+
     signs = np.where(same, 1.0, -1.0)
     weights = 0.5 / np.where(same, same.sum(), (~same).sum())
-    beta = BETA / np.mean(np.sum((D @ W0) ** 2, axis=1))
+    beta = BETA / np.mean(np.sum(project(W0) ** 2, axis=1))
     manifold = Product([Stiefel(*W0.shape), SymmetricPositiveDefinite(p)])
 
     @pymanopt.function.numpy(manifold)
     def cost(W, M):
-        Z = D @ W
+        Z = project(W)
         burg = np.trace(M) - np.linalg.slogdet(M)[1] - p
         return weights @ np.logaddexp(0, signs * beta * np.sum(Z @ M * Z, 1)) + LAMBDA / p * burg
 
     @pymanopt.function.numpy(manifold)
     def gradient(W, M):
-        Z = D @ W
+        Z = project(W)
         ZM = Z @ M
         c = (weights * signs * beta * expit(signs * beta * np.sum(ZM * Z, 1)))[:, None]
-        return 2 * D.T @ (c * ZM), Z.T @ (c * Z) + LAMBDA / p * (np.eye(p) - np.linalg.inv(M))
+        grad_M = Z.T @ (c * Z) + LAMBDA / p * (np.eye(p) - np.linalg.inv(M))
+        return 2 * pull_back(c * ZM), grad_M
 
     return pymanopt.Problem(manifold, cost, euclidean_gradient=gradient)
 
 
-def shape_rows(n_items: int, n: int, m: int, p: int) -> Iterator[Row]:
-    """The race to the peer's cost, and the price of one iteration, at one shape."""
-    both, y = labelled_vectors(n_items + 1000, n, 400)
-    X, held = both[:n_items], both[n_items:]
-    pairs, same = sample_pairs(y[:n_items], m, np.random.default_rng(0))
-    test_pairs, test_same = sample_pairs(y[n_items:], 4000, np.random.default_rng(0))
-    W0 = np.linalg.qr(principal_axes(X - X.mean(axis=0), p)[1])[0]
-    model = ms.DRML.published(p, beta=BETA, regularization=LAMBDA, init=W0, max_iter=500)
+def peer_fit(train: Judged, p: int, by_items: bool) -> tuple[np.ndarray, float]:
+    """pymanopt's conjugate gradient from scikit-learn's PCA: L with LLᵀ = WMWᵀ, and its cost."""
+    X = train.X.astype(float, copy=False)
+    W0 = PCA(p, random_state=0).fit(train.X).components_.T.astype(float)
+    # pymanopt counts the start as an iteration.
+    optimizer = pymanopt.optimizers.ConjugateGradient(max_iterations=STEPS + 1, verbosity=0)
+    problem = peer_problem(X, *train.pairs, W0, by_items)
+    result = optimizer.run(problem, initial_point=[W0, np.eye(p)])
+    W, M = result.point
+    return W @ np.linalg.cholesky(M), result.cost
 
-    def peer():
-        problem = peer_problem(X, pairs, same, W0)
-        # pymanopt counts the start as an iteration, so 26 gives 25 steps.
-        optimizer = pymanopt.optimizers.ConjugateGradient(max_iterations=26, verbosity=0)
-        return problem, optimizer.run(problem, initial_point=[W0, np.eye(p)])
 
-    def ours(geometry):
-        steps = model.set_params(geometry=geometry).steps(X, pairs=pairs, same=same)
-        return next(step for step in steps if step.cost <= goal or step.stop)
+def published_rows(name: str, p: int, train: Judged, test: Judged) -> Iterator[Row]:
+    """Our fit against the peer's, in both of its forms."""
+    (seconds, model), *peers = race(
+        lambda: ms.DRML.published(p).fit(train.X, pairs=train.pairs.items, same=train.pairs.same),
+        *(partial(peer_fit, train, p, by_items) for by_items in (False, True)),
+    )
 
-    def auc(W, M):
-        return roc_auc_score(test_same, -eq5_squared_distance(*held[test_pairs.T], W, M))
+    def auc(L: np.ndarray) -> float:
+        first, second = (test.X @ L)[test.pairs.items.T]
+        return roc_auc_score(test.pairs.same, -np.linalg.norm(first - second, axis=1))
 
-    peer_seconds, (problem, result) = timed(peer, 2)
-    goal = result.cost
-    shape = f"{n_items:,} × {n:,}, {m:,} pairs, p={p}"
-    for geometry, (name, target) in CONTENDERS.items():
-        seconds, step = timed(partial(ours, geometry))
-        W, stretches, _ = np.linalg.svd(step.metric.L.astype(float), full_matrices=False)
-        point = W, np.diag(stretches**2)
-        aucs = auc(*point), auc(*result.point)
-        yield against(
-            f"{name} to the cost of pymanopt's 25 iterations, {shape}",
-            seconds,
-            peer_seconds,
-            target,
-            f"{step.iteration} steps; test AUC {aucs[0]:.3f} and {aucs[1]:.3f}",
-            sound=problem.cost(point) <= goal * (1 + 1e-6) and aucs[0] >= aucs[1] - 0.005,
-        )
+    shape = "{}, {:,} × {:,}, {:,} pairs, p={}".format(
+        name, *train.X.shape, len(train.pairs.same), p
+    )
+    forms = ("", 12), (" with the items projected first", 2)
+    for (form, target), (peer_seconds, (L, cost)) in zip(forms, peers, strict=True):
+        ours, peer = auc(model.components_.T), auc(L)
+        note = f"AUC {ours:.3f} against {peer:.3f}; cost {model.cost_:.4f} against {cost:.4f}"
+        work = f"DRML.published against pymanopt{form}, {shape}"
+        yield against(work, seconds, peer_seconds, target, note, ours >= peer - 0.005)
 
-    steps = model.set_params(geometry="quotient", max_iter=25).steps(X, pairs=pairs, same=same)
-    iteration = float(np.median(np.diff([time.perf_counter() for _ in steps])))
-    single, W = X.astype(np.float32), W0.astype(np.float32)
-    products = float(np.median([timed(lambda: (single @ W).T @ single, 1)[0] for _ in range(25)]))
-    detail = f"{1e3 * iteration:.1f} ms against {1e3 * products:.1f} ms"
-    work = f"One iteration over its two large products, {shape}"
-    yield Row(work, iteration / products, "×", at_most=1.3, detail=detail)
+
+def _from_labels(sample: str) -> list[Judged]:
+    """Training and held-out items, with as many pairs as DRML draws from labels by default."""
+    data, rng = ms.load(sample), np.random.default_rng(0)
+    search = Search.of(data.X, data.y)
+    sides = (search.gallery, search.gallery_labels), (search.queries, search.query_labels)
+    return [Judged(X, sample_pairs(y, None, rng)) for X, y in sides]
+
+
+def _from_folds(data: ms.Dataset) -> Iterator[Judged]:
+    """The pairs of all folds but the first, and then those of the first."""
+    for rows in data.folds > 0, data.folds == 0:
+        items, places = np.unique(data.pairs[rows].ravel(), return_inverse=True)
+        yield Judged(data.X[items], Pairs(places.reshape(-1, 2), data.same[rows]))
 
 
 def search_row(sample: str, **settings) -> Row:
@@ -109,10 +127,12 @@ def search_row(sample: str, **settings) -> Row:
     return Row(work, seconds / plain, "plain fits", at_most=10, detail=detail)
 
 
-def rows() -> Iterator[Row]:
-    """Measure."""
-    for shape in SHAPES:
-        yield from shape_rows(*shape)
+def rows(folder: Folder | None) -> Iterator[Row]:
+    """Measure on two samples and, given its folder, on LFW."""
+    yield from published_rows("digits", 16, *_from_labels("digits"))
+    yield from published_rows("clothes", 32, *_from_labels("clothes"))
+    if folder:
+        yield from published_rows("LFW", 32, *_from_folds(lfw(folder)))
     yield search_row("digits")
     yield search_row("clothes")
     yield search_row("digits", kernel="auto")

@@ -4,50 +4,23 @@ Every other test item is a query, and the training items are the gallery. Scores
 and are means over SEEDS. Times are of whole fits.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from pytorch_metric_learning.losses import SupConLoss
 from scipy.linalg import eigh
-from sklearn.preprocessing import normalize
 
 import metricscope as ms
 from benchmarks.datasets import Folder, embeddings
+from benchmarks.held_out import Embed, Search
 from benchmarks.measure import Row, against, timed
-from metricscope.evaluation.ranking import rank_matches
 
 SEEDS = 0, 1, 2
 SETS, P = ("banking77", "grocery"), 32
 #: For banking77, the least MAP@R of each prefix of one nested embedding.
 NESTED = {8: 59.0, 16: 68.0, 32: None, 64: 74.0}
-Embed = Callable[[np.ndarray], np.ndarray]
-
-
-class Search(NamedTuple):
-    """Labelled queries, and a gallery to search."""
-
-    queries: np.ndarray
-    query_labels: np.ndarray
-    gallery: np.ndarray
-    gallery_labels: np.ndarray
-
-    def scores(self, embed: Embed, cosine: bool = True) -> np.ndarray:
-        """(rank-1, MAP@R)."""
-        queries, gallery = embed(self.queries), embed(self.gallery)
-        if cosine:
-            queries, gallery = normalize(queries), normalize(gallery)
-        match = self.query_labels[:, None] == self.gallery_labels
-        ranking = rank_matches(ms.VectorMetric().between(queries, gallery), match)
-        return 100 * np.array([np.mean(ranking.first_rank == 1), ranking.means()["map_at_r"]])
-
-    def of_classes(self, classes: np.ndarray) -> "Search":
-        """The same for these classes alone."""
-        asks, stays = np.isin(self.query_labels, classes), np.isin(self.gallery_labels, classes)
-        parts = zip(self, (asks, asks, stays, stays), strict=True)
-        return Search(*(values[chosen] for values, chosen in parts))
 
 
 def peer(X: np.ndarray, y: np.ndarray, seed: int, hidden: int = 0) -> Embed:

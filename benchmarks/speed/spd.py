@@ -5,19 +5,21 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from pyriemann.geometry.distance import pairwise_distance
+from pyriemann.classification import KNearestNeighbor
 
-from benchmarks.measure import Row, against, timed, timed_with_memory
-from metricscope.data.pairs import sample_pairs
-from metricscope.geometry.divergences import pairwise_stein
+import metricscope as ms
+from benchmarks.datasets import BENCHMARKS, Folder
+from benchmarks.measure import Row, against, race, timed_with_memory
 from metricscope.geometry.manifolds.flat import Flat
 from metricscope.geometry.manifolds.spd import SPDPoint
-from metricscope.geometry.manifolds.stiefel import orthonormalize
-from metricscope.geometry.matrices import expm, symmetric_part
+from metricscope.learners.set_to_set import setup
 from metricscope.learners.set_to_set.cost import Hinge, Point, SetToSetProblem
 from metricscope.learners.set_to_set.estimator import SetToSet
-from metricscope.learners.spd_distance import SPDDistance
 
+#: Each distance's title, our name for it and pyRiemann's, and the ratio that we aim for.
+_DISTANCES = ("Stein", "stein", "logdet", 15), ("Affine-invariant", "aim", "riemann", 3)
+#: Of more held-out items, an even sample of about so many is predicted.
+_MOST_QUERIES = 300
 _CLASSES = 8
 #: The default's learning where it has too few items to search, as on ETH-80, without its blend
 #: with the plain distance and its classifier.
@@ -41,16 +43,8 @@ def image_sets(count: int, n: int) -> tuple[np.ndarray, np.ndarray]:
     return X + 0.001 * np.linalg.trace(X)[:, None, None] * np.eye(n), y
 
 
-def recordings(count: int, n: int) -> np.ndarray:
-    """Full-rank covariances of mixed sources, about as far apart as EEG trials are."""
-    rng = np.random.default_rng(0)
-    mixing = rng.standard_normal((n, n))
-    sources = expm(symmetric_part(rng.standard_normal((count, n, n))) * 1.3 / np.sqrt(n))
-    return symmetric_part(mixing @ sources @ mixing.T)
-
-
 def autograd(problem: SetToSetProblem, point: Point) -> tuple[float, list[np.ndarray]]:
-    """Eq. 5 and its gradient by batched PyTorch, with each item projected and factored once."""
+    """Eq. 5 with relative margins, by batched PyTorch. Each item is projected and factored once."""
     import torch
 
     W, A, M = (torch.tensor(x, requires_grad=True) for x in (*point[:2], point[2].matrix))
@@ -64,9 +58,9 @@ def autograd(problem: SetToSetProblem, point: Point) -> tuple[float, list[np.nda
     alpha, beta = A[:, :1], A[:, 1:]
     mixed = (alpha * values**beta + beta * values**-alpha) / (alpha + beta)
     d = (mixed.log() / (alpha * beta)).sum(-1)
-    D = ((d @ M) * d).sum(-1)
-    cost = (D[same] - problem.hinge.near).relu().square().mean()
-    cost = cost + (problem.hinge.far - D[~same]).relu().square().mean()
+    D = ((d @ M) * d).sum(-1) + 1e-3 * problem.hinge.near
+    cost = (D[same] / problem.hinge.near).log().relu().square().mean()
+    cost = cost + (problem.hinge.far / D[~same]).log().relu().square().mean()
     cost = cost + problem.regularization * (M.trace() - M.logdet() - m)
     return cost.item(), [slope.numpy() for slope in torch.autograd.grad(cost, (W, A, M))]
 
@@ -76,67 +70,46 @@ def _by_hand(problem: SetToSetProblem, point: Point) -> tuple[float, list[np.nda
     return here.cost, list(here.euclidean_gradient())
 
 
-def _set_to_set(count: int, n: int, p: int, m: int) -> Iterator[Row]:
-    X, y = image_sets(count, n)
-    rng = np.random.default_rng(1)
-    pairs = sample_pairs(y, count**2, rng)
-    W = orthonormalize(rng.standard_normal((n, m * p)))
-    point = W, rng.uniform(0.3, 1.0, (m, 2)), SPDPoint.of(np.eye(m))
-    double = SetToSetProblem(X, pairs, Flat(), Hinge(1.0, 1.0), 0.01)
-    middle = float(np.median(double.evaluate(point).distances))
-    double.hinge = Hinge(middle, middle)
-    single = SetToSetProblem(X.astype(np.float32), pairs, Flat(), double.hinge, 0.01)
-    shape = f"{len(pairs.same):,} pairs, n={n}, p={p}, m={m}"
-    peer, (exact, slopes) = timed(partial(autograd, double, point))
-    ours, (cost, gradient) = timed(partial(_by_hand, single, point))
-    errors = [
-        float(np.linalg.norm(a - b) / np.linalg.norm(b))
-        for a, b in zip(gradient, slopes, strict=True)
-    ]
-    sound = all(error < 1e-3 for error in (abs(cost / exact - 1), *errors))
-    peer_single = timed(partial(autograd, single, point))[0]
-    note = f"equal within 0.1%; PyTorch in float32 takes {peer_single:.3g} s"
-    yield against(
-        f"Set-to-set cost and gradient in float32 against PyTorch in float64, {shape}",
-        ours,
-        peer,
-        4,
-        note,
-        sound,
+def _set_to_set(name: str, study: ms.Study, p: int, m: int) -> Row:
+    """One evaluation at the start of a fit, on the default's batch of pairs, both in float32."""
+    training, model = study.development, SetToSet(p, m, **_FIXED)
+    space = setup.coordinates(training, 0.0, 0.0, model.power, single=True)
+    W = setup.starting_frame(training, space, model.init, m * p)
+    point = W, np.tile([model.alpha, model.beta], (m, 1)), SPDPoint.of(np.eye(m))
+    pairs = setup.draw_pairs(training, space.X, point, "neighbours", model.n_pairs, training.rng())
+    problem = SetToSetProblem(space.X, pairs, Flat(), Hinge(1.0, 1.0), model.regularization)
+    problem.hinge = Hinge.calibrated(problem.evaluate(point).distances, pairs.same)
+    (ours, (cost, gradient)), (peer, (expected, slopes)) = race(
+        partial(_by_hand, problem, point), partial(autograd, problem, point)
     )
-    model = SetToSet(p, m, **_FIXED)
-    seconds, steps = timed(lambda: list(model.steps(X, y)), 1)
-    yield Row(
-        f"Set-to-set fit, {count} matrices, n={n}, p={p}, m={m}",
-        seconds / peer,
-        "PyTorch evaluations",
-        at_most=25,
-        detail=f"{seconds:.3g} s for {model.n_iter_} steps",
-        sound=steps[-1].cost < steps[0].cost,
+    gaps = (
+        np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in zip(gradient, slopes, strict=True)
     )
+    error = max(abs(cost / expected - 1), *gaps)
+    shape = f"{len(pairs.same):,} pairs, n={len(W)}, p={p}, m={m}"
+    work = f"Set-to-set cost and gradient against PyTorch, {name}, {shape}"
+    sound = bool(error < 1e-3 and space.X.dtype == np.float32)
+    return against(work, ours, peer, 5, f"they differ by {error:.3%}", sound)
 
 
-def _fixed_distances(count: int, n: int) -> Iterator[Row]:
-    queries, gallery = np.split(recordings(2 * count, n), 2)
-    shape = f"{count} × {count} of {n}×{n}"
-    peer, expected = timed(lambda: pairwise_distance(queries, gallery, metric="logdet"), 1)
-    ours, found = timed(lambda: pairwise_stein(queries, gallery))
-    yield against(
-        f"Pairwise Stein against pyRiemann, {shape}",
-        ours,
-        peer,
-        15,
-        sound=np.allclose(found, expected**2),
-    )
-    metric = SPDDistance("aim").fit(gallery).metric_
-    peer, expected = timed(lambda: pairwise_distance(queries, gallery, metric="riemann"), 1)
-    ours, (_, nearest) = timed(
-        lambda: metric.nearest(metric.encode(queries), metric.encode(gallery), 5)
-    )
-    sound = np.array_equal(nearest, expected.argsort(axis=1)[:, :5])
-    yield against(
-        f"Exact affine-invariant 5 nearest against pyRiemann, {shape}", ours, peer, 3, sound=sound
-    )
+def _fit_and_predict(model: Any, X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    return model.fit(X, y).predict(queries)
+
+
+def _fixed_distances(name: str, study: ms.Study) -> Iterator[Row]:
+    """The nearest training item's class. A fixed distance does its work in `predict`."""
+    X, y = study.development.X, study.development.labels
+    held_out = study.test.held_out[:: max(len(study.test.held_out) // _MOST_QUERIES, 1)]
+    queries, truth = study.X[held_out], study.supervision.labels[held_out]
+    shape = f"{len(queries)} × {len(X)} of {X.shape[1]}×{X.shape[1]}"
+    for title, ours, theirs, target in _DISTANCES:
+        models = ms.SPDDistance(ours), KNearestNeighbor(1, metric=theirs)
+        (seconds, found), (peer_seconds, expected) = race(
+            *(partial(_fit_and_predict, model, X, y, queries) for model in models)
+        )
+        note = f"accuracy {np.mean(found == truth):.1%} against {np.mean(expected == truth):.1%}"
+        work = f"{title} 1-NN against pyRiemann, {name}, {shape}"
+        yield against(work, seconds, peer_seconds, target, note, np.array_equal(found, expected))
 
 
 def _at_scale(count: int) -> Row:
@@ -151,11 +124,21 @@ def _at_scale(count: int) -> Row:
     )
 
 
-def rows() -> Iterator[Row]:
-    """The SPD rows. The first is at ETH-80's shape, and the second at MSR-Action3D's n, p and m."""
-    yield from _set_to_set(40, 400, 10, 20)
-    yield from _set_to_set(64, 121, 8, 15)
-    yield from _fixed_distances(288, 22)
-    yield from _fixed_distances(400, 8)
+def rows(folder: Folder | None) -> Iterator[Row]:
+    """Measure on two samples and, given their folder, on the paper's data sets and on EEG."""
+
+    def study(name: str) -> ms.Study:
+        return ms.Study(ms.Spec(name), BENCHMARKS[name](folder) if name in BENCHMARKS else None)
+
+    emg, vowels = study("emg"), study("vowels")
+    yield _set_to_set("emg", emg, 4, 2)
+    yield _set_to_set("vowels", vowels, 6, 2)
+    if folder:
+        yield _set_to_set("MSR-Action3D", study("msr_action3d"), 8, 15)
+        yield _set_to_set("ETH-80", study("eth80"), 10, 20)
+    yield from _fixed_distances("emg", emg)
+    yield from _fixed_distances("vowels", vowels)
+    if folder:
+        yield from _fixed_distances("EEG", study("eeg"))
     yield _at_scale(500)
     yield _at_scale(5000)
