@@ -47,7 +47,7 @@ class ItemsView(SearchView):
 
     def about(self, corpus: Corpus) -> dict[str, Any]:
         """What item_cards.js needs to know of all the items."""
-        return {"edition": id(corpus.portraits), "worded": corpus.portraits is None}
+        return {"edition": corpus.edition, "worded": corpus.portraits is None}
 
     def card(self, corpus: Corpus, item: int) -> dict[str, Any]:
         """An item as item_cards.js shows it."""

@@ -10,20 +10,21 @@ function mount(root, send) {
   }
   addEventListener("storage", (event) => event.key === PREFIX + key && root.isConnected && restore())
   return (now, items) => {
+    // New queries go with the last mark, as the browser may be a shared one.
+    const whole = now.marks && items?.[0] === now.key
+    const text = whole ? JSON.stringify({marks: now.marks, newItems: now.marks.length ? items[1] : []}) : null
+    const changed = text !== null && text !== written
+    written = text
     if (now.key !== key) {
       key = now.key
-      // What is stored is never older than this session's marks: another tab may have added to it.
-      written = JSON.stringify(now.marks)
-      return restore()
-    }
-    if (now.marks === null) written = null
-    if (now.marks === null || items?.[0] !== key || written === JSON.stringify(now.marks)) return
-    written = JSON.stringify(now.marks)
-    try {
-      // New queries go with the last mark, as the browser may be a shared one.
-      localStorage.setItem(PREFIX + key, JSON.stringify({marks: now.marks, newItems: now.marks.length ? items[1] : []}))
-    } catch {
-      send(["full"])
+      restore() // what is stored may be newer than this session's marks, as another tab adds to it
+    } else if (changed) {
+      try {
+        localStorage.setItem(PREFIX + key, text)
+      } catch {
+        send(["full"])
+        try { localStorage.removeItem(PREFIX + key) } catch {} // or older marks would come back
+      }
     }
   }
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
@@ -37,6 +38,8 @@ class Corpus:
     portraits: Portraits | None
     #: The items that are offered at random. No distance here has learned from their labels.
     unseen: np.ndarray
+    #: Equal for corpora with the same pictures.
+    edition: int = field(default_factory=count().__next__)
     findings: dict[str, Findings] = field(default_factory=dict)
     _pictures: dict[int, str] = field(default_factory=dict)
 

@@ -23,7 +23,7 @@ from metricscope_app.state.search.notes import Notes
 from metricscope_app.state.search.sources import Source
 from metricscope_app.state.store import Store
 
-_REQUESTS = ("source", "notes", "query", "section", "pooled", "alone")
+_REQUESTS = ("source", "notes", "query", "section", "pooled", "alone", "error")
 #: A verdict takes several fits, which are wasted if the next mark is about to come.
 _SECONDS_UNTIL_ADVICE = 0.3
 
@@ -95,7 +95,7 @@ class Searching(param.Parameterized):
     @property
     def has_marks(self) -> bool:
         """Whether the store's data have been marked by the visitor, or by their room."""
-        source = self.source_of_data()
+        source = self.source_of_data() if self.kept or self.pooled else None
         return source is not None and bool(self._marks_on(source))
 
     def source_of_data(self) -> Source | None:
@@ -196,7 +196,8 @@ class Searching(param.Parameterized):
 
     def _next_job(self) -> Job | None:
         job = self._lacking() if self.active and self.source is not None else None
-        return None if job is None or job.same_as(self._failed) else job
+        # A job that has failed is tried again once its message is gone.
+        return None if job is None or (self.error and job.same_as(self._failed)) else job
 
     def _lacking(self) -> Job | None:
         if not self.ready or self.corpus is None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable
 from dataclasses import replace
 from threading import Lock
 from time import monotonic
@@ -25,7 +25,7 @@ _SECONDS_A_TURN = 0.15
 _MOST_HASHED = 200
 
 #: Yields None after each step of the work, and the Corpus at the end.
-Work = Iterator[Corpus | None]
+Work = Generator[Corpus | None, None, None]
 
 
 class Source:
@@ -52,6 +52,8 @@ class Source:
                     self._failure = error
             if self._failure is not None:
                 raise self._failure
+            if self._corpus is not None:
+                self._work.close()  # which lets go of a run and its steps
             return self._corpus
 
     def corpus(self) -> Corpus:

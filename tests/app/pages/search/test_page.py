@@ -151,6 +151,35 @@ async def test_a_dropped_signal_or_matrix_finds_itself(sample, raw):
     assert (page.error, page.seen["teaching"]["counts"]) == ("", [1, 0])
 
 
+def judged():
+    """Twenty queries, each with one relevant document of the hundred that follow."""
+    pairs = np.column_stack([np.arange(20), np.arange(20, 40)])
+    return table(pairs=pairs, relevance=np.ones(20), is_query=np.arange(120) < 20)
+
+
+@pytest.mark.parametrize(
+    ("method", "make"),
+    [
+        ("kdrml", table),
+        ("drml", judged),
+        ("drml", lambda: table(y=np.linspace(0, 1, 120))),
+        ("drml", lambda: table(y=[(f"a{i % 3}", f"b{i % 2}") for i in range(120)])),
+        ("set-to-set", lambda: ms.load(ms.load("vowels").X[::5], y=ms.load("vowels").y[::5])),
+    ],
+)
+@on_a_loop
+async def test_any_kind_of_run_can_be_taught_further_and_checked(method, make):
+    page = await SearchPage.open(ms.Spec("mine", method, {"max_iter": 2}), make())
+    await page.mark(page.items()[-1], True)
+    await page.mark(page.items()[0], False)
+    model = ms.load_model(await page.download("search"))
+    found = model.neighbours_of(model.gallery.ids[page.search.query], k=12)
+    assert found.positions[0].tolist() == page.items()
+    for section, _ in shown(page.toolbar.widget)["sections"][1:]:
+        await page.send(page.toolbar, "section", section)
+        assert page.error == "" and shown(page.review.widget)["summary"]
+
+
 @on_a_loop
 async def test_a_saved_model_is_searched_until_it_is_closed(monkeypatch):
     page, data = await SearchPage.open(*unlabelled()), table()
