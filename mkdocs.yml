@@ -63,6 +63,7 @@ nav:
   - choosing.md
   - How to:
       - how-to/dashboard.md
+      - how-to/search-your-own.md
       - how-to/your-data.md
       - how-to/search.md
       - how-to/descriptors.md

@@ -74,7 +74,7 @@ class Results(ItemsView):
         before = "the saved model" if self.search.opened else "the plain distance"
         if answer.corpus.uses_labels:
             method = answer.corpus.model.title
-            return [f"{method} and {marks}" if count else f"{method} on the labels", before]
+            return [f"by {method} and {marks}" if count else f"by {method}", before]
         if answer.corpus.teacher.marks:
             before = "without the marks"
         return [f"from {marks}" if count else "", before]
