@@ -171,7 +171,7 @@ def _download(model: str, revision: str | None, takes: str) -> tuple[Path, list[
         return folder, files
     megabytes = math.ceil(sum(sizes.values()) / 1e6)
     progress.announce(f"Downloading {model} ({megabytes:,} MB) from Hugging Face, once only.")
-    with progress.counting(f"Downloading {model}", megabytes, " MB") as reach:
+    with progress.counting("Downloading the model", megabytes, " MB") as reach:
 
         class Bar(tqdm):
             """Passes the client's progress with one file on, and draws nothing."""

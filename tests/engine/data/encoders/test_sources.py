@@ -104,7 +104,7 @@ def test_a_download_is_announced_takes_only_what_is_needed_and_is_not_repeated(h
     with progress.listening((lines := []).append):
         source = locate("a/b", None, "texts")
     announcement = "Downloading a/b (10 MB) from Hugging Face, once only."
-    assert (lines[0], lines[-1]) == (announcement, "Downloading a/b: 10 of 10 MB")
+    assert (lines[0], lines[-1]) == (announcement, "Downloading the model: 10 of 10 MB")
     assert capsys.readouterr().err == announcement + "\n" and source.revision == COMMIT
     assert len(hub.fetched) == 5 and hub.fetched[-1] == "model.safetensors"
     hub.model_info = hub.try_to_load_from_cache = None  # Nothing more is asked of the Hub.
