@@ -2,7 +2,7 @@
 
 Both run in this Python, in turns, with compiled bytecode at hand as after `pip install`. Each
 figure is the median of some rounds. A dashboard opens on its own default sample, for the first
-visitor of a new server, in a browser with nothing cached.
+visitor of a new server, in a browser with nothing cached. Version 0.1.0 needs Panel 1.9 for this.
 """
 
 import os
