@@ -177,7 +177,8 @@ class DRMLPolicy(VectorPolicy):
 
     def live_settings(self, training: Training) -> dict[str, Any]:
         # A discriminant comes only with the last step, so it would change the scores on show.
-        light: dict[str, Any] = {"prediction": "nearest"} if _suits_discriminant(training) else {}
+        would_have = "prediction" in self.free_settings() and _suits_discriminant(training)
+        light: dict[str, Any] = {"prediction": "nearest"} if would_have else {}
         if len(training.X) < 5000:
             return light
         light["n_components"] = min(32, self.learner.largest_dimension(training))
