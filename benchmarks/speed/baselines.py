@@ -117,7 +117,7 @@ def _ldml(X: np.ndarray, y: np.ndarray) -> Contest:
     )
 
 
-def _from_covariances(X: np.ndarray, y: np.ndarray, model: Any, formula: Any) -> Contest:
+def _by_formula(X: np.ndarray, y: np.ndarray, model: Any, formula: Any) -> Contest:
     pairs, same = sample_pairs(y, None, np.random.default_rng(0))
 
     def peer() -> Embed:
@@ -183,10 +183,8 @@ def rows() -> Iterator[Row]:
             _nca,
             *(partial(of, metric_learn=metric_learn) for of in (_lmnn, _itml, _lfda, _klfda)),
             _ldml,
-            partial(
-                _from_covariances, model=ms.KISSME(plain_weight=0), formula=plain.kissme_matrix
-            ),
-            partial(_from_covariances, model=ms.GMML(), formula=plain.gmml_matrix),
+            partial(_by_formula, model=ms.KISSME(plain_weight=0), formula=plain.kissme_matrix),
+            partial(_by_formula, model=ms.GMML(), formula=plain.gmml_matrix),
             _lda,
         ):
             for name, search in sets:

@@ -91,9 +91,8 @@ def published_rows(name: str, p: int, train: Judged, test: Judged) -> Iterator[R
         first, second = (test.X @ L)[test.pairs.items.T]
         return roc_auc_score(test.pairs.same, -np.linalg.norm(first - second, axis=1))
 
-    shape = "{}, {:,} × {:,}, {:,} pairs, p={}".format(
-        name, *train.X.shape, len(train.pairs.same), p
-    )
+    n_items, n = train.X.shape
+    shape = f"{name}, {n_items:,} × {n:,}, {len(train.pairs.same):,} pairs, p={p}"
     forms = ("", 12), (" with the items projected first", 2)
     for (form, target), (peer_seconds, (L, cost)) in zip(forms, peers, strict=True):
         ours, peer = auc(model.components_.T), auc(L)

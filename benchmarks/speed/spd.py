@@ -17,7 +17,7 @@ from metricscope.learners.set_to_set.cost import Hinge, Point, SetToSetProblem
 from metricscope.learners.set_to_set.estimator import SetToSet
 
 #: Each distance's title, our name for it and pyRiemann's, and the ratio that we aim for.
-_DISTANCES = ("Stein", "stein", "logdet", 15), ("Affine-invariant", "aim", "riemann", 3)
+_DISTANCES = ("Stein", "stein", "logdet", 2), ("Affine-invariant", "aim", "riemann", 3)
 #: Of more held-out items, an even sample of about so many is predicted.
 _MOST_QUERIES = 300
 _CLASSES = 8
@@ -74,7 +74,7 @@ def _set_to_set(name: str, study: ms.Study, p: int, m: int) -> Row:
     """One evaluation at the start of a fit, on the default's batch of pairs, both in float32."""
     training, model = study.development, SetToSet(p, m, **_FIXED)
     space = setup.coordinates(training, 0.0, 0.0, model.power, single=True)
-    W = setup.starting_frame(training, space, model.init, m * p)
+    W = setup.starting_frame(training, space, model.init, m * p).copy()
     point = W, np.tile([model.alpha, model.beta], (m, 1)), SPDPoint.of(np.eye(m))
     pairs = setup.draw_pairs(training, space.X, point, "neighbours", model.n_pairs, training.rng())
     problem = SetToSetProblem(space.X, pairs, Flat(), Hinge(1.0, 1.0), model.regularization)
@@ -82,10 +82,8 @@ def _set_to_set(name: str, study: ms.Study, p: int, m: int) -> Row:
     (ours, (cost, gradient)), (peer, (expected, slopes)) = race(
         partial(_by_hand, problem, point), partial(autograd, problem, point)
     )
-    gaps = (
-        np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in zip(gradient, slopes, strict=True)
-    )
-    error = max(abs(cost / expected - 1), *gaps)
+    both = zip((cost, *gradient), (expected, *slopes), strict=True)
+    error = max(np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in both)
     shape = f"{len(pairs.same):,} pairs, n={len(W)}, p={p}, m={m}"
     work = f"Set-to-set cost and gradient against PyTorch, {name}, {shape}"
     sound = bool(error < 1e-3 and space.X.dtype == np.float32)

@@ -25,10 +25,12 @@ class NCACost(MapCost):
     """The mean of 1 − pᵢ, where pᵢ = Σ pᵢⱼ over i's classmates and pᵢⱼ ∝ exp(−‖zᵢ − zⱼ‖²)."""
 
     def __init__(self, space: Space, labels: np.ndarray, regularization: float) -> None:
-        space, self._labels = near.in_class_order(space, labels)
+        space, labels = near.in_class_order(space, labels)
+        _, starts, self._classes = np.unique(labels, return_index=True, return_inverse=True)
+        self._edges = np.append(starts, len(labels))
         start = space.frame()
         Z = space.X @ start
-        nearest = near.target_neighbours(Z, self._labels, 1)
+        nearest = near.target_neighbours(Z, labels, 1)
         space = near.scaled_to_neighbours(space, Z, nearest, _STARTING_DISTANCE)
         super().__init__(space, start, regularization)
 
@@ -42,18 +44,23 @@ class NCACost(MapCost):
         summed = embeddings if narrow else X.astype(embeddings.dtype, copy=False)
         sums, degrees, errors = np.zeros_like(summed), np.zeros(len(Z), summed.dtype), 0.0
         ones = np.ones_like(degrees)
-        for rows, D, columns, alike in near.distance_blocks(embeddings, self._labels):
+        for rows, D in near.distance_blocks(embeddings):
             np.fill_diagonal(D[:, rows], np.inf)
             np.subtract(D.min(axis=1, keepdims=True), D, out=D)
-            others = np.exp(D.clip(-_FARTHEST, 0, out=D), out=D)
-            mates = others[:, columns] * alike
-            others[:, columns] -= mates
-            right, wrong = mates @ ones[columns], others @ ones
+            E = np.exp(D.clip(-_FARTHEST, 0, out=D), out=D)
+            # The rows' own classes lie side by side, between the columns `first` and `last`.
+            own = self._classes[rows]
+            edges = self._edges[own[0] : own[-1] + 2]
+            first, last, alike = edges[0], edges[-1], own[:, None] == np.arange(own[0], own[-1] + 1)
+            by_class = np.add.reduceat(E[:, first:last], edges[:-1] - first, axis=1)
+            right, wrong = by_class[alike], by_class.sum(axis=1, where=~alike)
+            wrong += E[:, :first] @ ones[:first] + E[:, last:] @ ones[last:]
             total = right + wrong
             errors += float((wrong / total).sum(dtype=float))
             # ∂(1 − pᵢ)/∂d²ᵢⱼ is pᵢⱼ·(1 − pᵢ) for a classmate and −pᵢⱼ·pᵢ for any other item.
-            W = np.multiply(others, (-right / total**2)[:, None], out=others)
-            W[:, columns] += mates * (wrong / total**2)[:, None]
+            W = np.multiply(E, (-right / total**2)[:, None], out=E)
+            factors = np.where(alike, (-wrong / right)[:, None], 1)
+            W[:, first:last] *= factors.repeat(np.diff(edges), axis=1)
             sums[rows] += W @ summed
             if narrow:
                 sums += W.T @ summed[rows]

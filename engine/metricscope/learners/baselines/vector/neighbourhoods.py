@@ -23,7 +23,7 @@ def class_members(labels: np.ndarray) -> list[np.ndarray]:
 
 
 def in_class_order(space: Space, labels: np.ndarray) -> tuple[Space, np.ndarray]:
-    """The space and the labels with the items sorted by class, as the blocks below need."""
+    """The space and the labels with the items sorted by class, so that each class is a slice."""
     order = np.argsort(labels, kind="stable")
     features = Features(space.features.stages, space.features.X[order])
     return replace(space, features=features), labels[order]
@@ -61,22 +61,13 @@ def working_embeddings(Z: np.ndarray) -> np.ndarray:
     return np.concatenate(columns, axis=1, dtype=dtype)
 
 
-def distance_blocks(
-    embeddings: np.ndarray, labels: np.ndarray
-) -> Iterator[tuple[slice, np.ndarray, slice, np.ndarray]]:
-    """(rows, their squared distances to all items, columns, which of those share their class).
-
-    It takes `working_embeddings` and sorted `labels`, so that all of the rows' classmates lie
-    within `columns`. Each block overwrites the last.
-    """
+def distance_blocks(embeddings: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """(rows, their squared distances to all `working_embeddings`). Each overwrites the last."""
     left, right = _factors(embeddings)
     height = max(2**18 // len(embeddings), 64)
     buffer = np.empty((min(height, len(embeddings)), len(embeddings)), embeddings.dtype)
     for rows in blocks(len(embeddings), height):
-        own = labels[rows]
-        columns = slice(np.searchsorted(labels, own[0]), np.searchsorted(labels, own[-1], "right"))
-        D = np.matmul(left[rows], right, out=buffer[: len(own)])
-        yield rows, D, columns, own[:, None] == labels[columns]
+        yield rows, np.matmul(left[rows], right, out=buffer[: rows.stop - rows.start])
 
 
 def impostors(
