@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from metricscope.data.dataset import Dataset
+from metricscope.data.table_features import column_of
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.teaching.suspects import Findings, mislabelled, near_duplicates
 from metricscope.experiment.teaching.teacher import Teacher
@@ -16,7 +17,7 @@ CHECKS: dict[str, Callable[[Dataset | Model], Findings]] = {
     "mislabelled": mislabelled,
     "duplicates": near_duplicates,
 }
-_MOST_PICTURES_KEPT = 600
+_MOST_PICTURES_KEPT, _MOST_COLUMNS = 600, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,8 @@ class Corpus:
         texts = getattr(model.searched, "texts", None)
         if shown is not None and (own := excerpts(shown, rows.tolist())) is not None:
             texts = np.array(own, object)
-        portraits = None if shown is None or texts is not None else Portraits(shown.X)
+        is_drawn = shown is not None and texts is None and not is_small_table(shown)
+        portraits = Portraits(shown.X) if is_drawn else None
         unseen = np.arange(len(rows))
         return cls(teacher, model, teacher, items, shown, rows, texts, portraits, unseen)
 
@@ -87,10 +89,13 @@ class Corpus:
         label = "" if gallery.labels is None else gallery.labels.item(item)
         if self.shown is not None and self.shown.label_sets is not None:
             label = ", ".join(map(str, self.shown.label_sets[self.rows[item]]))
+        text = "" if self.texts is None else str(self.texts[item])
+        if self.shown is not None and is_small_table(self.shown):
+            text = text or row_text(self.shown, self.shown.X[self.rows[item]])
         return {
             "name": f"#{name}" if isinstance(name, int) else str(name),
             "label": f"{label:.4g}" if isinstance(label, float) else str(label),
-            "text": "" if self.texts is None else str(self.texts[item]),
+            "text": text,
         }
 
     def picture(self, item: int) -> str:
@@ -118,6 +123,25 @@ class Corpus:
         if name not in self.findings:
             self.findings[name] = CHECKS[name](self.items)
         return self.findings[name]
+
+
+def is_small_table(data: Dataset) -> bool:
+    """Whether the items are rows of so few named values that these are best read as they are."""
+    if data.images is not None or data.kind != "vectors" or not data.feature_names:
+        return False
+    return len(set(column_of(data.feature_names, data.categories).values())) <= _MOST_COLUMNS
+
+
+def row_text(data: Dataset, row: np.ndarray) -> str:
+    """Such as "mass 2.5 · colour=red". Blanks are left out."""
+    names = data.feature_names or ()
+    columns = column_of(names, data.categories)
+    cells = (
+        (name if value == 1 else "") if columns[name] in data.categories else f"{name} {value:.6g}"
+        for name, value in zip(names, np.asarray(row).tolist(), strict=True)
+        if np.isfinite(value)
+    )
+    return " · ".join(filter(None, cells))
 
 
 def _has_gallery(data: Dataset, rows: np.ndarray, model: Model) -> bool:

@@ -17,7 +17,7 @@ from metricscope.errors import InputError
 from metricscope.learners.inputs import check_features
 from metricscope_app.graphics.thumbnails import Portraits
 from metricscope_app.runtime import limits
-from metricscope_app.state.search.corpus import Corpus
+from metricscope_app.state.search.corpus import Corpus, is_small_table, row_text
 
 LONGEST_SENTENCE, _LONGEST_ROW = 2_000, 200_000
 
@@ -83,5 +83,7 @@ def _first_of(corpus: Corpus, data: Dataset, name: str) -> NewItem:
         features = check_features(corpus.model.features(data))
     if data.kind == "texts":
         return NewItem(name, features, corpus.described_by, text=str(data.items[0]))
+    if corpus.shown is not None and is_small_table(corpus.shown):
+        return NewItem(name, features, corpus.described_by, row_text(corpus.shown, features[0]))
     picture = (corpus.portraits or Portraits(features)).uri(data, 0, features[0])
     return NewItem(name, features, corpus.described_by, picture=picture)

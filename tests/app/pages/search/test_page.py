@@ -130,6 +130,8 @@ async def test_a_row_is_typed_or_dropped_and_a_bad_one_is_explained(tmp_path):
     page = await SearchPage.open(ms.Spec("plants", "kissme"), data)
     await page.send(page.finder, "type", "\t".join(map(str, data.X[7])))
     assert page.items()[0] == 7
+    in_words = "petal {:g} · stem {:g} · mass {:g}".format(*data.X[7])
+    assert page.seen["query"]["text"] == page.seen["sides"][0][0]["text"] == in_words
     await page.drop("one.csv", b"mass,petal,stem\n%f,%f,%f\n" % (*data.X[9, [2, 0, 1]],))
     assert (page.items()[0], page.seen["query"]["name"]) == (9, "one.csv")
     for text, cause in [("1, 2", "has 2 values"), ("1, two, 3", "stem is 'two'")]:
@@ -138,6 +140,21 @@ async def test_a_row_is_typed_or_dropped_and_a_bad_one_is_explained(tmp_path):
     await page.send(page.finder, "browse", "VIOLA p1")
     cards = shown(page.finder.widget)["list"]["cards"]
     assert [card["name"] for card in cards] == ["p11", "p14", "p17"]
+
+
+@on_a_loop
+async def test_a_row_may_have_categories_and_blanks(tmp_path):
+    rows = [
+        f"{i * 7 % 30 + 0.5},{'' if i == 4 else i * i % 7},{['red', 'blue'][i % 2]}"
+        for i in range(30)
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["mass,age,colour", *rows]), encoding="utf-8")
+    data = ms.load(tmp_path / "t.csv", label="none", id="none")
+    page = await SearchPage.open(ms.Spec("t"), data)
+    await page.send(page.finder, "type", "28.5, , red")
+    assert (page.error, page.seen["sides"][0][0]["text"]) == ("", "mass 28.5 · colour=red")
+    await page.mark(page.items()[3], True)
+    assert page.error == "" and page.search.answer.teacher.marks
 
 
 @pytest.mark.parametrize(("sample", "raw"), [("vowels", "items"), ("vowels", "X")])
