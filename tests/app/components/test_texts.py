@@ -1,5 +1,6 @@
 """Texts are shown as text, wherever pictures would be."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -45,3 +46,15 @@ def test_the_report_shows_texts_and_their_markup_stays_text():
     tiles = BeautifulSoup(report, "html.parser").select(".tile")
     assert tiles and not any(tile.select(".picture") for tile in tiles)
     assert all(tile.div.string == TEXTS[int(tile["title"][1:].split(":")[0])] for tile in tiles)
+
+
+@on_a_loop
+async def test_with_many_classes_the_commonest_confusions_are_listed():
+    store, _ = await started(short("banking"))
+    card, report = VIEWS["confusion"](store), store.shown.frame.report
+    true = store.shown.study.dataset.y[report.task.items[report.task.queries]]
+    taken = store.shown.study.classes[report.predicted]
+    mistakes = Counter(f"{a} → {b}" for a, b in zip(true, taken, strict=True) if a != b)
+    _, rows, _ = shown(card._table)
+    assert rows and all(mistakes[name] == count for name, count in rows)
+    assert [count for _, count in rows] == [count for _, count in mistakes.most_common(8)]

@@ -11,7 +11,9 @@ from metricscope_app.components.scores.scores import score_text
 from metricscope_app.components.widget import widget
 from metricscope_app.number_text import percent_text
 
-_MOST_CLASSES = 20
+#: The most classes for a whole table of confusions, and for a list of the commonest.
+_MOST_TABLED, _MOST_CLASSES = 20, 300
+_COMMONEST = 8
 
 
 class Table(Card):
@@ -31,7 +33,10 @@ class Confusion(Table):
     """Which classes are taken for which."""
 
     title, shape = "Confusions", "wide"
-    help = "Rows are the true classes and columns the predicted ones. The diagonal is right."
+    help = (
+        "Rows are the true classes and columns the predicted ones. The diagonal is right. Where "
+        "there are many classes, the commonest mistakes are listed instead."
+    )
 
     def suits(self, frame: Frame) -> bool:
         return (
@@ -44,12 +49,23 @@ class Confusion(Table):
         assert confusion is not None
         codes, counts = confusion
         names = [str(name) for name in self.store.shown.study.classes[codes]]
+        self.describe(f"{counts.sum():,} validation items")
+        if len(self.store.shown.study.classes) > _MOST_TABLED:
+            self.fill(["True class → taken for", "Items"], _commonest(counts, names))
+            return
         rows = [
             [name, *(n or "" for n in row)]
             for name, row in zip(names, counts.tolist(), strict=True)
         ]
-        self.describe(f"{counts.sum():,} validation items")
         self.fill(["true \\ predicted", *names], rows, counts / counts.sum(axis=1)[:, None].clip(1))
+
+
+def _commonest(counts: np.ndarray, names: list[str]) -> list[list[Any]]:
+    """The largest counts off the diagonal, each with its two classes."""
+    true, taken = np.nonzero(counts - np.diag(counts.diagonal()))
+    order = np.argsort(-counts[true, taken], kind="stable")[:_COMMONEST]
+    cells = zip(true[order], taken[order], strict=True)
+    return [[f"{names[i]} → {names[j]}", int(counts[i, j])] for i, j in cells]
 
 
 class Groups(Table):
