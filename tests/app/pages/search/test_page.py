@@ -144,15 +144,13 @@ async def test_a_row_is_typed_or_dropped_and_a_bad_one_is_explained(tmp_path):
 
 @on_a_loop
 async def test_a_row_may_have_categories_and_blanks(tmp_path):
-    rows = [
-        f"{i * 7 % 30 + 0.5},{'' if i == 4 else i * i % 7},{['red', 'blue'][i % 2]}"
-        for i in range(30)
-    ]
+    rows = [f"{i * i % 31}.5,{i % 7},{['red', 'blue'][i % 2]}" for i in range(30)]
+    rows[4] = "40.5,,red"
     (tmp_path / "t.csv").write_text("\n".join(["mass,age,colour", *rows]), encoding="utf-8")
     data = ms.load(tmp_path / "t.csv", label="none", id="none")
     page = await SearchPage.open(ms.Spec("t"), data)
-    await page.send(page.finder, "type", "28.5, , red")
-    assert (page.error, page.seen["sides"][0][0]["text"]) == ("", "mass 28.5 · colour=red")
+    await page.send(page.finder, "type", "40.5, , red")
+    assert (page.error, page.seen["sides"][0][0]["text"]) == ("", "mass 40.5 · colour=red")
     await page.mark(page.items()[3], True)
     assert page.error == "" and page.search.answer.teacher.marks
 
