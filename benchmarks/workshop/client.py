@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from time import monotonic
 from typing import Any
@@ -59,7 +60,7 @@ class Client:
         self._way_back = url, cookie, f"bokeh-session-id={get_session_id(token)}"
         self._socket = await websocket_connect(
             HTTPRequest(f"ws://{parts.netloc}{parts.path.rstrip('/')}/ws", **options),
-            on_message_callback=self._receive,
+            on_message_callback=partial(self._receive, self._name),
             subprotocols=["bokeh", token],
         )
         await asyncio.wait_for(self._greeted.wait(), PATIENCE)
@@ -125,8 +126,10 @@ class Client:
         for part in ({"msgid": str(next(self._numbers)), "msgtype": kind}, {}, content):
             self._socket.write_message(json.dumps(part))
 
-    def _receive(self, fragment: str | bytes | None) -> None:
+    def _receive(self, name: int, fragment: str | bytes | None) -> None:
         """A message is a header, metadata and content, then two fragments for each buffer."""
+        if name != self._name:  # the end of a connection that was cut
+            return
         if fragment is None or self._leaving:
             self.errors += [] if self._leaving else ["The server closed the connection."]
             self._news.set()

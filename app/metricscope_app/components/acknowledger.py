@@ -13,6 +13,7 @@ class FrameAcknowledger(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.panel = widget("acknowledger", self._acknowledge)
+        self.panel.answers_often = True
         self.follow()
 
     def update(self) -> None:

@@ -17,6 +17,7 @@ import param
 from panel.custom import JSComponent
 
 from metricscope_app.transport.internals import DirectContent, share_data_model
+from metricscope_app.transport.shortcuts import hear_directly, set_content
 
 #: Scripts and styles stand beside the Python that uses them, each under a name of its own.
 _WEB_FILES = {
@@ -24,6 +25,8 @@ _WEB_FILES = {
     for kind in ("js", "css")
     for file in Path(__file__).parents[1].rglob(f"*.{kind}")
 }
+
+_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 @cache
@@ -40,6 +43,8 @@ class Widget(DirectContent, JSComponent):
 
     content = param.String("null")
     assets = param.String("null")
+    #: Whether the script answers every change of content, with a list of scalars.
+    answers_often = False
 
     def __init__(self, receive: Callable[[Any], None], **params: Any) -> None:
         super().__init__(margin=0, sizing_mode="stretch_width", **params)
@@ -47,7 +52,14 @@ class Widget(DirectContent, JSComponent):
 
     def show(self, content: Any) -> None:
         """Send content, unless the browser has it already."""
-        self.content = json.dumps(content, separators=(",", ":"), allow_nan=False)
+        set_content(self, _to_json(content))
+
+    def _server_event(self, doc: Any, event: Any) -> None:
+        if self.answers_often:
+            hear_directly(
+                getattr(doc.session_context, "session", None), event.model.id, self._receive
+            )
+        super()._server_event(doc, event)
 
     def _handle_msg(self, data: Any) -> None:
         self._receive(data)

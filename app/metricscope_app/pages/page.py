@@ -66,6 +66,7 @@ def _dashboard_page(dashboard: Dashboard, linked: Spec, extras: Extras) -> pn.Co
     if store.channel.loop is None:
         raise RuntimeError("The server has given the page no event loop, so no run can start.")
     heartbeat = widget("heartbeat", lambda message: visit.hear(message))
+    heartbeat.answers_often = True
     visit: Visit = Visit(store.channel, heartbeat.show)
     address = Address(store, pn.state.session_args, linked)
     above = extras(store, visit)

@@ -11,7 +11,7 @@ from time import monotonic
 _SECONDS_A_TURN = 1 / 30
 #: Over all visitors. One event loop sends every update, and must have time left to answer controls.
 _MOST_TURNS_A_SECOND = 400
-_SECONDS_A_FRAME, _MOST_FRAMES_A_SECOND = 0.2, 20
+_SECONDS_A_FRAME, _MOST_FRAMES_A_SECOND = 0.2, 15
 
 
 @dataclass(frozen=True)

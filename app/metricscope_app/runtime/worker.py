@@ -8,7 +8,6 @@ cancel or to replace work, change the request and call `wake`.
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from operator import is_
 from typing import Any, TypeVar
@@ -133,19 +132,25 @@ class Worker:
     async def rest(self, seconds: float) -> None:
         """Sleep for some seconds, or until `wake` is called."""
         self._woken.clear()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._woken.wait(), seconds)
+        alarm = asyncio.get_running_loop().call_later(seconds, self._woken.set)
+        try:
+            await self._woken.wait()
+        finally:
+            alarm.cancel()
 
-    async def publish(self, change: Callable[[], object]) -> None:
-        """Make a change where it may touch the page. If the job is not wanted, it ends here."""
+    async def publish(self, change: Callable[[], object], frequent: bool = False) -> None:
+        """Make a change where it may touch the page. If the job is not wanted, it ends here.
+
+        `frequent` is as in `Channel.apply`.
+        """
 
         def finish() -> None:
             self._on_busy("")
             change()
 
-        await self._apply(finish)
+        await self._apply(finish, frequent)
 
-    async def _apply(self, change: Callable[[], object]) -> None:
+    async def _apply(self, change: Callable[[], object], frequent: bool = False) -> None:
         wanted = False
 
         def if_wanted() -> None:
@@ -153,7 +158,7 @@ class Worker:
             if wanted := self.wanted:
                 change()
 
-        await self._channel.apply(if_wanted)
+        await self._channel.apply(if_wanted, frequent)
         if not wanted:
             raise _Dropped
 

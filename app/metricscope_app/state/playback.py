@@ -124,14 +124,14 @@ class Playback:
 
     async def _show(self, reading: Reading, reached: int, start: _Position) -> None:
         store, ended = self._store, reading.step.stop is not None
-        reached = reading.step.iteration if ended else reached
+        reached, whole = reading.step.iteration if ended else reached, isinstance(reading, Frame)
 
         def show() -> None:
-            if whole := isinstance(reading, Frame):
+            if whole:
                 self._on_show = start._replace(cursor=reached)
             moved_on = {"cursor": reached, "playing": store.asked.playing and not ended}
             scrubbed_meanwhile = store.asked.cursor != start.cursor
             shown = {"frame" if whole else "reading": reading}
             store.update({} if scrubbed_meanwhile else moved_on, shown)
 
-        await self._worker.publish(show)
+        await self._worker.publish(show, frequent=not whole)

@@ -1,5 +1,6 @@
 """Brings what there is to show into line with what the visitor has asked for."""
 
+from functools import partial
 from typing import Any
 
 from metricscope.data.dataset import Dataset
@@ -23,7 +24,7 @@ class Runner:
             store.channel,
             self._next_job,
             self._fail,
-            on_busy=lambda doing: store.shown.param.update(busy=doing),
+            on_busy=partial(setattr, store.shown, "busy"),
             remedy="Change a setting, or press Reset.",
         )
         # Answers to the controls have their own allowance, so they pass the runs that are playing.

@@ -12,6 +12,7 @@ from panel.io.state import set_curdoc
 
 from metricscope_app.transport.internals import one_write, until_free
 from metricscope_app.transport.loop import page_loop
+from metricscope_app.transport.shortcuts import send_directly
 
 #: More frames than this in flight only make a slow browser lag.
 _MOST_UNSEEN = 2
@@ -78,8 +79,13 @@ class Channel:
         else:
             change()
 
-    async def apply(self, change: Callable[[], object]) -> None:
-        """`submit`, and wait until it is done."""
+    def hurry(self, change: Callable[[], object]) -> None:
+        """`submit` for a frequent change to widgets' content. Call it on the event loop."""
+        if not send_directly(self.session, change):
+            self.submit(change)
+
+    async def apply(self, change: Callable[[], object], frequent: bool = False) -> None:
+        """`submit`, or if `frequent` then `hurry`, and wait until it is done."""
         done = asyncio.Event()
 
         def change_and_tell() -> None:
@@ -88,7 +94,7 @@ class Channel:
             finally:
                 done.set()
 
-        self.submit(change_and_tell)
+        (self.hurry if frequent else self.submit)(change_and_tell)
         await done.wait()
 
     async def _on_server(self, change: Callable[[], object]) -> None:

@@ -1,4 +1,4 @@
-"""Every use of a private member of Bokeh, Panel or Tornado, and every process-wide setting.
+"""Process-wide settings, and the private members of Bokeh, Panel and Tornado that serving needs.
 
 Each is here because no public interface does its job, or not at a cost that a room can bear.
 tests/app/transport/test_internals.py fails when one of these members changes, and pyproject.toml
@@ -32,7 +32,7 @@ def tune_server_process() -> None:
     for library in ThreadpoolController().lib_controllers:
         library.set_num_threads(threads := min(library.num_threads, threads))
     os.environ["OPENBLAS_NUM_THREADS"] = str(threads)  # for SciPy's own copy, which loads later
-    # Or else Bokeh searches the environment for this, for each array of each frame.
+    # Or else Bokeh searches the environment for this, for each model and each message.
     settings.simple_ids = True
     # The libraries' objects never become garbage, and frames leave next to none in cycles.
     gc.freeze()
@@ -87,6 +87,11 @@ def send_at_once(session: Any) -> None:
         stream.set_nodelay(True)
 
 
+def is_held(lock: Any) -> bool:
+    """Whether one of Bokeh's locks is taken. Some are asyncio's, and some Tornado's."""
+    return lock.locked() if isinstance(lock, asyncio.Lock) else bool(lock._block._value == 0)
+
+
 async def until_free(session: Any) -> None:
     """Wait until Bokeh is not in the middle of a message to a session's browser.
 
@@ -94,7 +99,7 @@ async def until_free(session: Any) -> None:
     """
     for socket in sockets(session):
         lock = getattr(socket, "write_lock", None)
-        while lock is not None and lock._block._value == 0:
+        while lock is not None and is_held(lock):
             async with lock:
                 pass
 
@@ -103,8 +108,8 @@ async def until_free(session: Any) -> None:
 def one_write(session: Any) -> Iterator[None]:
     """Gather what a block sends to a Bokeh session's browser, and write it at the end.
 
-    Bokeh writes every array by itself, some forty times a frame. At each write the event loop lets
-    go of the interpreter's lock, and must then wait for a computing thread to give it back.
+    Bokeh writes each part of a message by itself. At each write the event loop lets go of the
+    interpreter's lock, and must then wait for a computing thread to give it back.
     """
     with ExitStack() as stack:
         for stream in _streams(sockets(session)):
@@ -148,7 +153,7 @@ class DirectContent:
 
     def _server_event(self, doc: Any, event: Any) -> None:
         # Panel's path marks the whole server busy for every message, and takes some 470 function
-        # calls to this one's 4. Each frame and each heartbeat is answered by a message.
+        # calls to this one's 4.
         self._receive(event.data)
 
     def _update_model(self, events: Any, msg: Any, root: Any, model: Any, *rest: Any) -> None:

@@ -93,7 +93,7 @@ class Visit:
         if self._unanswered > BEATS_KEPT:
             self._keep(False)  # Bokeh destroys the session once its socket is found dead
         elif session.connection_count:
-            self._channel.submit(lambda: self._beat([self._beats, self._holder]))
+            self._channel.hurry(lambda: self._beat([self._beats, self._holder]))
 
     def _keep(self, keep: bool) -> None:
         if keep != self._kept:

@@ -19,11 +19,12 @@ from tornado.ioloop import IOLoop
 from tornado.iostream import IOStream
 
 import metricscope as ms
-from benchmarks.workshop.client import Client
+from benchmarks.workshop.client import PATIENCE, Client
 from metricscope_app.components.widget import Widget, widget
 from metricscope_app.pages import page
+from metricscope_app.pages.dashboard import Dashboard
 from metricscope_app.runtime.cores import CORES
-from metricscope_app.transport import internals
+from metricscope_app.transport import internals, shortcuts
 from metricscope_app.transport.loop import on_page_loop
 from tests.support.dashboards import on_a_loop, short
 
@@ -89,6 +90,37 @@ async def test_the_sockets_and_token_of_a_real_session(monkeypatch):
         await client.until(lambda: client.errors)
 
 
+@on_a_loop
+async def test_the_short_way_reaches_the_browser_and_a_page_that_is_loaded_again(monkeypatch):
+    made = []
+    monkeypatch.setattr(page, "Dashboard", lambda *a: made.append(Dashboard(*a)) or made[0])
+    async with visiting() as (client, session):
+        store, (websocket,) = made[0].store, internals.sockets(session)
+
+        def change():
+            store.asked.speed = 60
+
+        for lock in (websocket.write_lock, session._lock):
+            async with lock:
+                assert not shortcuts.send_directly(session, change) and store.asked.speed != 60
+        while not shortcuts.send_directly(session, change):
+            await asyncio.sleep(0.01)
+        await client.until(lambda: client.content("transport")["speed"] == 60)
+
+        while len(getattr(websocket.on_message, "receivers", ())) < 2:
+            await asyncio.sleep(0.01)
+        with monkeypatch.context() as patch:
+            patch.setattr(websocket.on_message, "_usual", None)
+            client.send("acknowledger", [99, False])
+            async with asyncio.timeout(PATIENCE):
+                while store.channel.seen != 99:
+                    await asyncio.sleep(0.01)
+
+        client.cut()
+        await client.come_back()
+        assert client.content("transport")["speed"] == 60 and client.errors == []
+
+
 @pytest.mark.parametrize("name", ["_server_event", "_update_model"])
 def test_panel_still_has_the_methods_that_are_overridden(name):
     ours, panels = (
@@ -139,7 +171,7 @@ async def test_a_notebooks_settings_stay_as_they_are_even_while_it_computes(monk
 def test_a_server_never_raises_the_blas_limit():
     script = """
 import numpy, threadpoolctl
-from metricscope_app.transport import internals
+from metricscope_app.transport import internals, shortcuts
 internals.cpu_count = lambda: 64
 threadpoolctl.threadpool_limits(1)
 internals.tune_server_process()

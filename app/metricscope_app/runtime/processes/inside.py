@@ -4,17 +4,10 @@ The pool gives a process one call at a time. So the work is done on threads, and
 it unfinished returns, to let other runs pass a long step.
 """
 
-import gc
-import multiprocessing
-import os
 import pickle
-import signal
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from threading import Thread
 from time import monotonic
-
-from threadpoolctl import threadpool_limits
 
 from metricscope.errors import InputError
 from metricscope.experiment.live.run import Run
@@ -69,22 +62,6 @@ class _HostedRun(Run):
         known = self._validation_costs
         costs = {step.iteration: known[step.iteration] for step in steps if step.iteration in known}
         return pack(Progress(steps, costs, scored), self._shared if request.known >= 0 else [])
-
-
-def start(allowed: limits.Limits) -> None:
-    """Set the process up. It ends with the server, however that ends."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process of a terminal
-    Thread(target=_end_with_the_server, daemon=True).start()
-    limits.impose(allowed)
-    threadpool_limits(1)
-    gc.freeze()
-
-
-def _end_with_the_server() -> None:
-    server = multiprocessing.parent_process()
-    assert server is not None
-    server.join()
-    os._exit(0)
 
 
 def keep_study(number: int, study: Study) -> None:

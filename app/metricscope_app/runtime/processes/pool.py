@@ -15,12 +15,13 @@ from typing import Any
 from weakref import WeakKeyDictionary, finalize
 
 import psutil
-from joblib import cpu_count
 
 from metricscope.experiment.study import Study
+from metricscope.support import standalone
+from metricscope.support.deferred import joblib
 from metricscope_app.runtime import limits
 from metricscope_app.runtime.cores import Cores, Stopped, must_stop
-from metricscope_app.runtime.processes import inside
+from metricscope_app.runtime.processes import inside, startup
 from metricscope_app.runtime.processes.messages import Request, portable
 
 #: Each takes about 200 MB, and one event loop cannot send the results of many more.
@@ -45,7 +46,8 @@ class WorkerProcess:
     """One process, from its start to its death. It has its own pool, so that runs stay on it."""
 
     def __init__(self, allowed: limits.Limits, one_at_a_time: bool = False) -> None:
-        self._pool = ProcessPoolExecutor(1, get_context("spawn"), inside.start, (allowed,))
+        setting = allowed, standalone.is_declared()
+        self._pool = ProcessPoolExecutor(1, get_context("spawn"), startup.start, setting)
         self._pid = self._pool.submit(os.getpid)
         self._turn: AbstractContextManager[Any] = Lock() if one_at_a_time else nullcontext()
         self._studies: WeakKeyDictionary[Study, int] = WeakKeyDictionary()
@@ -177,4 +179,4 @@ class Pool:
 
 def usual_size() -> int:
     """The number of processes for a workshop on this computer."""
-    return min(int(cpu_count()), _MOST_WORKERS)
+    return min(int(joblib.cpu_count()), _MOST_WORKERS)

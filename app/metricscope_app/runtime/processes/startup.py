@@ -1,0 +1,35 @@
+"""The first thing that a worker process does. No learner may be imported before this."""
+
+import gc
+import multiprocessing
+import os
+import signal
+from importlib import import_module
+from threading import Thread
+
+from threadpoolctl import threadpool_limits
+
+from metricscope.support import standalone
+from metricscope_app.runtime import limits
+
+
+def start(allowed: limits.Limits, is_standalone: bool) -> None:
+    """Set the process up as the server is. It ends with the server, however that ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process of a terminal
+    Thread(target=_end_with_the_server, daemon=True).start()
+    if is_standalone:
+        standalone.declare()
+    limits.impose(allowed)
+    # SciPy has a BLAS of its own, which can be limited only once it is loaded.
+    for name in ("scipy.linalg", "metricscope_app.runtime.processes.inside"):
+        import_module(name)
+    threadpool_limits(1)
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def _end_with_the_server() -> None:
+    server = multiprocessing.parent_process()
+    assert server is not None
+    server.join()
+    os._exit(0)
