@@ -207,9 +207,8 @@ class DRML(DRMLSettings):
         """
         paper = {"beta": 1.0, "regularization": 0.01, "loss": "logistic", "max_iter": 25}
         plain = {"init": "pca", "sampling": "random", "scoring": "euclidean", "scaling": "none"}
-        return cls(
-            n_components, **{**paper, **plain, "whitening": 0.0, "bandwidth": 1.0, **settings}
-        )
+        bare = {"whitening": 0.0, "bandwidth": 1.0, "gathering": 0.0, "prediction": "nearest"}
+        return cls(n_components, **{**paper, **plain, **bare, **settings})
 
 
 def _step(iterate: Iterate[DRMLEvaluation], problem: DRMLProblem, features: Features) -> Step:

@@ -17,21 +17,27 @@ from metricscope.learners.drml.ranking.space import Space
 
 #: The loss that s steers towards, and by how much s changes after each batch.
 _TARGET, _CHANGE = 0.6, 0.02
-#: s is at most 1, and at most this times the root of the number of dimensions for each item.
-_REACH = 1.5
 #: Each batch's noise is a stretch of one long draw, which starts at one of so many places.
 _STARTS = 2**14
 
 
+def strongest(space: Space, has_kernel: bool) -> float:
+    """The limit of s, from 0 to 1. It falls as the items outnumber the dimensions.
+
+    Most of a kernel's dimensions are faint, so with five items for each it needs no jitter.
+    """
+    ratio = space.width / len(space.items)
+    return float(np.clip(2 * (ratio - 0.2) if has_kernel else 1.5 * ratio**0.5, 0, 1))
+
+
 class Jitter:
-    """Changes the batches of one run. `size` is σ, and `most` scales the limit of s."""
+    """Changes the batches of one run. `size` is σ, and `most` is the limit of s."""
 
     def __init__(
         self, space: Space, labels: np.ndarray, size: float, most: float, rng: np.random.Generator
     ) -> None:
         self._space, self._labels, self._size, self._rng = space, labels, size, rng
-        self._most = most * min(_REACH * (space.width / len(space.items)) ** 0.5, 1.0)
-        self.strength = 0.0
+        self._most, self.strength = most, 0.0
         self._means: np.ndarray | None = None
         self._noise = np.empty(0)
 

@@ -15,7 +15,7 @@ from metricscope.learners.drml import setup
 from metricscope.learners.drml.ranking.batches import Batch, LabelBatches, batches_of
 from metricscope.learners.drml.ranking.cost import FOCUS, SoftmaxLoss, prefixes
 from metricscope.learners.drml.ranking.gathering import gathered
-from metricscope.learners.drml.ranking.jitter import Jitter
+from metricscope.learners.drml.ranking.jitter import Jitter, strongest
 from metricscope.learners.drml.ranking.space import Space
 from metricscope.learners.drml.settings import DRMLSettings
 from metricscope.learners.preprocessing.features import Features
@@ -45,7 +45,8 @@ def ranking_steps(
     has_classes, jitter = isinstance(batches, LabelBatches), None
     if has_classes and sample is training:  # more items than a sample has need none
         size = float(np.sqrt(np.square(shown_X, dtype=float).mean()))
-        jitter = Jitter(space, training.labels, size, settings.jitter, rng.spawn(1)[0])
+        most = settings.jitter * strongest(space, settings.kernel is not None)
+        jitter = Jitter(space, training.labels, size, most, rng.spawn(1)[0])
 
     def gradient(L: np.ndarray) -> np.ndarray:
         batch = batches.draw(rng)
