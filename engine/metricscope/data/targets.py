@@ -18,6 +18,8 @@ _MOST_BANDS, _FEWEST_IN_BAND = 10, 10
 _MOST_ENTRIES = 2**20
 #: A longer run of numbers that the features follow is no list of classes by family.
 _MOST_IN_FAMILIES = 1_000
+#: Equally frequent values, of which so many are 1 apart, are some of a list of ids.
+_MANY_ADJACENT = 30
 _YEARS, _FEW_YEARS = (1700, 2100), 5
 
 
@@ -68,6 +70,10 @@ def target_of(y: Any, X: Any = None, asked: str | None = "auto") -> str:
     is_run = len(distinct) >= 0.8 * np.ptp(distinct)
     is_balanced = np.ptp(sizes) <= 1
     if not are_years and is_run and is_balanced:
+        return "classes"
+    # Measured values that lie this close would sometimes coincide, and so differ in frequency.
+    gaps, is_uniform = np.diff(distinct), sizes[0] > 1 and not np.ptp(sizes)
+    if not are_years and is_uniform and np.count_nonzero(gaps == 1) >= _MANY_ADJACENT:
         return "classes"
     likely = are_years or not (is_run or (is_balanced and sizes.min() > 1))
     has_features = np.shape(X)[:1] == values.shape

@@ -83,3 +83,12 @@ def test_a_last_column_y_is_the_target_and_any_column_can_be_chosen():
     assert ms.load(frame.assign(y=y)).target == "numbers"
     asked = ms.preview(frame.assign(kind=["p", "q"] * 150, site=["r", "s", "t"] * 100))
     assert asked.problem and "a" in asked.choices["label"]
+
+
+def test_a_random_half_of_numbered_people_are_classes_though_the_features_follow_their_order():
+    rng = np.random.default_rng(100)
+    ids = rng.permutation(600)[:300].repeat(2)
+    X = ids[:, None] / 100 + rng.standard_normal((600, 6))
+    assert target_of(ids, X) == "classes"
+    prices = rng.integers(600, size=300).repeat(2)  # each measured twice, and some coincide
+    assert target_of(prices, prices[:, None] / 100 + rng.standard_normal((600, 6))) == "numbers"
