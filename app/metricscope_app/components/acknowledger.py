@@ -3,10 +3,11 @@
 from metricscope_app.components.base import View
 from metricscope_app.components.widget import widget
 from metricscope_app.state.store import Store
+from metricscope_app.transport.channel import NOTEBOOK_FRAMES_PER_ANSWER
 
 
 class FrameAcknowledger(View):
-    """Invisible. It numbers the frames, and its script sends each number back once drawn."""
+    """Invisible. It numbers the frames, and its script sends numbers back once drawn."""
 
     follows = ("reading",)
 
@@ -14,6 +15,8 @@ class FrameAcknowledger(View):
         super().__init__(store)
         self.panel = widget("acknowledger", self._acknowledge)
         self.panel.answers_often = True
+        if not store.channel.served:
+            self.panel.assets = str(NOTEBOOK_FRAMES_PER_ANSWER)
         self.follow()
 
     def update(self) -> None:

@@ -16,6 +16,9 @@ from metricscope_app.transport.shortcuts import send_directly
 
 #: More frames than this in flight only make a slow browser lag.
 _MOST_UNSEEN = 2
+#: Panel holds a notebook's messages back for 50 ms, and until the kernel has answered the last.
+#: Each also makes JupyterLab redraw its kernel indicators. So there, only some frames are answered.
+NOTEBOOK_FRAMES_PER_ANSWER, _MOST_UNSEEN_IN_NOTEBOOK = 4, 10
 
 
 class Channel:
@@ -62,7 +65,8 @@ class Channel:
     @property
     def congested(self) -> bool:
         """Whether frames should be dropped until the browser catches up."""
-        return self._sent - self.seen >= _MOST_UNSEEN
+        most = _MOST_UNSEEN_IN_NOTEBOOK if self.in_notebook else _MOST_UNSEEN
+        return self._sent - self.seen >= most
 
     def number(self, frame: object) -> int:
         """The number of the frame being sent, however many outputs ask."""

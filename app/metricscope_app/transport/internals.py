@@ -7,6 +7,7 @@ excludes the versions that it has not been run on.
 
 import asyncio
 import gc
+import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterator
@@ -151,6 +152,12 @@ class DirectContent:
         # content take 3 times as many function calls, with Panel 1.12.
         return ()
 
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        # Our scripts are plain JavaScript. Named as a bundle, one is not put through Panel's JSX
+        # compiler in the browser. The name is also its key in the browser's cache of modules.
+        properties = super()._get_properties(doc)  # type: ignore[misc]
+        return properties | {"bundle": _digest(type(self)._esm)}  # type: ignore[attr-defined]
+
     def _server_event(self, doc: Any, event: Any) -> None:
         # Panel's path marks the whole server busy for every message, and takes some 470 function
         # calls to this one's 4.
@@ -163,6 +170,11 @@ class DirectContent:
             model.data.content = msg["content"]
         else:
             super()._update_model(events, msg, root, model, *rest)  # type: ignore[misc]
+
+
+@cache
+def _digest(script: str) -> str:
+    return hashlib.sha256(script.encode()).hexdigest()
 
 
 def share_data_model(component: Any, base: Any) -> None:

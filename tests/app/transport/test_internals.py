@@ -183,3 +183,8 @@ assert {library["num_threads"] for library in threadpoolctl.threadpool_info()} <
 def test_a_page_that_cannot_run_says_so_in_the_page_and_the_log(caplog):
     shown = page.make_page()  # with no event loop
     assert "cannot start" in shown.object and "no event loop" in caplog.text
+
+
+def test_each_script_goes_as_a_bundle_of_its_own_name():
+    tabs, again, gallery = (widget(name).get_root() for name in ("tabs", "tabs", "gallery"))
+    assert tabs.bundle == again.bundle != gallery.bundle
