@@ -168,6 +168,14 @@ def test_lfda_scatters_are_the_plain_ones(block, monkeypatch):
         np.testing.assert_allclose(ours, X.T @ laplacian @ X / len(X), atol=1e-6)
 
 
+def test_lfda_scatter_survives_more_copies_than_neighbours():
+    copied = X.copy()
+    copied[np.flatnonzero(Y == 0)[:9]] = X[10]
+    laplacian = plain.lfda_laplacians(cdist(copied, copied, "sqeuclidean"), Y, 6)[0]
+    within = lfda.local_scatters(copied - copied.mean(axis=0), Y, 6)[0]
+    np.testing.assert_allclose(within, copied.T @ laplacian @ copied / len(X), atol=1e-6)
+
+
 def test_lfda_scatter_survives_a_wild_outlier():
     wild = X.copy()
     wild[10] *= 1e7

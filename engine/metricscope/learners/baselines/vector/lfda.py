@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from metricscope.geometry.euclidean import squared_distances
+from metricscope.geometry.euclidean import squared_distances, squared_norms
 from metricscope.geometry.matrices import symmetric_part
 from metricscope.geometry.principal import leading_axes
 from metricscope.learners.baselines.blending import blend_with_identity
 from metricscope.learners.baselines.vector.base import Baseline, BaselinePolicy, ratio_steps
+from metricscope.learners.baselines.vector.neighbourhoods import augmented, distance_factors
 from metricscope.learners.common_settings import (
     bandwidth_setting,
     kernel_choice,
@@ -34,6 +35,8 @@ from metricscope.support.blocks import blocks
 
 #: The entries of one block of a class's affinities.
 _BLOCK = 2**22
+#: float32 gets three digits of squared distances above this fraction of the squared norms.
+_RESOLVED = 3e-4
 
 
 class LFDAPolicy(BaselinePolicy):
@@ -179,21 +182,29 @@ def local_scatters(X: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarra
 
 def _laplacian_product(members: np.ndarray, k: int, dtype: Any = np.float32) -> np.ndarray:
     """Σⱼ Aᵢⱼ·(xᵢ − xⱼ), with Aᵢⱼ = exp(−d²ᵢⱼ / σᵢσⱼ) and σᵢ the distance to i's kth neighbour."""
-    X, k = members.astype(dtype, copy=False), min(k, len(members) - 1)
+    k, norms = min(k, len(members) - 1), squared_norms(members)
+    single = dtype is np.float32
+    embeddings = augmented(members, norms, dtype)
+    X, (left, right) = embeddings[:, :-2], distance_factors(embeddings)
+
+    def distances(rows: slice) -> np.ndarray:
+        return left[rows] @ right if single else squared_distances(X[rows], X)
+
     parts = blocks(len(X), _BLOCK // len(X))
-    scales, LX = np.empty(len(X), X.dtype), np.empty_like(X)
+    scales, LX = np.empty(len(X), dtype), np.empty(X.shape, dtype)
     for rows in parts:
-        D = squared_distances(X[rows], X)
-        scales[rows] = np.sqrt(_kth_smallest(D, k))
-    if dtype is np.float32 and np.sort(scales)[len(X) // 2] < 0.01 * np.abs(X).max():
+        D = distances(rows)
+        scales[rows] = np.sqrt(_kth_smallest(D, k).clip(min=0))
+    if single and np.sort(scales)[len(X) // 2] ** 2 < _RESOLVED * norms.max():
         return _laplacian_product(members, k, np.float64)  # tight clumps far apart need more digits
     sharpness = 1 / scales.clip(min=1e-12)
     for rows in reversed(parts):  # the last block is still at hand
-        A = D if rows is parts[-1] else squared_distances(X[rows], X)
+        A = D if rows is parts[-1] else distances(rows)
         A *= -sharpness[rows, None]
         A *= sharpness
         np.exp(A.clip(-40, 0, out=A), out=A)  # any smaller would make slow denormal floats
-        LX[rows] = A.sum(axis=1)[:, None] * X[rows] - A @ X
+        sums = A @ embeddings
+        LX[rows] = sums[:, -2:-1] * X[rows] - sums[:, :-2]
     return LX
 
 

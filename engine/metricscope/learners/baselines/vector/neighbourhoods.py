@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -57,13 +58,18 @@ def working_embeddings(Z: np.ndarray) -> np.ndarray:
     """[Z, 1, ‖z‖²], in float32 where that is safe. A product with it sums the weights too."""
     norms = squared_norms(Z)
     dtype = float_type(len(Z), "items") if single_holds_distances(norms) else np.float64
+    return augmented(Z, norms, dtype)
+
+
+def augmented(Z: np.ndarray, norms: np.ndarray, dtype: Any) -> np.ndarray:
+    """[Z, 1, ‖z‖²], given the squared norms."""
     columns = Z, np.ones((len(Z), 1)), norms[:, None]
     return np.concatenate(columns, axis=1, dtype=dtype)
 
 
 def distance_blocks(embeddings: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """(rows, their squared distances to all `working_embeddings`). Each overwrites the last."""
-    left, right = _factors(embeddings)
+    left, right = distance_factors(embeddings)
     height = max(2**18 // len(embeddings), 64)
     buffer = np.empty((min(height, len(embeddings)), len(embeddings)), embeddings.dtype)
     for rows in blocks(len(embeddings), height):
@@ -78,7 +84,7 @@ def impostors(
     It takes `working_embeddings` and sorted `labels`. Each pair comes once, in the order of i, with
     j in the later class. So at most half of all distances are formed.
     """
-    left, right = _factors(embeddings)
+    left, right = distance_factors(embeddings)
     later = np.searchsorted(labels, labels, "right")  # where the classes after each item's begin
     height = max(min(2**18 // len(labels), len(labels) // 4), 64)
     parts = blocks(np.searchsorted(labels, labels[-1]), height)
@@ -99,7 +105,7 @@ def impostors(
             found.clear()
 
 
-def _factors(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def distance_factors(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two matrices whose product is the squared distances: [−2a, ‖a‖², 1]·[b, 1, ‖b‖²]."""
     return np.hstack([-2 * embeddings[:, :-2], embeddings[:, :-3:-1]]), embeddings.T
 
