@@ -68,7 +68,8 @@ class Cores:
         self._slots, self._slow_slots, self._most_threads = slots, slow_slots, threads
         self._waiting: list[_Call] = []
         self._running: list[_Call] = []
-        self._threads = 0
+        #: All threads, and those of them that will soon look for a free slot by themselves.
+        self._threads = self._watching = 0
         self._changed = Condition()
 
     def submit(
@@ -100,6 +101,9 @@ class Cores:
                     job.stop_at = self.clock()
 
     def _call_a_thread(self) -> None:
+        busy = sum(not (job.dropped or job.allowance.slow) for job in self._running)
+        if self._watching and busy >= self._slots:  # the next thread to finish takes the job
+            return
         if self._threads == len(self._running) and self._threads < self._most_threads:
             self._threads += 1
             Thread(target=self._serve, name="metricscope", daemon=True).start()
@@ -112,8 +116,11 @@ class Cores:
     def _take(self) -> _Call:
         with self._changed:
             while (job := self._next()) is None:
-                # Time uses can free a slot.
-                self._changed.wait(SLOW_SECONDS / 2 if self._waiting else None)
+                # A slot is also freed as its job turns out slow, which one thread watches for.
+                watches = bool(self._waiting) and not self._watching
+                self._watching += watches
+                self._changed.wait(SLOW_SECONDS / 2 if watches else None)
+                self._watching -= watches
             self._waiting.remove(job)
             self._running.append(job)
             job.started = self.clock()

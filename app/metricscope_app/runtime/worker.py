@@ -103,28 +103,33 @@ class Worker:
         while self._task is not None and self.working:
             await self._task
 
-    async def wait(self, future: "asyncio.Future[T]", doing: str = "") -> T:
+    async def wait(self, future: "asyncio.Future[T]", doing: str = "", patient: bool = True) -> T:
         """The result of work in a thread, unless the job is dropped first.
 
-        With `doing`, the page is told what is going on if the work takes long. Such work is not
-        dropped before then, so that dragging a slider does not start a thread for every notch.
+        With `doing`, the page is told what is going on if the work takes long. If `patient`, such
+        work is not dropped before then, so that dragging a slider starts no thread for each notch.
         News from the work itself, such as the size of a download, is always passed on.
         """
         future.add_done_callback(lambda _: self._woken.set())
         news = News.of(future)
         news.on_line = self._woken.set
+        loop = future.get_loop()
+        due = loop.time() + _SECONDS_UNTIL_BUSY
         try:
-            if doing:
-                await asyncio.wait([future], timeout=_SECONDS_UNTIL_BUSY)
-                if not future.done():
-                    await self._apply(lambda: self._on_busy(doing))
             while not future.done():
+                if doing and loop.time() < due:
+                    if not (patient or self.wanted):
+                        raise _Dropped
+                    await self.rest(due - loop.time())
+                    continue
                 if not self.wanted:
                     raise _Dropped
                 self._woken.clear()
-                if line := news.take():
+                line, doing = doing or news.take(), ""
+                if line:
                     await self._apply(partial(self._on_busy, line))
-                await self._woken.wait()
+                else:
+                    await self._woken.wait()
             return future.result()
         finally:
             future.cancel()

@@ -76,7 +76,8 @@ class Playback:
             turn = replace(turn, whole=True)  # an item has been clicked
         ready = not self._store.channel.congested
         work = self._background.run(self._take_turn, run, start, turn, ready, uses=run.key)
-        reached, reading = await self._worker.wait(work, "Taking a step")
+        # A changed setting must not wait for this turn, which may still be behind everyone else's.
+        reached, reading = await self._worker.wait(work, "Taking a step", patient=False)
         if reading is not None:
             await self._show(reading, reached, start)
         elif self._worker.wanted and asked.cursor == start.cursor:

@@ -51,13 +51,38 @@ class Scorer:
             max_distances = min(max_distances or _DISTANCES_OF_LARGE_DATA, _DISTANCES_OF_LARGE_DATA)
             whole_gallery = False
         self.task = make_task(study.supervision, parts, study.seed, max_distances, whole_gallery)
+        self._fitted_items = fitted_on.positions
         self._X = fitted_on.imputed(read_rows(study.features, self.task.items))
         #: Gives the distances among the task's items under a metric.
         self.measure = Measurer(self._X)
 
     def __call__(self, metric: Metric, n_neighbours: int = K, listed: bool = False) -> Scored:
         """Score on validation items, whose own pairs set the threshold."""
-        distances = self.measure(metric)
+        return self._score(self.measure(metric), n_neighbours, listed)
+
+    def briefly(self, metric: Metric, of_training: np.ndarray | None) -> Scored:
+        """Score with no neighbours. `of_training` are the training items' embeddings, if known.
+
+        Of the result's embeddings, only those that the scores need are then filled in.
+        """
+        if of_training is None or metric.scorer is not metric or self._beside_training is None:
+            return self(metric, 0)
+        known, places, others, measure = self._beside_training
+        embeddings = np.zeros((len(self._X), *of_training.shape[1:]))
+        embeddings[known], embeddings[others] = of_training[places], measure(metric).embeddings
+        return self._score(ItemDistances(metric, embeddings), 0, False)
+
+    @lazy
+    def _beside_training(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, Measurer] | None:
+        """The task's training items, their places in the training part, and its other items."""
+        task = self.task
+        if self._fitted_items is None or not task.closed:
+            return None
+        _, known, places = np.intersect1d(task.items, self._fitted_items, return_indices=True)
+        others = np.setdiff1d(np.union1d(task.queries, task.gallery), known)
+        return known, places, others, Measurer(self._X[others])
+
+    def _score(self, distances: ItemDistances, n_neighbours: int, listed: bool) -> Scored:
         report = score_task(self.task, distances, n_neighbours=n_neighbours, listed=listed)
         if (accuracy := cross_validated_accuracy(self.task, report.pair_distances)) is not None:
             report = report.with_scores(verification=accuracy)

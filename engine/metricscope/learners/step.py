@@ -42,6 +42,9 @@ class Step:
         Gives this step's cost on other items, from their embeddings and their label codes. It is
         for a cost of rankings, which single pairs cannot give. In place of labels it takes a
         matrix of grades, with a row for each of the first items and a column for each of the rest.
+    training_embeddings : callable, optional
+        Gives the embeddings of the training items, up to rounding, while the learner has them at
+        hand, and None after that. The scores of a playing run then need not embed those items.
 
     Examples
     --------
@@ -63,6 +66,7 @@ class Step:
     parameters: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
     pair_cost: Callable[[np.ndarray, np.ndarray], float] | None = field(default=None, repr=False)
     label_cost: Callable[[np.ndarray, np.ndarray], float] | None = field(default=None, repr=False)
+    training_embeddings: Callable[[], np.ndarray | None] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not math.isfinite(self.cost):

@@ -19,6 +19,8 @@ from metricscope.support.memo import Memo
 # A worker process does its own preparation, which can be far larger than the data.
 copyreg.pickle(Memo, lambda memo: (Memo, ()))
 
+_FUNCTIONS = "pair_cost", "label_cost", "training_embeddings"
+
 
 class Request(NamedTuple):
     """Take steps up to `iteration`, but begin none after the first once `seconds` are up."""
@@ -73,15 +75,18 @@ class _Packer(pickle.Pickler):
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self._places = {id(value): place for place, value in enumerate(shared) if value is not None}
 
-    def persistent_id(self, value: object) -> int | None:
-        return self._places.get(id(value))
-
     def reducer_override(self, value: Any) -> Any:
-        # A Step makes its mappings read-only again as it is built.
-        if isinstance(value, Step):
-            fields = {**vars(value), "pair_cost": None, "label_cost": None}.values()
+        if id(value) in self._places:
+            return _shared_object, (self._places[id(value)],)
+        if isinstance(value, Step):  # its functions stay here, and its mappings cannot be pickled
+            fields = (vars(value) | dict.fromkeys(_FUNCTIONS)).values()
             return Step, tuple(dict(f) if isinstance(f, MappingProxyType) else f for f in fields)
         return NotImplemented
+
+
+def _shared_object(place: int) -> object:
+    """A name in pickles, for which `_Unpacker` puts its own function."""
+    raise pickle.UnpicklingError(f"Shared object {place} can be read only by `unpack`.")
 
 
 class _Unpacker(pickle.Unpickler):
@@ -89,5 +94,7 @@ class _Unpacker(pickle.Unpickler):
         super().__init__(file)
         self._shared = shared
 
-    def persistent_load(self, place: int) -> object:
-        return self._shared[place]
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == (__name__, _shared_object.__name__):
+            return self._shared.__getitem__
+        return super().find_class(module, name)

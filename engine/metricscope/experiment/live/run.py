@@ -239,8 +239,11 @@ class Run:
         # Even a live task with all the queries may have only some of their pairs.
         if step.stop:
             scored = self._last_in_full
+        elif listed:
+            scored = _listed(self.scorer, step.metric)
         else:
-            scored = _listed(self.scorer, step.metric) if listed else self.scorer(step.metric, 0)
+            at_hand = step.training_embeddings() if step.training_embeddings else None
+            scored = self.scorer.briefly(step.metric, at_hand)
         if step.pair_cost and step.iteration not in self._validation_costs:
             self._validate(
                 step,

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
+from weakref import ref
 
 import numpy as np
 
@@ -216,16 +217,30 @@ def _step(iterate: Iterate[DRMLEvaluation], problem: DRMLProblem, features: Feat
     here = iterate.evaluation
     F, M = problem.factorization.factors(here.point)
     values, vectors = M.eigenpairs
-    L = F @ (vectors * np.sqrt(values))[:, ::-1].astype(F.dtype)  # the most stretched axis first
+    R = (vectors * np.sqrt(values))[:, ::-1].astype(F.dtype)  # the most stretched axis first
     total = float(problem.loss.weights.sum())
     scale = problem.loss.loss, problem.beta, here.threshold, total, here.terms["regularizer"]
-    return Step.of(
+    step = Step.of(
         iterate,
-        VectorMetric(L, problem.cosine, stages=features.stages),
+        VectorMetric(F @ R, problem.cosine, stages=features.stages),
         terms=here.terms,
         parameters={"W": F, "M": problem.factorization.regularized(here.point).matrix},
         pair_cost=partial(_pair_cost, *scale),
     )
+    return replace(
+        step, training_embeddings=_TrainingEmbeddings(here, VectorMetric(R, problem.cosine))
+    )
+
+
+class _TrainingEmbeddings:
+    """X·L is Z·R, and the optimiser has Z. The reference is weak, so that kept Steps stay small."""
+
+    def __init__(self, here: DRMLEvaluation, of_Z: VectorMetric) -> None:
+        self._here, self._of_Z = ref(here), of_Z
+
+    def __call__(self) -> np.ndarray | None:
+        here = self._here()
+        return None if here is None else self._of_Z.embed(here.point_and_Z[1])
 
 
 def _pair_cost(
