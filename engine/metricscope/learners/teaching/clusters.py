@@ -17,6 +17,10 @@ from metricscope.support.deferred import sparse
 
 #: The graph of neighbours is built on at most so many items.
 _MOST_ITEMS = 3_000
+#: So many neighbours are averaged at the fine scale, and at most so many at the broad one.
+_FINE, _BROADEST = 4, 16
+#: The neighbour whose centre gives `spread`.
+_NEIGHBOUR = 8
 #: An item's centre is its place after the first number of averagings; the scatters take the second.
 _CENTRE_STEPS, _STEPS = 4, 12
 #: The j-th neighbour has the weight j^−decay, and a neighbour that is not mutual has a share of it.
@@ -27,6 +31,7 @@ _DECAY, _ONE_WAY = 0.8, 0.2
 class Clusters:
     """The scatters `within` and `between` the clusters of a space, each of trace 1.
 
+    Both are (2, r, r): for fine clusters, and for broad ones.
     `members` are the rows that they were found from, and `centres` those rows' local centres.
     The centres of two neighbours are typically `spread` apart, as a squared distance.
     """
@@ -43,12 +48,16 @@ class Clusters:
         """The mean of two rounds: on the starting distance, and on what the first round learns."""
         members = some_of(len(space.X), _MOST_ITEMS)
         X = space.X[members, : space.n_learned]
-        near = nearest_others(X, np.arange(len(X)), 8)
-        within, between, centres = first = _averaged(X, X)
-        Z = space.scaled(discriminant(within, between, space.variances, 0.1)(X))
-        both = zip(first, _averaged(X, Z), strict=True)
+        rows = np.arange(len(X))
+        # A small collection has small classes, across which many neighbours would reach.
+        k = int(np.clip(len(X) ** 0.75 / 13, 3, _BROADEST))
+        near = nearest_others(X, rows, max(k, _NEIGHBOUR))
+        within, between, _ = first = _at_both_scales(X, near[:, :k])
+        Z = space.scaled(discriminant(within.sum(0), between.sum(0), space.variances, 0.1)(X))
+        both = zip(first, _at_both_scales(X, nearest_others(Z, rows, k)), strict=True)
         within, between, centres = ((one + other) / 2 for one, other in both)
-        spread = max(float(np.median(squared_norms(centres - centres[near[:, -1]]))), 1e-12)
+        gaps = centres - centres[near[:, :_NEIGHBOUR][:, -1]]
+        spread = max(float(np.median(squared_norms(gaps))), 1e-12)
         return cls(space, members, within, between, centres, spread)
 
     def centres_of(self, X: np.ndarray) -> np.ndarray:
@@ -70,12 +79,15 @@ class Clusters:
         return centres
 
 
-def _averaged(X: np.ndarray, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(within, between, centres) of the rows of X, whose neighbours are those of Z's rows."""
-    n = len(X)
-    # A small collection has small classes, across which many neighbours would reach.
-    near = nearest_others(Z, np.arange(n), int(np.clip(n**0.75 / 14, 3, 14)))
-    k = near.shape[1]
+def _at_both_scales(X: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(within, between) at the fine and the broad scale, and the centres at the broad one."""
+    fine, broad = _averaged(X, near[:, :_FINE]), _averaged(X, near)
+    return np.stack([fine[0], broad[0]]), np.stack([fine[1], broad[1]]), broad[2]
+
+
+def _averaged(X: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(within, between, centres) of the rows of X, whose nearest neighbours are `near`."""
+    n, k = near.shape
     weights = np.tile(np.arange(1, k + 1, dtype=np.float32) ** -_DECAY, n)
     links = sparse.csr_array((weights, (np.arange(n).repeat(k), near.ravel())), shape=(n, n))
     links = (links * links.T).sqrt() + _ONE_WAY * (links + links.T)

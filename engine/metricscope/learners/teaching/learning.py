@@ -67,14 +67,22 @@ class Pupil:
 
     def trust(self, pairs: np.ndarray, alike: np.ndarray) -> float:
         """How far the marks agree that the items of one cluster are alike, from 0.05 to 1."""
+        return float(np.clip((self._purity(pairs, alike, 2, 1.0) - 0.5) / 0.3, 0.05, 1))
+
+    def breadth(self, pairs: np.ndarray, alike: np.ndarray) -> float:
+        """The weight of the broad clusters against the fine ones. Only pure ones get it all."""
+        return float(np.clip((self._purity(pairs, alike, 8, 0.88) - 0.84) / 0.12, 0, 1))
+
+    def _purity(self, pairs: np.ndarray, alike: np.ndarray, count: float, presumed: float) -> float:
+        """The share of alike marks within clusters, with `count` more of a presumed share."""
         closeness = np.exp(-squared_norms(self.gaps(pairs)) / self.clusters.spread)
-        share = (closeness @ alike + 2) / (closeness.sum() + 2)  # two alike marks are presumed
-        return float(np.clip((share - 0.5) / 0.3, 0.05, 1))
+        return float((closeness @ alike + count * presumed) / (closeness.sum() + count))
 
     def learn(self, pairs: np.ndarray, alike: np.ndarray) -> Map:
         """The map that one or more marks teach. `pairs` is (m, 2), and `alike` has m flags."""
         r, trust = self.space.n_learned, self.trust(pairs, alike)
         deltas, gaps = (self.rows(pairs[:, 0]) - self.rows(pairs[:, 1]))[:, :r], self.gaps(pairs)
+        scales = trust * np.array([1 - (breadth := self.breadth(pairs, alike)), breadth])
         doubt = (1 - trust) * np.eye(r) / r
         near = _scatter(deltas[alike])
         near = (_ALIKE * near + _ALIKE_CENTRES * _scatter(gaps[alike])) / (np.trace(near) + 1e-20)
@@ -82,8 +90,8 @@ class Pupil:
         levelled = gaps / np.sqrt(squared_norms(gaps) + 2 * self.clusters.spread)[:, None]
         far = _DIFFERENT_CENTRES * unit_trace(_scatter(levelled[~alike]))
         learned = discriminant(
-            trust * self.clusters.within + doubt + _weight(alike.sum()) * near,
-            trust * self.clusters.between + doubt + _weight((~alike).sum()) * far,
+            np.tensordot(scales, self.clusters.within, 1) + doubt + _weight(alike.sum()) * near,
+            np.tensordot(scales, self.clusters.between, 1) + doubt + _weight((~alike).sum()) * far,
             self.space.variances,
             max(_FEW / len(alike), 0.01),
         )
