@@ -25,6 +25,7 @@ COMMANDS = {
     "shrink": "Chart quality against the size of embeddings, and choose the smallest.",
     "export": "Write a saved model as a matrix, for ONNX or for sentence-transformers.",
     "query": "Find nearest neighbours with a saved model.",
+    "suspects": "List the items that are probably mislabelled, and the near duplicates.",
 }
 #: The commands that hand no learner to scikit-learn, and so need not import it.
 _STANDALONE = ("serve", "fit", "query")

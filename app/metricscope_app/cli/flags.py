@@ -50,11 +50,10 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def add_data_flags(parser: CommandParser, *, optional: bool = False) -> None:
-    """DATA, how to read and describe it, and how to split it."""
+def add_data_flags(parser: CommandParser, *, optional: bool = False, splits: bool = True) -> None:
+    """DATA, how to read and describe it, and with `splits` how to split it."""
     from metricscope.data.descriptors.catalogue import DESCRIPTORS
     from metricscope.data.samples import SAMPLES
-    from metricscope.evaluation.protocols import PROTOCOLS
 
     parser.usage = f"%(prog)s {'[DATA ...]' if optional else 'DATA [DATA ...]'} [options]"
     parser.add_argument(
@@ -65,6 +64,21 @@ def add_data_flags(parser: CommandParser, *, optional: bool = False) -> None:
         help="A table, a workbook, a .npy, .npz or .mat file, a folder or zip of pictures or "
         f"texts, or a sample: {', '.join(SAMPLES)}. Several files are joined, each as one group.",
     )
+    if splits:
+        _add_split_flags(parser)
+    add_read_flags(parser).add_argument(
+        "--descriptor",
+        metavar="NAME",
+        help=f"How raw items become features: {', '.join(DESCRIPTORS)}. "
+        "With --help, lists its settings.",
+    )
+    if (name := parser.peek("--descriptor")) in DESCRIPTORS:
+        _add_settings(parser, "descriptor", name, settings_of(DESCRIPTORS[name]))
+
+
+def _add_split_flags(parser: CommandParser) -> None:
+    from metricscope.evaluation.protocols import PROTOCOLS
+
     group = parser.add_argument_group("holding items out")
     group.add_argument("--seed", type=int, metavar="N", help="Seeds the split and the method.")
     meanings = "; ".join(f"{name}: {title.lower()}" for name, title in PROTOCOLS.items())
@@ -79,14 +93,6 @@ def add_data_flags(parser: CommandParser, *, optional: bool = False) -> None:
         action="store_true",
         help="Move each group to a common mean. This uses test items, though not their labels.",
     )
-    add_read_flags(parser).add_argument(
-        "--descriptor",
-        metavar="NAME",
-        help=f"How raw items become features: {', '.join(DESCRIPTORS)}. "
-        "With --help, lists its settings.",
-    )
-    if (name := parser.peek("--descriptor")) in DESCRIPTORS:
-        _add_settings(parser, "descriptor", name, settings_of(DESCRIPTORS[name]))
 
 
 def add_read_flags(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:

@@ -73,6 +73,8 @@ NEIGHBOURS = Output("table of neighbours", csv_with('"query",.*"neighbour",.*"di
 EMBEDDINGS = Output("table of embeddings", csv_with(r'"id"(,"label")?(,"z\d+")+'))
 COMPARISON = Output("comparison", csv_with('"method","mean","std",.*'))
 RUNS = Output("table of runs", csv_with('"method","seed",.*"error".*'))
+MISLABELLED = Output("table of mislabelled items", csv_with('"item","label","suggested label",.*'))
+DUPLICATES = Output("table of duplicates", csv_with('"item","duplicate of",.*'))
 #: A Journal itself refuses any file that is no journal, and only ever adds lines.
 JOURNAL = Output("journal", lambda path: True)
 

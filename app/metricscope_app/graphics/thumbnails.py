@@ -54,8 +54,13 @@ class Thumbnails:
 
     @classmethod
     def of(cls, study: Study, task: Task) -> "Thumbnails":
-        """The items' pictures; or for data with none, a drawing of their features."""
-        data, items = study.dataset, task.items
+        """The thumbnails of a task's items."""
+        return cls.of_items(study, task.items)
+
+    @classmethod
+    def of_items(cls, study: Study, items: np.ndarray) -> "Thumbnails":
+        """Some items' pictures; or for data with none, a drawing of their features."""
+        data = study.dataset
         names = data.y if data.y is not None else data.ids
         labels = [f"#{i}" if names is None else str(names[i]) for i in items]
         if data.label_sets is not None:

@@ -15,6 +15,7 @@ from metricscope_app.lessons.views.page import lessons_page
 from metricscope_app.state.store import Store
 
 NAMES = ["metric", "pca", "roc", "overfitting", "kernels", "geometry", "spd", "set-to-set"]
+NAMES += ["marks"]
 _DOCS = (Path(__file__).parents[3] / "docs/how-to/lessons.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"```toml\n(.*?)```", _DOCS, re.DOTALL)[1]
 

@@ -2,6 +2,7 @@
 
 from metricscope_app.lessons.scenes.base import Scene
 from metricscope_app.lessons.scenes.ellipses import Divergence, Paths
+from metricscope_app.lessons.scenes.marking import Marking
 from metricscope_app.lessons.scenes.pairs import MarkedPairs
 from metricscope_app.lessons.scenes.runs import Runs
 from metricscope_app.lessons.scenes.scores import Ranks, Threshold
@@ -15,4 +16,5 @@ SCENES: dict[str, type[Scene]] = {
     "sphere": Sphere,
     "paths": Paths,
     "divergence": Divergence,
+    "marking": Marking,
 }

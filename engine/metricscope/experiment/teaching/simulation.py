@@ -33,8 +33,10 @@ def simulated(
         yield teacher
 
 
-def held_out_map(metric: Metric, X: np.ndarray, y: np.ndarray) -> float:
-    """The mean average precision when each of these items searches the others."""
-    distances = metric.pairwise(X, X)
-    np.fill_diagonal(distances, np.inf)
-    return rank_matches(distances, y[:, None] == y).means()["map"]
+def search_map(
+    metric: Metric, X: np.ndarray, y: np.ndarray, queries: np.ndarray, gallery: np.ndarray
+) -> float:
+    """The mean average precision when some rows search some others. None finds itself."""
+    distances = metric.pairwise(X[queries], X[gallery])
+    distances[np.equal.outer(queries, gallery)] = np.inf
+    return rank_matches(distances, y[queries, None] == y[gallery]).means()["map"]

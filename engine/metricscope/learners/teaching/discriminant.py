@@ -7,7 +7,7 @@ from metricscope.learners.teaching.space import Map
 #: The scatter within classes is shrunk this far towards the identity.
 _SHRINKAGE = 0.22
 #: An axis whose ratio of scatters is b times the typical one has the weight (b / (b + knee))^power.
-_KNEE, _POWER = 0.1, 0.4
+_KNEE, _POWER = 0.07, 0.4
 
 
 def unit_trace(scatter: np.ndarray) -> np.ndarray:

@@ -15,9 +15,9 @@ _FEW = 16
 _ALIKE, _ALIKE_CENTRES = 0.2, 3.0
 #: The weight in the scatter between classes of the differences of different items' centres.
 _DIFFERENT_CENTRES = 0.8
-#: A lone alike mark divides its squared distance by 1 + pull, and a different one multiplies it by
-#: 1 + push. Many marks share that out, so that their accidents do not bend the whole space.
-_PULL, _PUSH = 1.0, 1.2
+#: A lone mark about halves or doubles its squared distance. With so many of a kind, each has half
+#: that strength, so that their accidents do not bend the whole space.
+_SHARED_BY = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +96,8 @@ class Pupil:
             max(_FEW / len(alike), 0.01),
         )
         L = learned.head
-        L = L @ np.linalg.inv(_stretch(deltas[alike] @ L, _PULL, _FEW / 2)).T
-        return replace(learned, head=L @ _stretch(deltas[~alike] @ L, _PUSH, _FEW))
+        L = L @ np.linalg.inv(_stretch(deltas[alike] @ L)).T
+        return replace(learned, head=L @ _stretch(deltas[~alike] @ L))
 
 
 def rows_of(first: np.ndarray, rest: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -115,9 +115,9 @@ def _weight(count: float) -> float:
     return count / (count + _FEW)
 
 
-def _stretch(deltas: np.ndarray, amount: float, shared_by: float) -> np.ndarray:
+def _stretch(deltas: np.ndarray) -> np.ndarray:
     """A factor of I + c·Σuuᵀ over the deltas' directions u, where c falls as they grow many."""
     directions = deltas / np.sqrt(squared_norms(deltas)).clip(min=1e-20)[:, None]
     r = deltas.shape[1]
-    each = amount / (1 + len(deltas) / min(shared_by, r / 2))
+    each = 1 / (1 + len(deltas) / min(_SHARED_BY, r / 2))
     return np.linalg.cholesky(np.eye(r) + each * _scatter(directions))
