@@ -79,6 +79,7 @@ nav:
   - Methods:
       - methods/drml.md
       - methods/set-to-set.md
+      - methods/marks.md
       - methods/baselines.md
       - methods/spd-baselines.md
       - methods/auto.md

@@ -16,6 +16,7 @@ NEED_DATA = ("embeddings", "retrieval")
 TAKE_DATA = ("drml", "spd")
 COMMANDS = {
     "accuracy": "both papers' tables, from a folder of data sets",
+    "marks": "what a few marks gain",
     "charts": "the charts of the manual, from its tables",
     "workshop": "30 visitors against one server",
 }

@@ -59,10 +59,10 @@ def _data_sets(folder: Path | None, seeds: list[int]) -> Iterator[tuple[str, Ite
     for name, title in _EMBEDDINGS.items() if folder else ():
         assert folder is not None
         arrays = embeddings(folder, name)
-        yield title, (_some_classes(*arrays, seed) for seed in seeds)  # noqa: B023
+        yield title, (_some_classes(*arrays, seed) for seed in seeds)
     others = {title: (data.X, data.y) for n, title in _SAMPLES.items() for data in [ms.load(n)]}
     for title, (X, y) in (others | {"Breast cancer": load_breast_cancer(return_X_y=True)}).items():
-        yield title, (_some_items(X, y, seed) for seed in seeds)  # noqa: B023
+        yield title, (_some_items(X, y, seed) for seed in seeds)
 
 
 def _some_classes(X: np.ndarray, y: np.ndarray, is_test: np.ndarray, seed: int) -> Split:

@@ -69,6 +69,7 @@ def configure(parser: CommandParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Fit, print the results and save."""
+    from metricscope.data.descriptors.choice import redescribed
     from metricscope_app.cli.fitting import Fitting
     from metricscope_app.cli.unscored import fit_unscored
 
@@ -77,6 +78,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--depth cannot be {args.depth}. Use a whole number of 1 or more.")
     check_outputs([(args.out, MODEL)], [*args.data, *input_paths(args)])
     data = data_from(args, spec)
+    if data.pairs is not None:  # whether these are marks depends on the features
+        data = redescribed(data, spec.descriptor, spec.descriptor_settings)
     if (study := _study(data, spec)) is None:
         fit_unscored(args, spec, data)
         return 0
@@ -99,12 +102,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _study(data: "Dataset", spec: "Spec") -> "Study | None":
-    """The data split for testing; or None if they have no labels, and too few marks to spare."""
+    """The data split for testing; or None if they have no labels, and no pairs to spare."""
+    from metricscope_app.cli.unscored import are_taken_as_marks
+
     if data.is_unlabelled:
         return None
     is_open = spec.protocol == "auto" and not spec.recentre and data.folds is None
     if data.y is None and data.label_sets is None and is_open and not data.is_collection:
         assert data.same is not None
+        if are_taken_as_marks(data, spec):
+            return None
         alike, different = int(data.same.sum()), int((~data.same).sum())
         if min(alike, different or alike) < _FEWEST_PAIRS_TO_TEST:
             say("There are too few pairs to hold some out, so there will be no scores.")

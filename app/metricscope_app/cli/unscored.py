@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptors.choice import redescribed
@@ -11,9 +11,19 @@ from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.plain_index import plain_learner, plain_words
 from metricscope.experiment.model_file import save
 from metricscope.experiment.spec import Spec
+from metricscope.experiment.teaching.marks import Marks
+from metricscope.experiment.teaching.teacher import Teacher
+from metricscope.learners.inputs import check_training
 from metricscope_app.cli.flags import NO_LABELS
 from metricscope_app.cli.outputs import MODEL
 from metricscope_app.cli.terminal import waiting
+
+
+def are_taken_as_marks(data: Dataset, spec: Spec) -> bool:
+    """Whether the method learns from these pairs as the Search tab does from marks."""
+    learner = spec.learner()
+    training, _ = check_training(learner, data.X, None, **data.supervision)
+    return learner.policy.takes_as_marks(training)
 
 
 def fit_unscored(args: argparse.Namespace, spec: Spec, data: Dataset) -> None:
@@ -31,18 +41,27 @@ def fit_unscored(args: argparse.Namespace, spec: Spec, data: Dataset) -> None:
         learner = plain_learner(X) if is_plain else spec.learner().fit(X, **data.supervision)
     if is_plain:
         spec = replace(spec, method="euclidean", settings={"scoring": learner.settings_["scoring"]})
-    holds = None
+    holds = teacher = None
+    if learner.settings_.get("loss") == "marks" and not spec.settings:
+        # The same distance once more, as a Teacher, for its verdict and to save the marks.
+        assert data.pairs is not None and data.same is not None
+        two = data.pairs[:, 0] != data.pairs[:, 1]
+        teacher = Teacher(data, marks=Marks(data.pairs[two], data.same[two]))
     if args.out is not None:
         with waiting("Saving"):
             model = Model.of(learner, data, spec)
+            model = replace(model, teaching=teacher.model().teaching) if teacher else model
             MODEL.check(args.out)
             holds = save(model, args.out, distance_only=args.distance_only)
     if args.json:
         results = {"spec": spec.to_dict(), "items": len(data), "settings": learner.settings_}
+        results |= {"verdict": asdict(teacher.verdict())} if teacher else {}
         print(json.dumps(results | {"scores": None, "model": args.out, "holds": holds}, indent=2))
         return
     if data.pairs is not None:
         print(f"{spec.title}, fitted on {len(data):,} items and {len(data.pairs):,} pairs.")
+        if teacher:
+            print(teacher.verdict())
     else:
         how = plain_words(learner) if is_plain else spec.title
         of = f" ({data.descriptor.title.lower()})" if data.descriptor else ""

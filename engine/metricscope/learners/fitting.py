@@ -161,6 +161,7 @@ class Fit:
 
     def _await_threshold(self, model: "Learner") -> None:
         """After a fit on pairs, keep what it takes to set the threshold when it is first wanted."""
-        if self.training.supervision.pairs is not None:
+        same = self.training.supervision.same
+        if same is not None and same.any():  # marks may all be "different"
             own = replace(self.training, X=snapshot(self.training.given))  # the user's may change
             model._threshold = Calibration(copy(model), own)

@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 
 import metricscope as ms
 from metricscope_app.cli import main
+from tests.support.marking import hidden_classes, suggested_marks
 from tests.support.word_counts import SENTENCES, count_words_in_place_of_a_model
 
 PIXELS = np.random.default_rng(100).integers(256, size=(12, 10, 14, 3), dtype=np.uint8)
@@ -82,7 +83,7 @@ def test_sentences_are_searched_by_a_typed_one(command, monkeypatch):
     assert model.distance_only().gallery is None
 
 
-@pytest.mark.parametrize("flags", ["110", "11"])
+@pytest.mark.parametrize("flags", ["110", "11", "00"])
 def test_a_few_marks_by_id_are_all_learned_from(command, flags):
     rows = [f"p{i}.png,p{i + 5}.png,{flag}" for i, flag in enumerate(flags)]
     Path("marks.csv").write_text("\n".join(["first,second,same", *rows]), encoding="utf-8")
@@ -103,3 +104,14 @@ def test_several_labels_are_scored_at_the_depth_that_is_asked_for(command):
     assert "nDCG@3" in command(f"{words} --depth 3")
     few, every = (command(f"{words} --json --depth {k}")["scores"]["learned"] for k in (3, 80))
     assert few["recall"] < 0.5 and every["recall"] == 1 and few["ndcg"] != every["ndcg"]
+
+
+def test_a_file_of_marks_gives_the_teachers_model_with_its_marks_and_verdict(command):
+    X, y = hidden_classes()
+    np.save("items.npy", X)
+    teacher = suggested_marks(ms.Teacher(X), y, 160)
+    Path("marks.csv").write_bytes(teacher.marks_csv())
+    assert "The marks have helped" in command("fit items.npy --pairs marks.csv --out m")
+    model = ms.load_model("m")
+    assert_allclose(model.pairwise_distances(X[:9]), teacher.metric.pairwise(X[:9], X[:9]), 1e-4)
+    assert list(ms.Teacher(model).marks) == list(teacher.marks)

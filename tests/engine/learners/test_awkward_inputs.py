@@ -38,8 +38,11 @@ def test_supervision_without_both_kinds_of_pair_is_refused(name):
     with pytest.raises(ms.InputError, match="no similar pairs"):
         build(name).steps(X, np.arange(len(X)))
     if build(name).needs == "pairs":
+        learner = build(name)
+        if name == "drml":  # by default it learns from such marks
+            learner.set_params(loss="softmax")
         with pytest.raises(ms.InputError, match="no similar pairs"):
-            build(name).steps(X, pairs=[[0, 1], [1, 2]], same=[False, False])
+            learner.steps(X, pairs=[[0, 1], [1, 2]], same=[False, False])
 
 
 @pytest.mark.parametrize("name", VECTOR_METHODS)

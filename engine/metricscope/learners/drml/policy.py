@@ -19,10 +19,11 @@ from metricscope.learners.drml.plans import (
 )
 from metricscope.learners.drml.settings import GATHERING, SAMPLE_SIZE, USUAL_DIMENSION
 from metricscope.learners.preprocessing.kernel_features import kernel_setting, kernels_to_try
+from metricscope.learners.teaching.fitting import are_marks
 from metricscope.learners.training import Training
-from metricscope.learners.tuning.search import Plan
+from metricscope.learners.tuning.search import Plan, one_at_a_time
 from metricscope.learners.vector import VectorPolicy
-from metricscope.settings import Setting
+from metricscope.settings import Setting, is_auto
 
 if TYPE_CHECKING:
     from metricscope.learners.drml.estimator import DRML
@@ -43,6 +44,8 @@ _FOR_OTHER_CLASSES = 0.05
 _FEWEST_TO_GATHER = 10
 #: A discriminant needs so many items for each feature and each class.
 _FOR_DISCRIMINANT = 7
+#: The settings of a run. Whoever gives one wants a run, and not the closed form for marks.
+_OF_A_RUN = ("beta", "regularization", "init", "max_iter", "sampling", "scoring", "whitening")
 
 
 class DRMLPolicy(VectorPolicy):
@@ -51,12 +54,22 @@ class DRMLPolicy(VectorPolicy):
     learner: "DRML"
     most_to_search = SAMPLE_SIZE
 
+    def takes_as_marks(self, training: Training) -> bool:
+        learner = self.learner
+        if not is_auto(learner.loss):
+            return bool(learner.loss == "marks") and training.supervision.pairs is not None
+        untouched = all(is_auto(getattr(learner, name)) for name in _OF_A_RUN)
+        usual = learner.ranks and not (learner.kernel or learner.nested or learner.n_components)
+        return untouched and usual and are_marks(training)
+
     def plan(self, training: Training) -> Plan:
         learner, declared = self.learner, self.settings_for(training)
         if not isinstance(learner.init, str):
             declared.pop("whitening")
         if self._is_picture:
             declared.pop("scoring")
+        if learner.loss == "marks":
+            return one_at_a_time(self.fallback(training), {})
         if not learner.ranks:
             return pair_plan(self.fallback(training), declared)
         p = learner.given_dimension or learner.largest_dimension(training)
@@ -100,7 +113,8 @@ class DRMLPolicy(VectorPolicy):
         return gentle_start(p, self.learner.largest_dimension(training))
 
     def stops_early(self, settings: Mapping[str, Any]) -> bool:
-        return settings.get("loss", self.learner.loss) != "softmax"  # there λ does that job
+        # With softmax λ does that job, and marks take no steps.
+        return settings.get("loss", self.learner.loss) not in ("softmax", "marks")
 
     def tries_discriminant(self, training: Training) -> bool:
         # It cannot heed weights or given pairs, nor leave distractors out.
@@ -151,11 +165,16 @@ class DRMLPolicy(VectorPolicy):
             "gathering": kernel is None or not ranks,
             **dict.fromkeys(("geometry", "optimizer", "normalize", "tolerance"), ranks),
         }
+        if self.learner.loss == "marks":
+            others = "geometry", "optimizer", "normalize", "tolerance", "n_pairs", "prior"
+            unused |= dict.fromkeys((*_OF_A_RUN, *others), True)
         return {name: entry for name, entry in declared.items() if not unused.get(name)}
 
     def fallback(self, training: Training) -> dict[str, Any]:
         fixed: dict[str, Any] = {"kernel": kernels_to_try(training)[0]}
-        if not self.learner.ranks:
+        if self.takes_as_marks(training):
+            fixed["loss"] = "marks"
+        elif not self.learner.ranks:
             fixed |= PAIR_START
         elif training.supervision.values is not None:
             fixed |= {"scoring": "euclidean", "whitening": 0.5, "beta": 5.0, "regularization": 1.0}

@@ -51,8 +51,8 @@ class DRMLSettings(VectorLearner):
     loss: Any = setting(
         AUTO, "Loss",
         "Softmax ranks matches first. The rest charge each pair: logistic as in the paper, and "
-        "threshold and margin about a learned boundary.",
-        choices=("softmax", *LOSSES), trials=("softmax", "threshold"), objects=True)
+        "threshold and margin about a learned boundary. Marks is a closed form for a few pairs.",
+        choices=("softmax", *LOSSES, "marks"), trials=("softmax", "threshold"), objects=True)
     kernel: str | None = kernel_choice()
     init: Any = setting(
         AUTO, "Start",

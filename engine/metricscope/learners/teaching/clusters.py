@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metricscope.geometry.euclidean import squared_norms
-from metricscope.learners.teaching.discriminant import discriminant, unit_trace
+from metricscope.learners.teaching.discriminant import FEW, discriminant, unit_trace
 from metricscope.learners.teaching.space import Space, nearest_others, nearest_rows, some_of
 from metricscope.support.blocks import blocks
 from metricscope.support.deferred import sparse
@@ -53,7 +53,7 @@ class Clusters:
         k = int(np.clip(len(X) ** 0.75 / 13, 3, _BROADEST))
         near = nearest_others(X, rows, max(k, _NEIGHBOUR))
         within, between, _ = first = _at_both_scales(X, near[:, :k])
-        Z = space.scaled(discriminant(within.sum(0), between.sum(0), space.variances, 0.1)(X))
+        Z = space.scaled(discriminant(within.sum(0), between.sum(0), space.variances, 10 * FEW)(X))
         both = zip(first, _at_both_scales(X, nearest_others(Z, rows, k)), strict=True)
         within, between, centres = ((one + other) / 2 for one, other in both)
         gaps = centres - centres[near[:, :_NEIGHBOUR][:, -1]]

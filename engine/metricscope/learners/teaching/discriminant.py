@@ -4,8 +4,13 @@ import numpy as np
 
 from metricscope.learners.teaching.space import Map
 
-#: The scatter within classes is shrunk this far towards the identity.
-_SHRINKAGE = 0.22
+#: The scatter within classes is shrunk this far towards the identity, and half as far once there
+#: are so many marks for each axis.
+_SHRINKAGE, _MARKS_AN_AXIS = 0.24, 10
+#: So many marks weigh as much as the starting distance.
+FEW = 16
+#: Neither the shrinkage nor the weight of the start falls below this.
+_LEAST = 0.01
 #: An axis whose ratio of scatters is b times the typical one has the weight (b / (b + knee))^power.
 _KNEE, _POWER = 0.07, 0.4
 
@@ -16,17 +21,19 @@ def unit_trace(scatter: np.ndarray) -> np.ndarray:
 
 
 def discriminant(
-    within: np.ndarray, between: np.ndarray, variances: np.ndarray, plain_weight: float
+    within: np.ndarray, between: np.ndarray, variances: np.ndarray, n_marks: int
 ) -> Map:
     """Whiten `within`, keep the axes along which `between` is large, and blend with the start.
 
     The weights level off, so that every axis which parts some classes counts about equally.
-    `variances` are those of all the space's axes. The map keeps their sum, and the starting
-    distance has `plain_weight` of it for each 1 that the learned one has.
+    `variances` are those of all the space's axes, and the map keeps their sum. The more marks there
+    are, the less of it the starting distance has.
     """
     r = len(within)
     identity = np.eye(r)
-    shrunk = (1 - _SHRINKAGE) * r * unit_trace(within) + _SHRINKAGE * identity
+    shrinkage, plain_weight = _SHRINKAGE / (1 + n_marks / (_MARKS_AN_AXIS * r)), FEW / n_marks
+    shrinkage, plain_weight = max(shrinkage, _LEAST), max(plain_weight, _LEAST)
+    shrunk = (1 - shrinkage) * r * unit_trace(within) + shrinkage * identity
     whitener = np.linalg.inv(np.linalg.cholesky(shrunk)).T
     ratios, axes = np.linalg.eigh(whitener.T @ (between + 1e-9 * identity) @ whitener)
     ratios = ratios.clip(min=0)

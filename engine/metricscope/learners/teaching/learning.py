@@ -6,12 +6,11 @@ import numpy as np
 
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.learners.teaching.clusters import Clusters
-from metricscope.learners.teaching.discriminant import discriminant, unit_trace
+from metricscope.learners.teaching.discriminant import FEW, discriminant, unit_trace
 from metricscope.learners.teaching.space import Map, Space
 
-#: So many marks weigh as much as the starting distance, or earn half of their full weight.
-_FEW = 16
 #: The weights in the scatter within classes of alike items' differences, and of their centres'.
+#: The first grows with the marks for each axis, up to the second, as it becomes a sound estimate.
 _ALIKE, _ALIKE_CENTRES = 0.2, 3.0
 #: The weight in the scatter between classes of the differences of different items' centres.
 _DIFFERENT_CENTRES = 0.8
@@ -84,8 +83,9 @@ class Pupil:
         deltas, gaps = (self.rows(pairs[:, 0]) - self.rows(pairs[:, 1]))[:, :r], self.gaps(pairs)
         scales = trust * np.array([1 - (breadth := self.breadth(pairs, alike)), breadth])
         doubt = (1 - trust) * np.eye(r) / r
+        own = min(_ALIKE * (1 + alike.sum() / (3 * r)), _ALIKE_CENTRES)
         near = _scatter(deltas[alike])
-        near = (_ALIKE * near + _ALIKE_CENTRES * _scatter(gaps[alike])) / (np.trace(near) + 1e-20)
+        near = (own * near + _ALIKE_CENTRES * _scatter(gaps[alike])) / (np.trace(near) + 1e-20)
         # Wide gaps are levelled, for clusters that are far apart need no more parting.
         levelled = gaps / np.sqrt(squared_norms(gaps) + 2 * self.clusters.spread)[:, None]
         far = _DIFFERENT_CENTRES * unit_trace(_scatter(levelled[~alike]))
@@ -93,7 +93,7 @@ class Pupil:
             np.tensordot(scales, self.clusters.within, 1) + doubt + _weight(alike.sum()) * near,
             np.tensordot(scales, self.clusters.between, 1) + doubt + _weight((~alike).sum()) * far,
             self.space.variances,
-            max(_FEW / len(alike), 0.01),
+            len(alike),
         )
         L = learned.head
         L = L @ np.linalg.inv(_stretch(deltas[alike] @ L)).T
@@ -112,7 +112,7 @@ def _scatter(rows: np.ndarray) -> np.ndarray:
 
 
 def _weight(count: float) -> float:
-    return count / (count + _FEW)
+    return count / (count + FEW)
 
 
 def _stretch(deltas: np.ndarray) -> np.ndarray:
