@@ -163,6 +163,18 @@ def test_jitter_keeps_few_items_from_being_learned_by_heart():
     assert held_out_with < held_out
 
 
+def test_jitter_keeps_few_pairs_from_being_learned_by_heart():
+    data, rng = ms.load("banking"), np.random.default_rng(100)
+    X, y = data.X[::2], data.y[::2]
+    first = rng.permutation(len(y))[:300]
+    pairs = np.array([(i, rng.choice(np.setdiff1d(np.flatnonzero(y == y[i]), i))) for i in first])
+    shares = []
+    for jitter in 0.0, 1.0:
+        D = softmax(32, jitter=jitter).fit(X, pairs=pairs).pairwise_distances(data.X[1::2], X)
+        shares.append(np.mean(y[D.argmin(axis=1)] == data.y[1::2]))
+    assert shares[1] > shares[0] + 0.02
+
+
 def test_data_that_are_hard_enough_get_no_jitter():
     rng = np.random.default_rng(100)
     X, y = rng.standard_normal((600, 6)), rng.integers(5, size=600)

@@ -15,7 +15,7 @@ from metricscope.learners.metric import Stage, VectorMetric
 from metricscope.support.blocks import blocks
 
 #: The reach is so many times the d² from its centre that nine training items in ten stay within.
-_REACH, _QUANTILE = 2.0, 0.9
+_REACH, _QUANTILE = 1.6, 0.9
 
 
 class Gathering(Stage):
@@ -46,7 +46,7 @@ def gathered(metric: VectorMetric, X: np.ndarray, labels: np.ndarray, share: flo
     centres = VectorMetric(None, metric.cosine).embed(class_means(Z, labels))
     spread = np.quantile(squared_norms(Z - centres[labels]), _QUANTILE)
     gaps = VectorMetric().nearest(centres, centres, 2)[0][:, -1]
-    reach = min(_REACH * spread, np.median(gaps) ** 2 / 2)  # it stops short of the next class
+    reach = min(_REACH * spread, np.median(gaps) ** 2 / 3)  # it stops short of the next class
     if not reach > 0:
         return metric
     stage = Gathering(bare, centres, float(reach), share)

@@ -15,7 +15,7 @@ from metricscope.learners.drml import setup
 from metricscope.learners.drml.ranking.batches import Batch, LabelBatches, batches_of
 from metricscope.learners.drml.ranking.cost import FOCUS, SoftmaxLoss, prefixes
 from metricscope.learners.drml.ranking.gathering import gathered
-from metricscope.learners.drml.ranking.jitter import Jitter, strongest
+from metricscope.learners.drml.ranking.jitter import jitter_for
 from metricscope.learners.drml.ranking.space import Space
 from metricscope.learners.drml.settings import DRMLSettings
 from metricscope.learners.preprocessing.features import Features
@@ -41,19 +41,13 @@ def ranking_steps(
     lengths = prefixes(p) if settings.nested else [p]
     focus, weight = FOCUS[settings.sampling], settings.regularization / 100
     loss = SoftmaxLoss.scaled_to(shown_X @ start, lengths, settings.beta, focus, cosine)
-
-    has_classes, jitter = isinstance(batches, LabelBatches), None
-    if has_classes and sample is training:  # more items than a sample has need none
-        size = float(np.sqrt(np.square(shown_X, dtype=float).mean()))
-        most = settings.jitter * strongest(space, settings.kernel is not None)
-        jitter = Jitter(space, training.labels, size, most, rng.spawn(1)[0])
+    jitter = jitter_for(settings, training, space, batches, shown_X)
 
     def gradient(L: np.ndarray) -> np.ndarray:
         batch = batches.draw(rng)
-        X = jitter(space[batch.items], batch.items) if jitter else space[batch.items]
+        X = jitter(space[batch.items], batch.items)
         value, grad_Y = loss(X @ L, batch)
-        if jitter:
-            jitter.follow(value)
+        jitter.follow(value)
         return X.T @ grad_Y + 2 * weight * (L - start)
 
     per_step = _batches_in_a_step(training)
@@ -63,8 +57,9 @@ def ranking_steps(
         penalty = weight * float(np.square(L - start).sum())
         last = StopReason.MAX_ITERATIONS if iteration else StopReason.CLOSED_FORM
         metric = space.metric(L, cosine)
-        if has_classes and 0 < iteration == settings.max_iter and (share := settings.gathered):
-            metric = gathered(metric, space.features.X, sample.labels, share)
+        is_last = 0 < iteration == settings.max_iter
+        if is_last and settings.gathered and isinstance(batches, LabelBatches):
+            metric = gathered(metric, space.features.X, sample.labels, settings.gathered)
         yield Step(
             iteration,
             ranking + penalty,
