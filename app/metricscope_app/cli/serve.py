@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
         opening, dataset = open_data(source_of(args.data or [asked.data]), **asked.read)
     if dataset is not None:
         say_read(dataset)
-    if asked.descriptor == "pretrained":
+    if asked.descriptor == "pretrained" or (dataset is not None and dataset.is_unlabelled):
         asked, dataset = _with_its_model(asked, dataset)
     asked = asked if args.method or asked.settings else replace(asked, method=opening.method)
     spec = None if is_bare else asked
@@ -153,7 +153,7 @@ def _prepare(spec: "Spec | None", ending: ExitStack) -> None:
 
 
 def _with_its_model(spec: "Spec", dataset: "Dataset | None") -> tuple["Spec", "Dataset | None"]:
-    """Move a chosen model from the Spec to the data, where no link or form can lose or show it."""
+    """Move a descriptor from the Spec to the data, where no link or form can lose or show it."""
     from metricscope.data.descriptors.choice import redescribed
     from metricscope.data.samples import load_sample
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from metricscope.data.dataset import Dataset
 from metricscope.data.descriptors.choice import by_formula
+from metricscope.data.encoders import extra
 from metricscope.data.loader import Preview, preview
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
@@ -19,6 +20,10 @@ from metricscope_app.graphics.thumbnails import Sheet, covers, excerpts
 from metricscope_app.runtime import limits
 
 _MOST_PICTURES, _MOST_TEXTS = 20, 6
+_TO_TRAIN = (
+    "To train on classes, choose their column under Label, add a file such as labels.csv, or put "
+    "the files in one folder for each class."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +63,8 @@ def examine(
     data = replace(data, cache_folder=None if cache_folder is None else str(cache_folder))
     findings = Findings(replace(found, dataset=data), None)
     try:
+        if data.kind == "texts" and not extra.available():
+            raise extra.missing()
         limits.current().check_embedding(data)
         findings = _with_examples(findings, data)
         return replace(findings, plan=_plan(data, spec))
@@ -81,21 +88,29 @@ def _with_examples(findings: Findings, data: Dataset) -> Findings:
 
 def _check_classes(data: Dataset) -> None:
     """Refuse unusable data now, with remedies for the page. The engine's are for Python."""
-    if data.pairs is not None or data.label_sets is not None:
+    if data.pairs is not None or data.y is None:
         return
-    remedy = (
-        "Choose the column under Label, add a file such as labels.csv, or put pictures in one "
-        "folder for each class."
-    )
-    if data.y is None:
-        raise InputError(f"The items have no labels. {remedy}")
+    remedy = f"Set Label to none, to search them as they are. {_TO_TRAIN}"
     if (count := len(np.unique(data.y))) == 1:
         raise InputError(f"All items are of one class, and learning needs two or more. {remedy}")
     if count == len(data) and data.target != "numbers":
         raise InputError(f"Each item is in a class of its own, so no two are alike. {remedy}")
 
 
+def _search_plan(data: Dataset) -> tuple[str, ...]:
+    if len(data) < 2:
+        raise InputError("There is only one item, so there is nothing to search. Add more.")
+    features = [f"Features: {data.descriptor.title}."] if data.descriptor else []
+    return (
+        *features,
+        "The items have no labels. You can search them, and teach the distance by marking "
+        f"neighbours as alike or different. {_TO_TRAIN}",
+    )
+
+
 def _plan(data: Dataset, spec: Spec) -> tuple[str, ...]:
+    if data.is_unlabelled:
+        return _search_plan(data)
     _check_classes(data)
     # The split does not depend on the features, which may take long to compute.
     numbered = replace(data, items=np.arange(len(data))[:, None], kind="vectors", descriptor=None)

@@ -10,10 +10,13 @@ from weakref import WeakSet
 import param
 from param.parameterized import Event, batch_call_watchers
 
+from metricscope.data.dataset import Dataset
+from metricscope.data.descriptors.choice import redescribed
 from metricscope.data.readers.options import NONE, ROLES, ReadOptions
 from metricscope.errors import InputError
 from metricscope.experiment.provenance import naming
 from metricscope.experiment.spec import Spec
+from metricscope_app.runtime import limits
 from metricscope_app.runtime.background_call import BackgroundCall
 from metricscope_app.state.store import Store
 from metricscope_app.uploads.delivery import Delivery, Entry
@@ -28,7 +31,8 @@ OPTIONS = {
 }
 #: These decide which columns there are, so a change of one forgets the options that name columns.
 _LAYOUT = ("sheet", "samples", "header_row", "separator", "encoding", "roles")
-_OF_COLUMNS = (*ROLES, "features", "ignore")
+_USES = (*ROLES, "text")
+_OF_COLUMNS = (*_USES, "features", "ignore")
 
 
 class Upload(param.Parameterized):
@@ -92,7 +96,7 @@ class Upload(param.Parameterized):
         """Read again with an option set; or given None, with it left to the reader."""
         stale = (option, *_OF_COLUMNS) if option in _LAYOUT else (option,)
         options = {name: old for name, old in self.options.items() if name not in stale}
-        if option in ROLES:  # a column has one use
+        if option in _USES:  # a column has one use
             options = _without_column(options, value)
         self.options = options | _allowed({option: value})
         self.read()
@@ -141,13 +145,23 @@ class Upload(param.Parameterized):
         )
 
     def train(self) -> None:
-        """Go to the Live page, and start a run on the data."""
-        if self.ready:
-            self._in_use = list(self.entries)
-            keep_files(self.findings.preview.dataset, self.entries)
-            with batch_call_watchers(self.store.asked):
-                self.store.open(self.spec, self.findings.preview.dataset)
-                self.store.asked.param.update(awaited=None, page="Live", playing=True)
+        """Start a run on the Live page; or without labels, describe the items and search them."""
+        if not self.ready:
+            return
+        data = self.findings.preview.dataset
+        if data.is_unlabelled:
+            work = partial(_described, data, self.spec)
+            self.background.start("Describing the items", work, self._open)
+        else:
+            self._open(data)
+
+    def _open(self, data: Dataset) -> None:
+        self._in_use = list(self.entries)
+        keep_files(data, self.entries)
+        run = {} if data.is_unlabelled else {"page": "Live", "playing": True}
+        with batch_call_watchers(self.store.asked):
+            self.store.open(self.spec, data)
+            self.store.asked.param.update(awaited=None, **run)
 
     def close(self) -> None:
         """Delete every file."""
@@ -175,6 +189,13 @@ class Upload(param.Parameterized):
         self.param.update(findings=findings, outdated=False)
 
 
+def _described(data: Dataset, spec: Spec) -> Dataset:
+    """Data that no run will prepare, with their features computed."""
+    data = redescribed(data, spec.descriptor, spec.descriptor_settings)
+    limits.current().admit(data, 0)
+    return data if data.descriptor is None else replace(data, features=data.X)
+
+
 def _allowed(asked: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a page's or a link's options that are offered, and set to a possible value."""
     options = {}
@@ -191,6 +212,6 @@ def _without_column(options: Mapping[str, Any], column: Any) -> dict[str, Any]:
     for name, value in options.items():
         if OPTIONS[name]["form"] == "names":
             kept[name] = [other for other in value if other != column]
-        elif name not in ROLES or value != column or column == NONE:
+        elif name not in _USES or value != column or column == NONE:
             kept[name] = value
     return kept

@@ -53,8 +53,8 @@ function mount(root, send) {
   }
   const title = h("h2"), limit = h("small")
   const hint = h("p", {},
-    "A table with one item a row (CSV, Excel), arrays (NumPy, MATLAB), or a zip or folder of " +
-    "pictures with one folder for each class. Files of labels, ids or pairs may come with them.")
+    "A folder or zip of photos, a table of measurements or sentences (CSV, Excel), or arrays " +
+    "(NumPy, MATLAB). Labels are optional: a column, a folder for each class, or a second file.")
   const zone = h("div.zone", {}, title, hint, h("div.row", {},
     ...chooser("Choose files", {multiple: true}), ...chooser("Choose a folder", {webkitdirectory: true})), limit)
   zone.ondragover = (event) => (event.preventDefault(), event.stopPropagation(), zone.classList.add("over"))

@@ -24,7 +24,7 @@ _ROLE_OF = "role of "
 _EDGE_COLUMNS, _EDGE_CHOICES = 20, 150
 _LONGEST_CELL = 80
 #: The options that most often need correcting. The rest are folded away until they are set.
-_MAIN = ("sheet", "variable", "kind", "label", "target", "id", "group", "split")
+_MAIN = ("sheet", "variable", "kind", "text", "label", "target", "id", "group", "split")
 _WORDS = {"tab": "Tab", "space": "Space", ",": "Comma", ";": "Semicolon", "|": "Bar", ".": "Point"}
 
 
@@ -112,6 +112,7 @@ class ReadingPreview(UploadView):
         content = {
             "summary": found.summary if found.dataset else "Not read yet",
             "ready": self.upload.ready,
+            "unlabelled": found.dataset is not None and found.dataset.is_unlabelled,
             "outdated": self.upload.outdated,
             "problem": str(problem or ""),
             "answers": [],
@@ -145,7 +146,7 @@ class ReadingPreview(UploadView):
 
     def _uses(self, found: Preview) -> dict[str, str]:
         """Each column's role, or "feature" or "left out"."""
-        roles = {found.resolved.get(role): role for role in ROLES}
+        roles = {found.resolved.get(role): role for role in (*ROLES, "text")}
         left_out = {name for names in found.left_out.values() for name in names}
         wanted = set(self.upload.options.get("features", found.rows[0])) - left_out
         return {n: roles.get(n, "feature" if n in wanted else "left out") for n in found.rows[0]}

@@ -25,6 +25,7 @@ function mount(root, send) {
     train.disabled = !found.ready
     if (found.outdated) return // what the visitor has just ticked stays ticked
     write(summary, found.summary)
+    write(train, found.unlabelled ? "Search these items" : "Train on these data")
     problem.classList.toggle("question", found.answers.length > 0)
     problem.replaceChildren(h("span", {}, found.problem), ...found.answers.map(([option, value, text]) =>
       h("button.clip", {onclick: () => send(["set", option, value])}, text)))

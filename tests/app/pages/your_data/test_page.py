@@ -9,6 +9,7 @@ from metricscope_app.uploads.delivery import FILES
 from tests.support.dashboards import on_a_loop
 from tests.support.own_files import pictures, plants, zipped
 from tests.support.uploads import Visitor, stored
+from tests.support.word_counts import SENTENCES, count_words_in_place_of_a_model
 
 pytestmark = pytest.mark.usefixtures("disk")
 
@@ -100,7 +101,7 @@ async def test_the_preview_tells_what_will_happen_and_can_be_corrected():
     assert visitor.features == ("petal", "stem", "mass")
 
     shown = await visitor.do("set", "label", "none")
-    assert "no labels" in shown["problem"] and not shown["ready"]
+    assert shown["unlabelled"] and "no labels" in shown["notes"][-1]
     assert (await visitor.do("set", "label", "remark"))["summary"].endswith("30 classes")
     await visitor.do("set", "label", None)
     await visitor.train()
@@ -172,3 +173,28 @@ async def test_files_stay_only_while_they_are_needed(disk):
     assert stored(disk) == ["stripes.zip"]
     visitor.upload.close()
     assert not list(disk.iterdir())
+
+
+@on_a_loop
+async def test_sentences_without_labels_are_embedded_and_go_to_the_search(monkeypatch):
+    count_words_in_place_of_a_model(monkeypatch)
+    visitor = Visitor()
+    asked = visitor.store.asked
+    shown = await visitor.drop({"faq.csv": "\n".join(["question", *SENTENCES]).encode()})
+    assert shown["summary"] == "16 texts, no labels" and shown["ready"] and shown["unlabelled"]
+    assert shown["table"]["columns"] == [["question", "text"]]
+
+    visitor.preview.on_train()
+    visitor.zone.on_cancel()
+    await visitor.upload.background.worker.idle()
+    assert asked.dataset is None
+
+    await visitor.do("train")
+    assert (asked.page, asked.playing, asked.dataset.features.shape) == ("Search", False, (16, 64))
+    assert "metricscope-" in asked.dataset.cache_folder
+
+
+@on_a_loop
+async def test_sentences_without_the_extra_name_the_command_that_installs_it():
+    shown = await Visitor().drop({"faq.txt": "\n".join(SENTENCES).encode()})
+    assert "pretrained" in shown["problem"] and not shown["ready"]
