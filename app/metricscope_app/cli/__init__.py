@@ -67,6 +67,8 @@ def _own_the_process(command: str) -> None:
     """Make the settings that shorten the start and end of a process that runs only a command."""
     if command in _STANDALONE:
         standalone.declare()
+    if command == "serve":  # its imports make a great many objects, and no garbage
+        gc.set_threshold(20_000)
     # Or else Python searches all the libraries' objects for garbage as it ends.
     atexit.register(gc.freeze)
 
