@@ -14,7 +14,7 @@ from statistics import median
 
 from benchmarks.measure import Row, report
 from benchmarks.workshop.server import Server, workshop_server
-from benchmarks.workshop.visitors import Record, Round, play
+from benchmarks.workshop.visitors import Record, Round, mark, play
 
 #: The server keeps a closed tab's page this long, in case it comes back.
 _SECONDS_TO_FORGET = 20
@@ -109,8 +109,10 @@ async def _rounds(
         await asyncio.sleep(_SECONDS_TO_FORGET if number else 0)
         record.peaks.append(0.0)
         seeds = range(number * clients, (number + 1) * clients)
-        room = Round(server.url, args.seconds, asyncio.Barrier(clients + 1), record)
+        markers = seeds[::_ONE_IN] if mixed else ()
+        room = Round(server.url, args.seconds, asyncio.Barrier(clients + len(markers) + 1), record)
         visits = [play(room, seed, cut=mixed and seed % _ONE_IN == 1) for seed in seeds]
+        visits += [mark(room, seed) for seed in markers]
         await asyncio.gather(*visits, _watch_processor(server, room))
     watcher.cancel()
 

@@ -90,6 +90,10 @@ class Client:
         """What a widget is showing."""
         return json.loads(self._contents[self._widgets[script][which][1]])
 
+    def has(self, script: str) -> bool:
+        """Whether the page has a widget of a script yet, with something to show."""
+        return script in self._widgets and self.content(script) is not None
+
     def which(self, script: str, text: str) -> int:
         """The number of the first widget of a script whose content has this text in it."""
         found = (text in self._contents[data] for _, data in self._widgets[script])
@@ -156,14 +160,19 @@ class Client:
                 if event.get("attr") == "content":
                     self._frames_before[event["model"]["id"]] = before
                     self._show(event["model"]["id"], event["new"])
+                elif event.get("attr") == "children":  # such as a tab that has been opened
+                    self._add(event["new"])
             self._news.set()
 
-    def _mount(self, roots: Any) -> None:
+    def _add(self, roots: Any) -> None:
         for model in _widgets_in(roots):
             script = model["attributes"]["class_name"].removeprefix("Metricscope").lower()
             data = model["attributes"]["data"]
             self._widgets.setdefault(script, []).append((model["id"], data["id"]))
             self._contents[data["id"]] = data["attributes"].get("content", "null")
+
+    def _mount(self, roots: Any) -> None:
+        self._add(roots)
         self._event("document_ready", [])
         # The first release has another name for the acknowledger, and no heartbeat.
         self._counter = "acknowledger" if "acknowledger" in self._widgets else "pulse"

@@ -6,6 +6,7 @@ import random
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from time import monotonic
 from urllib.parse import parse_qsl, urlencode
 
@@ -13,7 +14,8 @@ from benchmarks.workshop.client import Client, join
 from benchmarks.workshop.server import CODE
 
 _SECONDS_BETWEEN_CHANGES = 3, 9
-_SECONDS_CUT = 3
+_SECONDS_BETWEEN_MARKS = 1, 3
+_SECONDS_CUT, _MARKS_A_QUERY = 3, 3
 
 
 @dataclass
@@ -93,6 +95,32 @@ async def play(room: Round, seed: int, cut: bool = False) -> None:
             record.delays.append(await change(client, *rng.choice(options)))
         record.frames += (frames := len(client.frames) - before)
         record.rates.append(frames / (monotonic() - start - away))
+
+
+async def mark(room: Round, seed: int) -> None:
+    """One visitor's round in the Search tab, judging the neighbours of random items by label."""
+    rng = random.Random(seed)
+    async with _visiting(room, f"Marker {seed}", {"data": "groceries"}) as client:
+        client.send("tabs", ["open", "Search"])
+        await client.until(lambda: client.has("results") and not client.content("results")["stale"])
+        await room.together.wait()
+        end = monotonic() + room.seconds
+        for number in count(1):
+            await asyncio.sleep(rng.uniform(*_SECONDS_BETWEEN_MARKS))
+            if monotonic() > end:
+                break
+            room.record.marks.append(await _mark_a_neighbour(client, number))
+            if number % _MARKS_A_QUERY == 0:
+                client.send("results", ["pick"])
+
+
+async def _mark_a_neighbour(client: Client, number: int) -> float:
+    """The seconds until the neighbours have learned from this mark, the visitor's `number`-th."""
+    shown, start = client.content("results"), monotonic()
+    card = next(card for card in shown["sides"][0] if card["mark"] is None)
+    client.send("results", ["mark", shown["asked"], card["item"], card["right"]])
+    await client.until(lambda: f" {number} mark" in client.content("results")["titles"][0])
+    return monotonic() - start
 
 
 def _shown(client: Client) -> dict[str, str]:
