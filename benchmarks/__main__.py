@@ -18,7 +18,7 @@ COMMANDS = {
     "accuracy": "both papers' tables, from a folder of data sets",
     "marks": "what a few marks gain",
     "charts": "the charts of the manual, from its tables",
-    "workshop": "30 visitors against one server",
+    "workshop": "rooms of 30 and 60 visitors against one server",
 }
 
 
