@@ -95,13 +95,14 @@ class Portraits:
 
     def __init__(self, X: np.ndarray) -> None:
         """`X` are the features of the items that set the scale of a drawing."""
-        self._glyph = _glyphs(X, np.arange(len(X)))
+        self._glyph = _glyphs(X, np.arange(len(X)), _LARGE_SIDE)
 
     def uri(self, data: Dataset | None, item: int, features: np.ndarray) -> str:
         """An item's picture; or for data with none, a drawing of its features."""
         if data is not None and _pictures(data) is not None:
             return _uri(_cover(_members(data, item), _LARGE_SIDE).convert("RGB"))
-        return _uri(self._glyph(features), "PNG")
+        drawing = self._glyph(features)
+        return _uri(drawing, "PNG" if features.ndim == 2 else "JPEG")  # A heat map stays sharp.
 
 
 def _side(cell: Image.Image) -> int:
@@ -175,7 +176,9 @@ def _mosaic(cells: Sequence[Image.Image], columns: int, rows: int, side: int) ->
     return sheet
 
 
-def _glyphs(X: np.ndarray, items: np.ndarray) -> Callable[[np.ndarray], Image.Image]:
+def _glyphs(
+    X: np.ndarray, items: np.ndarray, side: int = _SIDE
+) -> Callable[[np.ndarray], Image.Image]:
     """Draws features: a heat map of a matrix, or bars or a sparkline on the scale of `items`."""
     if X.ndim == 3:
         return _heat_map
@@ -183,7 +186,7 @@ def _glyphs(X: np.ndarray, items: np.ndarray) -> Callable[[np.ndarray], Image.Im
     values = X[np.ix_(items, columns)].astype(float)
     least, span = values.min(axis=0), np.ptp(values, axis=0)
     span[span == 0] = 1
-    return lambda vector: _profile(((vector[columns] - least) / span).clip(0, 1))
+    return lambda vector: _profile(((vector[columns] - least) / span).clip(0, 1), side)
 
 
 def _heat_map(matrix: np.ndarray) -> Image.Image:
@@ -193,14 +196,17 @@ def _heat_map(matrix: np.ndarray) -> Image.Image:
     return Image.fromarray(colours.astype(np.uint8)).resize((48, 48), Image.Resampling.NEAREST)
 
 
-def _profile(values: np.ndarray) -> Image.Image:
+def _profile(values: np.ndarray, side: int) -> Image.Image:
     """Values from 0 to 1."""
-    picture = Image.new("RGB", (_SIDE, _SIDE), _PAPER)
-    pen, floor = ImageDraw.Draw(picture), _SIDE - 8
-    step = (_SIDE - 12) / len(values)
-    points = [(6 + step * (i + 0.5), floor - 2 - (floor - 10) * v) for i, v in enumerate(values)]
+    picture, unit = Image.new("RGB", (side, side), _PAPER), side / _SIDE
+    pen, floor = ImageDraw.Draw(picture), side - 8 * unit
+    step = (side - 12 * unit) / len(values)
+    points = [
+        (6 * unit + step * (i + 0.5), floor - 2 * unit - (floor - 10 * unit) * value)
+        for i, value in enumerate(values)
+    ]
     if len(values) > 12:
-        pen.line(points, _INK, width=2)
+        pen.line(points, _INK, width=round(1 + unit), joint="curve")
     else:
         for x, y in points:
             pen.rectangle((x - 0.3 * step, y, x + 0.3 * step, floor), _INK)
