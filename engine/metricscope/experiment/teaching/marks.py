@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from metricscope.data.dataset import Dataset
-from metricscope.data.readers.companions import read_pairs, with_pairs
 from metricscope.data.readers.files import File, existing
 from metricscope.data.readers.options import ReadOptions
 from metricscope.data.readers.reading import Reading
@@ -130,6 +129,8 @@ class Marks:
     @classmethod
     def from_csv(cls, path: PathLike, ids: Any) -> "Marks":
         """The marks in a pairs file, on the items that have these `ids`, such as a teacher's."""
+        from metricscope.data.readers.companions import read_pairs, with_pairs
+
         reading, ids = Reading(ReadOptions()), np.asarray(ids)
         table = read_pairs(File.at(existing(path)), reading)
         data = with_pairs(Dataset("marks", ids, "vectors", ids=ids), table, reading)
