@@ -89,13 +89,18 @@ def landmarks_setting() -> Any:
     )
 
 
-def plain_weight_setting(tuned: bool = True) -> Any:
+def plain_weight_setting(tuned: bool = True, adaptive: bool = False) -> Any:
     """Declare `plain_weight`, for a method that would discard what only other classes differ in."""
+    default = "if useful" if adaptive else PLAIN_WEIGHT
+    choice = f' "if useful" is {PLAIN_WEIGHT}, or 0 where noise swamps the plain distance.'
     return setting(
-        PLAIN_WEIGHT,
+        default,
         "Plain weight",
         "The fraction of the squared distance that stays plain, so that classes outside the "
-        "training data can still be told apart. 0 is the method as its paper has it.",
+        "training data can still be told apart. 0 is the method as its paper has it."
+        + choice
+        * adaptive,
+        choices=(default,) if adaptive else (),
         limits=(0.0, 1.0),
-        trials=(PLAIN_WEIGHT, 0.0) if tuned else (),
+        trials=(default, 0.0) if tuned else (),
     )

@@ -61,3 +61,22 @@ def test_a_default_stays_within_three_points_of_the_plain_distance(name):
 )
 def test_a_distance_with_nothing_plain_in_it_does_not(model, sample):
     assert loss_on_new_classes(model, sample) > 0.03
+
+
+@pytest.mark.parametrize("method", [ms.KISSME, ms.LFDA, ms.LDA])
+@pytest.mark.parametrize(("sample", "weight"), [("rods", 0.0), ("noise", 0.75), ("digits", 0.75)])
+def test_the_plain_distance_is_dropped_only_where_noise_swamps_it(method, sample, weight):
+    data = ms.load(sample)
+    default, fixed = (
+        model.fit(data.X, data.y).pairwise_distances(data.X[:20])
+        for model in (method(), method(plain_weight=weight))
+    )
+    assert default == pytest.approx(fixed)
+
+
+def test_two_classes_that_are_merely_alike_keep_the_plain_distance():
+    data = ms.load("clothes")
+    alike = np.isin(data.y, ["Shirt", "Pullover"])
+    X, y = ms.Euclidean(20).fit_transform(data.X)[alike], data.y[alike]
+    default, fixed = (m.fit(X, y).transform(X) for m in (ms.KISSME(), ms.KISSME(plain_weight=0.75)))
+    assert default == pytest.approx(fixed)

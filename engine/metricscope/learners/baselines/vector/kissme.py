@@ -1,9 +1,11 @@
 """KISSME: the log-likelihood ratio of two Gaussians fitted to pairs' differences."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from metricscope.learners.baselines.blending import plain_share
 from metricscope.learners.baselines.vector.base import Baseline, ratio_steps
 from metricscope.learners.baselines.vector.pair_covariances import pair_covariances, ridge_setting
 from metricscope.learners.common_settings import plain_weight_setting
@@ -40,7 +42,7 @@ class KISSME(Baseline):
     weighs = True
 
     regularization: float = ridge_setting(0.1, 1.0, 0.001, 10.0)
-    plain_weight: float = plain_weight_setting()
+    plain_weight: Any = plain_weight_setting(adaptive=True)
 
     def learn(self, training: Training) -> Iterator[Step]:
         space = self.space(training)
@@ -49,7 +51,7 @@ class KISSME(Baseline):
         M = np.linalg.inv(similar + ridge) - np.linalg.inv(dissimilar + ridge)
         values, vectors = np.linalg.eigh(M)
         L = (vectors * np.sqrt(values.clip(min=0)))[:, ::-1]
-        L = space.blended(L, self.plain_weight)
+        L = space.blended(L, plain_share(self.plain_weight, training, space.X))
         pair_cost = None if space.cosine else _distance_ratio
         return ratio_steps(space, L, similar, dissimilar, pair_cost=pair_cost)
 

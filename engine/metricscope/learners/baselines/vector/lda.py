@@ -8,6 +8,7 @@ import numpy as np
 
 from metricscope.geometry.euclidean import squared_norms
 from metricscope.geometry.principal import leading_axes
+from metricscope.learners.baselines.blending import plain_share
 from metricscope.learners.baselines.vector.base import Baseline, ratio_steps
 from metricscope.learners.common_settings import plain_weight_setting
 from metricscope.learners.step import Step
@@ -57,7 +58,7 @@ class LDA(Baseline):
         "and each feature keeps its own variance.",
         choices=("ledoit-wolf",), limits=(0.0, 1.0), slider=(1e-4, 1.0), log=True,
         trials=("ledoit-wolf", 0.1, 0.5, 0.01))
-    plain_weight: float = plain_weight_setting()
+    plain_weight: Any = plain_weight_setting(adaptive=True)
     # fmt: on
 
     def learn(self, training: Training) -> Iterator[Step]:
@@ -76,9 +77,10 @@ class LDA(Baseline):
         count = min(len(sizes) - 1, space.p, X.shape[1])
         floor = np.diag(1e-10 * (1 + within.diagonal()))
         L = leading_axes(total - within, within + floor, count)[1]
+        plain = plain_share(self.plain_weight, training, X)
         if not self.plain_weight and self.given_dimension is None:
             space = replace(space, p=count)
-        return ratio_steps(space, space.blended(L, self.plain_weight), within, total)
+        return ratio_steps(space, space.blended(L, plain), within, total)
 
 
 def shrunk_scatter(parts: list[np.ndarray], shrinkage: Any) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from metricscope.geometry.euclidean import squared_distances, squared_norms
 from metricscope.geometry.matrices import symmetric_part
 from metricscope.geometry.principal import leading_axes
-from metricscope.learners.baselines.blending import blend_with_identity
+from metricscope.learners.baselines.blending import blend_with_identity, plain_share
 from metricscope.learners.baselines.vector.base import Baseline, BaselinePolicy, ratio_steps
 from metricscope.learners.baselines.vector.neighbourhoods import augmented, distance_factors
 from metricscope.learners.common_settings import (
@@ -97,7 +97,7 @@ class LFDA(Baseline):
     shrinkage: float = setting(
         0.01, "Shrinkage", "How far the within-class scatter is moved towards a sphere.",
         limits=(0.0, 1.0), slider=(1e-4, 1.0), log=True, trials=(0.01, 0.1, 0.5))
-    plain_weight: float = plain_weight_setting()
+    plain_weight: Any = plain_weight_setting(adaptive=True)
     embedding: str = setting(
         "weighted", "Axes",
         "Whether each axis is stretched by how well it separates the classes (weighted), or not.",
@@ -143,16 +143,17 @@ class LFDA(Baseline):
         # Single-precision affinities leave S_w uncertain by a millionth of its diagonal.
         floor = 1e-6 * within.diagonal().clip(min=0) + 1e-9
         shrunk = (1 - self.shrinkage) * within + np.diag(sphere + floor)
-        if self.plain_weight and self.embedding == "weighted" and space.p >= len(within):
+        plain = plain_share(self.plain_weight, training, space.X)
+        if plain and self.embedding == "weighted" and space.p >= len(within):
             # All the weighted axes together give M = S_w⁻¹·S_b·S_w⁻¹, with no eigenproblem.
             M = np.linalg.solve(shrunk, np.linalg.solve(shrunk, between).T)
             if np.vdot(M, space.covariance) > 0:
-                L = blend_with_identity(M, space.covariance, self.plain_weight)
+                L = blend_with_identity(M, space.covariance, plain)
                 return ratio_steps(space, L, within, between)
         values, vectors = leading_axes(between, shrunk, space.p)
         values = np.where(values > 1e-9 * values[0], values, 0)
         L = vectors * (np.sqrt(values) if self.embedding == "weighted" else values > 0)
-        return ratio_steps(space, space.blended(L, self.plain_weight), within, between)
+        return ratio_steps(space, space.blended(L, plain), within, between)
 
 
 def local_scatters(X: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
