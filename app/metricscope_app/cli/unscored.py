@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from dataclasses import asdict, replace
 
 from metricscope.data.dataset import Dataset
@@ -75,12 +76,13 @@ def fit_unscored(args: argparse.Namespace, spec: Spec, data: Dataset) -> None:
 
 def _next_steps(args: argparse.Namespace, data: Dataset) -> str:
     source, out = " ".join(map(_quoted, args.data)), _quoted(args.out)
+    marks = re.sub(r"\W+", "-", f"{data.name} pairs") + ".csv"  # as the download is called
     new = {"pictures": "new.jpg", "texts": '"a sentence"'}.get(data.kind, "NEW_ITEMS")
     return (
         f"To search:  metricscope query {out} {new}\n"
         f"To teach it what is similar, mark neighbours on the Search tab, and download the marks:\n"
         f"            metricscope serve {source}\n"
-        f"            metricscope fit {source} --pairs marks.csv --out {out}"
+        f"            metricscope fit {source} --pairs {marks} --out {out}"
     )
 
 

@@ -83,7 +83,7 @@ class Address(Scripted):
 
     def content(self) -> Any:
         asked = self.store.asked
-        if asked.awaited is None and asked.resolved:
+        if asked.awaited is None and (asked.resolved or asked.unlabelled):
             progress = progress_of(self.store)
             lesson = progress.lesson if asked.page == "Lessons" else ""
             spec, own = asked.spec, asked.dataset is not None
@@ -91,9 +91,8 @@ class Address(Scripted):
                 spec = replace(spec, data=asked.dataset.name, read={})
             if own:
                 spec = naming_descriptor(spec, asked.dataset)
-            self._query = to_query(
-                spec, asked.setup.changed, own=own, lesson=lesson, part=progress.part
-            )
+            changed = asked.setup.changed if asked.resolved else {}
+            self._query = to_query(spec, changed, own=own, lesson=lesson, part=progress.part)
             self._query += "&tab=search" * (asked.page == SEARCH_PAGE)
         return {"query": self._query, "problems": self._problems[:3]}
 

@@ -115,3 +115,10 @@ def test_a_file_of_marks_gives_the_teachers_model_with_its_marks_and_verdict(com
     model = ms.load_model("m")
     assert_allclose(model.pairwise_distances(X[:9]), teacher.metric.pairwise(X[:9], X[:9]), 1e-4)
     assert list(ms.Teacher(model).marks) == list(teacher.marks)
+
+
+def test_marks_find_an_id_that_a_spreadsheet_would_take_for_a_formula(command):
+    Path("photos/p0.png").rename("photos/-a.png")
+    ids = ms.load("photos").ids
+    Path("m.csv").write_bytes(ms.Marks().add(ids.tolist().index("-a.png"), 4, True).to_csv(ids))
+    assert ids[ms.load("photos", pairs_file="m.csv").pairs[0, 0]] == "-a.png"

@@ -141,3 +141,10 @@ def test_a_link_keeps_the_part_of_a_lesson():
     assert progress_of(store).part == 2 and link.startswith("lesson=overfitting&part=3&")
     store, _, problems = opened("lesson=overfitting&part=9")
     assert progress_of(store).part == 0 and "Choose from 1, 2, 3" in str(problems)
+
+
+def test_a_link_to_data_without_labels_names_their_file():
+    store = Dashboard().store
+    address = Address(store, {})
+    store.open(ms.Spec("mine.csv"), ms.load([[0.0, 1.0], [2.0, 3.0]]))
+    assert address.content()["query"] == "file=mine.csv&method=drml&tab=search"

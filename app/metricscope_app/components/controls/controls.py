@@ -59,8 +59,8 @@ class DataControls(Scripted):
         if store.own and store.asked.dataset not in (None, store.own[1]):
             chosen = _EARLIER
             options = {_EARLIER: f"{store.asked.dataset.name} ({_EARLIER})", **options}
-        about = study.dataset.about if study else ""
-        notes = study.dataset.notes if study else ()
+        data = store.asked.dataset if store.asked.unlabelled else study and study.dataset
+        about, notes = ("", ()) if data is None else (data.about, data.notes)
         many = len(notes) > _MOST_NOTES
         return {
             "fields": [menu("data", "Data", options, chosen, about) | {"lead": True}],

@@ -8,7 +8,7 @@ function mount(root, send) {
     const [page, name] = content
     write(title, `${page} needs labels or marks`)
     write(text,
-      `The items of ${name} have no labels, so there is no run to show. Under Search, you can mark ` +
+      `The items in “${name}” have no labels, so there is no run to show. Under Search, you can mark ` +
       "neighbours as alike or different, and save the model that learns from your marks. For a " +
       "run, drop the items again under Your data, with their labels or with the downloaded marks.")
   }

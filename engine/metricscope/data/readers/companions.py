@@ -35,6 +35,7 @@ from metricscope.data.readers.retrieval.names import GRADE, WEIGHT, called
 from metricscope.data.readers.tables.columns import (
     BAD_CELLS,
     NO_LABEL,
+    NO_TEXT,
     column_values,
     known_columns,
     unlabelled,
@@ -315,6 +316,9 @@ def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -
     is_told = all(words(name)[-2:] == ["from", "0"] for name in ends)  # as files of marks are
     if data.ids is not None and reading.options.count_from is None and not is_told:
         positions = match(names, data.ids)
+        # Our own files put an apostrophe before a name that a spreadsheet would take for a formula.
+        if (absent := positions == ABSENT).any():
+            positions[absent] = match([name.removeprefix("'") for name in names[absent]], data.ids)
         if (positions >= 0).all():
             reading.notes.append(f"{table.name!r} names the items of each pair by their ids.")
             return positions
@@ -325,7 +329,7 @@ def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -
             f"{table.name!r} lists {str(names[np.isnan(numbers)][0])!r}, but the items have no "
             "ids. Set id, or list the items' numbers."
         )
-    if reading.left_out.keys() & {NO_LABEL, BAD_CELLS, NOT_LABELLED}:
+    if not is_told and reading.left_out.keys() & {NO_LABEL, NO_TEXT, BAD_CELLS, NOT_LABELLED}:
         raise InputError(
             f"Rows were dropped, so the item numbers in {table.name!r} no longer hold. "
             "Name the items by id, or fill in those rows."

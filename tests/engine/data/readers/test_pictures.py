@@ -165,3 +165,16 @@ def test_under_a_lower_limit_a_photo_is_scaled_down_as_it_is_decoded(tmp_path, m
     for name, options in ("passes.jpg", {"progressive": True}), ("drawing.png", {}):
         with pytest.raises(InputError, match="pixels"):
             read(name, (256, 192), **options)
+
+
+@pytest.mark.parametrize(
+    "names", [["a.png", "b.png", "trip/c.png"], ["2023/May/1/a.png", "2024/June/2/b.png"]]
+)
+def test_albums_at_any_depth_are_read_without_labels(tmp_path, names):
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(picture(9))
+    with pytest.raises(InputError, match="Set label to 'none'"):
+        load(tmp_path)
+    data = load(tmp_path, label="none")
+    assert (data.kind, data.ids.tolist(), data.y) == ("pictures", names, None)

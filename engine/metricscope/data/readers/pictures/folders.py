@@ -10,9 +10,8 @@ from metricscope.data.readers.files import File, shared_folders
 from metricscope.data.readers.formats.pictures import LazyPictures, opened
 from metricscope.data.readers.labels import split_marks
 from metricscope.data.readers.names import PARTS
-from metricscope.data.readers.options import NONE
+from metricscope.data.readers.options import NONE, AmbiguousInput
 from metricscope.data.readers.reading import Reading
-from metricscope.errors import InputError
 
 
 def read_folders(files: list[File], has_labels_file: bool, reading: Reading) -> Dataset:
@@ -22,6 +21,12 @@ def read_folders(files: list[File], has_labels_file: bool, reading: Reading) -> 
             pass
     if has_labels_file:
         return _pictures(files)
+    outer = len(shared_folders(files))
+    depths = {len(file.folders) - outer for file in files}
+    if reading.options.label == NONE and len(depths) > 1:
+        return _pictures(files, ids=np.array([file.name.split("/", outer)[-1] for file in files]))
+    if max(depths):  # The folders may be albums, and no classes.
+        reading.choices["label"] = ("folders", NONE)
     files = _at_one_depth(files, reading)
     outer = len(shared_folders(files))
     places = [file.folders[outer:] for file in files]
@@ -32,10 +37,9 @@ def read_folders(files: list[File], has_labels_file: bool, reading: Reading) -> 
             marks = split_marks([place[0] for place in places], "folders")
         places = [place[1:] for place in places]
     if len(places[0]) > 2:
-        raise InputError(
-            f"{files[0].name!r} lies too many folders deep. "
-            "Arrange the pictures as class/picture or class/set/picture."
-        )
+        if reading.options.label == NONE:
+            return _pictures(files, ids=ids)
+        raise _no_classes(f"{files[0].name!r} lies too many folders deep.")
     labelled = places[0] and reading.options.label != NONE
     y = np.array([place[0] for place in places]) if labelled else None
     if len(places[0]) < 2:
@@ -51,6 +55,11 @@ def read_folders(files: list[File], has_labels_file: bool, reading: Reading) -> 
     each = {"y": y, "ids": set_names, **marks}
     known: dict[str, Any] = {name: v[first] for name, v in each.items() if v is not None}
     return Dataset("", sets, "picture sets", images=sets, **known)
+
+
+def _no_classes(fault: str) -> AmbiguousInput:
+    remedy = "Arrange all pictures as class/picture or class/set/picture, or do without labels."
+    return AmbiguousInput(f"{fault} {remedy}", "label", [NONE])
 
 
 def _pictures(files: list[File], **known: np.ndarray | None) -> Dataset:
@@ -69,9 +78,6 @@ def _at_one_depth(files: list[File], reading: Reading) -> list[File]:
         if len(folders) == depth:
             continue
         if folders != outer[: len(folders)]:
-            raise InputError(
-                f"{file.name!r} and {usual[0].name!r} lie at different depths. "
-                "Arrange all pictures as class/picture, or all as class/set/picture."
-            )
+            raise _no_classes(f"{file.name!r} and {usual[0].name!r} lie at different depths.")
         reading.leave_out(file.name, "in no class folder")
     return usual
