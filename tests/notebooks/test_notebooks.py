@@ -65,6 +65,16 @@ assert ms.explore(X, y, method="weights").spec.method == "weights"
 assert missing == ["factor", "rank1", "auc", "gradient"]
 assert scipy.linalg.eigvalsh(2 * np.eye(2), np.eye(2))[0] == 2  # as the last hint has it
 """,
+    "7-teaching-by-example": """
+assert wrong not in after[: list(before).index(wrong) + 1]
+near, suggested = curves.values()
+assert min(near[-1], suggested[-1]) > near[0] + 0.05 and suggested[10] > near[10]
+assert by_neighbours[-1].marks.alike.mean() > 0.8
+n_before, n_after = ((photos.y[items][r] == photos.y[photo]).sum() for r in (before, after_many))
+assert n_after > n_before
+assert [verdict.outcome for verdict in verdicts.values()] == ["too few", "helped", "unclear"]
+assert len(resumed.marks) == 160 and len(suspects) and len(repeats)
+""",
     "6-solutions": "assert M[1, 1] > M[0, 0] > 0 > M[0, 1]  # it stretches across the stripes",
 }
 VERDICTS = {"6-exercises": ["not yet"] * 7, "6-solutions": ["correct"] * 7}

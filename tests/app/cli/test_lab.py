@@ -20,7 +20,7 @@ from metricscope_app.cli.lab import copy_notebooks
 def test_copies_keep_edits_and_restore_what_is_missing(tmp_path):
     folder = tmp_path / "new" / "Übungen 1"
     edited, deleted, *others = copy_notebooks(folder)
-    assert len(others) == 5
+    assert len(others) == 6
     assert others[-1] == folder / "solutions" / "6-solutions.ipynb"
     original = deleted.read_bytes()
     edited.write_bytes(b"my work")

@@ -84,7 +84,7 @@ class Marking(Scene):
         "classes": Setting(12, "Classes", "How many of the classes are searched.", limits=(4, 40)),
         "marks": Setting(160, "Marks", "How many pairs are judged.", "m", limits=(16, 320)),
         "runs": Setting(("neighbours",), "Runs", "", objects=True),
-        "results": Setting(False, "Show results", "", choices=(False, True)),
+        "results": Setting(False, "Results in place of curves", "", choices=(False, True)),
     }
     immediate = False
 
@@ -111,8 +111,10 @@ class Marking(Scene):
                 curves[name].append((count, room.score(teacher.metric)))
                 measured = _measures(room, teacher, curves[name], count == self["marks"])
                 values |= {f"{name}.{key}": value for key, value in measured.items()}
-            lists, sheet = room.pictures(teacher) if self["results"] else ([], None)
-            pictures = [_curves(curves, plain, self["marks"]), *lists]
+            if self["results"]:
+                pictures, sheet = room.pictures(teacher)
+            else:
+                pictures, sheet = [_curves(curves, plain, self["marks"])], None
             caption = (
                 f"Marks on {len(y):,} items of “{self['data']}”, which {len(room.held):,} "
                 "validation items then search."
@@ -139,12 +141,14 @@ def _measures(
 
 
 def _curves(curves: dict[str, list[tuple[int, float]]], plain: float, most: int) -> Picture:
-    scores = [score for curve in curves.values() for _, score in curve]
-    span = min(*scores, plain - 0.03) - 0.01, min(max(*scores, plain + 0.1) + 0.01, 1.005)
-    picture = Picture("Held-out mAP", (0, most), span, ("marks", "mAP"))
+    plain, scores = 100 * plain, [100 * score for curve in curves.values() for _, score in curve]
+    span = min(*scores, plain - 3) - 1, min(max(*scores, plain + 10) + 1, 100.5)
+    picture = Picture("Held-out mAP", (0, most), span, ("marks", "mAP, %"))
     picture.line([(0, plain), (most, plain)], GREY, "dotted thin", "no marks")
     for name, curve in curves.items():
-        number = CHOICES.index(name)
-        picture.line(curve, colour(number), "dashed" if number else "thick", _TITLES[name])
-        picture.dots(curve[-1:], colour(number), 4)
+        number, points = CHOICES.index(name), np.multiply(curve, (1, 100))
+        picture.line(
+            points, colour(number), ("dashed", "thick", "thick dotted")[number], _TITLES[name]
+        )
+        picture.dots(points[-1:], colour(number), 4)
     return picture

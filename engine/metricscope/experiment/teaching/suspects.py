@@ -74,9 +74,9 @@ def mislabelled(items: Any, y: Any = None) -> Findings:
     Examples
     --------
     >>> import metricscope as ms
-    >>> data = ms.load("vowels")
+    >>> data = ms.load("digits")
     >>> y = data.y.copy()
-    >>> y[3] = y[-1]
+    >>> y[3] = y[4]
     >>> 3 in ms.mislabelled(data, y).positions[:, 0]
     True
     """
