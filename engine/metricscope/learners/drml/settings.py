@@ -86,8 +86,8 @@ class DRMLSettings(VectorLearner):
         choices=(False, True), advanced=True)
     jitter: float = setting(
         1.0, "Jitter",
-        "How far the softmax loss may move labelled items at random, once it ranks them all "
-        "rightly. That keeps it from learning few items by heart. 0 is not at all.",
+        "How far the softmax loss may move the items at random, so as not to learn few labels or "
+        "pairs by heart. It multiplies a strength that the data suggest.",
         limits=(0.0, 2.0), advanced=True)
     gathering: Any = setting(
         AUTO, "Gathering",
