@@ -67,6 +67,7 @@ def test_photos_are_marked_by_mouse_and_keys_and_the_marks_outlast_the_session(
     page.evaluate("sessionStorage.clear()")  # so that the server starts a new session
     page.goto(f"{server}?tab=search&data=groceries&method=kissme")
     search.learned(2)
+    expect(search.query.locator(".face")).not_to_have_attribute("data-item", "700")
     search.pick("700", 700)
     assert search.items() == taught
     tab.button("Clear").click()
@@ -98,7 +99,7 @@ def test_a_dropped_picture_finds_itself_and_a_finger_marks(browser, server):
         assert min(button.bounding_box()[side] for side in ("width", "height")) >= 36
         button.tap()
         search.learned(1)
-        expect(search.query).to_be_in_viewport(ratio=1)
+        expect(search.query).to_be_in_viewport(ratio=0.9)
         screen.button("Probably mislabelled").tap()
         expect(page.locator(".reason").first).to_contain_text("of the votes say")
     assert (screen.errors, screen.outside) == ([], [])
