@@ -1,5 +1,7 @@
 """Pictures of more than 8 bits, further pages, HEIC, and the names in zips."""
 
+from dataclasses import replace
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import metricscope as ms
+from metricscope.data import limits
 from metricscope.data.loader import AmbiguousInput
 from metricscope.experiment.model_file import model_bytes
 from tests.support.own_files import pictures, zipped
@@ -82,7 +85,7 @@ def test_further_pages_are_asked_about(tmp_path, dtype):
     assert (each.y.tolist(), len(set(each.groups))) == (["a"] * 10 + ["b"] * 10, 4)
 
 
-def test_heic(tmp_path):
+def test_heic(tmp_path, monkeypatch):
     import pillow_heif
 
     def write(path, shade):
@@ -92,6 +95,11 @@ def test_heic(tmp_path):
     data = ms.load(tmp_path)
     assert data.items[0].shape == (48, 64, 3)
     assert_allclose([item[9, 9, 0] for item in data.items], [40, 100, 160, 220], atol=4)
+    monkeypatch.setattr(limits, "PIXELS", replace(limits.PIXELS, most=800))
+    assert data.items[0].shape == (24, 32, 3)
+    monkeypatch.setattr(limits, "PIXELS", replace(limits.PIXELS, most=700))
+    with pytest.raises(ms.InputError, match="the limit is 2,800"):
+        ms.load(tmp_path)
 
 
 @pytest.mark.parametrize(
