@@ -1,7 +1,9 @@
 """Learners that go wrong at step 3, in a module that a worker process can import."""
 
+import gc
 import os
 import threading
+from multiprocessing.queues import SimpleQueue
 
 import metricscope as ms
 
@@ -16,6 +18,12 @@ class _Faulty(ms.DRML):
 
 class Crashing(_Faulty):
     def go_wrong(self):
+        if os.name == "posix":  # the worst moment to die is halfway through a message to the server
+            gc.unfreeze()
+            (results,) = (
+                each for each in gc.get_referrers(SimpleQueue) if type(each) is SimpleQueue
+            )
+            os.write(results._writer.fileno(), (1000).to_bytes(4) + b"half")
         os._exit(1)
 
 

@@ -49,6 +49,7 @@ class WorkerProcess:
         setting = allowed, standalone.is_declared()
         self._pool = ProcessPoolExecutor(1, get_context("spawn"), startup.start, setting)
         self._pid = self._pool.submit(os.getpid)
+        _close_the_workers_ends(self._pool)
         self._turn: AbstractContextManager[Any] = Lock() if one_at_a_time else nullcontext()
         self._studies: WeakKeyDictionary[Study, int] = WeakKeyDictionary()
         #: When each run was last worked on.
@@ -130,6 +131,16 @@ class WorkerProcess:
     def _lost(self, suspicious: bool) -> WorkerLost:
         self.alive = False
         return WorkerLost(suspicious)
+
+
+def _close_the_workers_ends(pool: Any) -> None:
+    """Leave the far ends of a pool's pipes to its one process, which has been started.
+
+    The pool keeps them for further processes. But it then waits for ever for the rest of a message
+    whose sender has died, and the server with it. It has no public way to give them up.
+    """
+    pool._result_queue._writer.close()
+    pool._call_queue._reader.close()
 
 
 def _kill(pid: Future[int]) -> None:
