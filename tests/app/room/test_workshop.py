@@ -14,7 +14,7 @@ from tornado.websocket import websocket_connect
 from benchmarks.workshop import rows
 from benchmarks.workshop.client import PATIENCE, Client, join
 from benchmarks.workshop.server import CODE, workshop_server
-from benchmarks.workshop.visitors import Record, change
+from benchmarks.workshop.visitors import Record, change, cut_and_return
 from metricscope.errors import InputError
 from metricscope_app.cli import serve
 from metricscope_app.lessons.library import lessons
@@ -120,6 +120,27 @@ def test_a_student_plays_and_the_teacher_alone_has_the_strip(server):
         return teacher.errors + student.errors
 
     assert asyncio.run(attend()) == []
+
+
+def test_a_playing_run_outlasts_the_death_of_every_worker_and_a_cut(server):
+    async def visit():
+        client, link = Client(), "data=digits&loss=threshold&max_iter=300&tolerance=0"
+        await client.open(server.url, await join(server.url, CODE, "Dana"), link)
+        await client.until(lambda: client.frames)
+        client.send("transport", ["speed", 2])
+        client.send("transport", ["play"])
+        await client.until(lambda: client.content("transport")["step"] > 1)
+        workers = [p for p in server.process.children() if "spawn_main" in " ".join(p.cmdline())]
+        assert workers
+        for worker in workers:
+            worker.kill()
+        step = client.content("transport")["step"]
+        await client.until(lambda: client.content("transport")["step"] > step + 2)
+        await cut_and_return(client, 0)
+        client.close()
+        assert client.errors == []
+
+    asyncio.run(visit())
 
 
 def test_predictions_count_once_each_and_survive_a_reload():
