@@ -17,6 +17,7 @@ from metricscope.learners import catalogue
 from metricscope_app.runtime import limits
 from metricscope_app.runtime.cache_sizes import trim_caches
 from metricscope_app.runtime.processes.messages import Progress, Request, constants, pack
+from metricscope_app.runtime.processes.trays import Trays
 
 #: How long a call waits for its work, and how long a run may catch up in one call.
 _SECONDS_A_CALL = 0.1
@@ -26,6 +27,7 @@ _threads = ThreadPoolExecutor(64)
 _studies: dict[int, Study] = {}
 _runs: dict[int, "_HostedRun"] = {}
 _unfinished: dict[int, Future[bytes]] = {}
+_trays: Trays
 
 
 class _HostedRun(Run):
@@ -64,15 +66,21 @@ class _HostedRun(Run):
         return pack(Progress(steps, costs, scored), self._shared if request.known >= 0 else [])
 
 
+def use(trays: Trays) -> None:
+    """Name the memory for results, as the process starts."""
+    global _trays
+    _trays = trays
+
+
 def keep_study(number: int, study: Study) -> None:
     """Hold a Study for the runs that will name it."""
     _studies[number] = study
 
 
 def begin_work(
-    request: Request, opening: tuple[int, bytes] | None, forgotten: list[int]
-) -> bytes | None:
-    """The packed Progress, or None if it must be collected later.
+    request: Request, opening: tuple[int, bytes] | None, forgotten: list[int], tray: int | None
+) -> bytes | int | None:
+    """Begin a request, wait a moment for it, and `collect`.
 
     A run that is new here comes with an `opening`: its Study's number, and its Method and Spec.
     `forgotten` are the numbers of runs and Studies that the server no longer has.
@@ -82,15 +90,15 @@ def begin_work(
             held.pop(number, None)
     _unfinished[request.run] = _threads.submit(_work, request, opening)
     wait([_unfinished[request.run]], _SECONDS_A_CALL)
-    return collect(request.run)
+    return collect(request.run, tray)
 
 
-def collect(run: int) -> bytes | None:
-    """The result of the work on a run, or None if it is still under way."""
+def collect(run: int, tray: int | None) -> bytes | int | None:
+    """The receipt for a run's packed Progress, or None if the work is still under way."""
     if not _unfinished[run].done():
         return None
     try:
-        return _unfinished.pop(run).result()
+        return _trays.put(tray, _unfinished.pop(run).result())
     except InputError as error:
         raise InputError(str(error)) from None
     except Exception as error:  # one that the server could not unpickle would break the pool

@@ -23,6 +23,7 @@ from metricscope_app.runtime import limits
 from metricscope_app.runtime.cores import Cores, Stopped, must_stop
 from metricscope_app.runtime.processes import inside, startup
 from metricscope_app.runtime.processes.messages import Request, portable
+from metricscope_app.runtime.processes.trays import Trays
 
 #: Each takes about 200 MB, and one event loop cannot send the results of many more.
 _MOST_WORKERS = 4
@@ -46,7 +47,8 @@ class WorkerProcess:
     """One process, from its start to its death. It has its own pool, so that runs stay on it."""
 
     def __init__(self, allowed: limits.Limits, one_at_a_time: bool = False) -> None:
-        setting = allowed, standalone.is_declared()
+        self._trays = Trays()
+        setting = allowed, standalone.is_declared(), self._trays
         self._pool = ProcessPoolExecutor(1, get_context("spawn"), startup.start, setting)
         self._pid = self._pool.submit(os.getpid)
         _close_the_workers_ends(self._pool)
@@ -80,14 +82,14 @@ class WorkerProcess:
 
     def work(self, request: Request, opening: tuple[Study, bytes] | None) -> bytes:
         """The packed Progress for a request. Raises WorkerLost, or Stopped if it was cancelled."""
-        with self._turn:
+        with self._turn, self._trays.lend() as tray:
             self.reserve(request.run)
             with self._lock:  # a Study must arrive before every run that names it
                 named = opening and (self._number(opening[0]), opening[1])
                 forgotten = [self._forgotten.popleft() for _ in range(len(self._forgotten))]
-                future = self._submit(inside.begin_work, request, named, forgotten)
+                future = self._submit(inside.begin_work, request, named, forgotten, tray)
             try:
-                return self._result(future, request.run)
+                return self._result(future, request.run, tray)
             except BrokenProcessPool:
                 raise self._lost(suspicious=not self._killed) from None
 
@@ -110,16 +112,16 @@ class WorkerProcess:
         except RuntimeError:  # the pool is broken or shut down
             raise self._lost(suspicious=False) from None
 
-    def _result(self, future: Future[bytes | None], run: int) -> bytes:
+    def _result(self, future: Future[bytes | int | None], run: int, tray: int | None) -> bytes:
         began = monotonic()
         while True:
             if wait([future], 10 * _SECONDS_BETWEEN_LOOKS).done:
-                if (data := future.result()) is not None:
-                    return data
+                if (receipt := future.result()) is not None:
+                    return self._trays.take(tray, receipt)
                 sleep(_SECONDS_BETWEEN_LOOKS)
                 self.reserve(run)
                 try:
-                    future = self._pool.submit(inside.collect, run)
+                    future = self._pool.submit(inside.collect, run, tray)
                 except RuntimeError:
                     raise self._lost(suspicious=not self._killed) from None
             if not self._pid.done():
@@ -157,8 +159,8 @@ class Pool:
         allowed = limits.current()
         self._allowed = replace(allowed, cache_bytes=allowed.cache_bytes / size)
         self.workers = [WorkerProcess(self._allowed) for _ in range(size)]
-        #: The threads that wait for the processes. A second request is ready as the first ends.
-        self.cores = Cores(slots=3 * size, threads=12 * size, slow_slots=size)
+        #: The threads that wait for the processes. They are enough that none runs out of work.
+        self.cores = Cores(slots=4 * size, threads=12 * size, slow_slots=size)
         self._apart: WorkerProcess | None = None
         self._lock, self._closed = Lock(), False
 

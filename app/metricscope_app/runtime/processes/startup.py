@@ -11,18 +11,20 @@ from threadpoolctl import threadpool_limits
 
 from metricscope.support import standalone
 from metricscope_app.runtime import limits
+from metricscope_app.runtime.processes.trays import Trays
 
 
-def start(allowed: limits.Limits, is_standalone: bool) -> None:
+def start(allowed: limits.Limits, is_standalone: bool, trays: Trays) -> None:
     """Set the process up as the server is. It ends with the server, however that ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process of a terminal
     Thread(target=_end_with_the_server, daemon=True).start()
     if is_standalone:
         standalone.declare()
     limits.impose(allowed)
-    # SciPy has a BLAS of its own, which can be limited only once it is loaded.
-    for name in ("scipy.linalg", "metricscope_app.runtime.processes.inside"):
-        import_module(name)
+    from metricscope_app.runtime.processes import inside
+
+    inside.use(trays)
+    import_module("scipy.linalg")  # its own BLAS can be limited only once it is loaded
     threadpool_limits(1)
     gc.freeze()
     gc.set_threshold(20_000)
