@@ -7,11 +7,14 @@ import signal
 from importlib import import_module
 from threading import Thread
 
+import psutil
 from threadpoolctl import threadpool_limits
 
 from metricscope.support import standalone
 from metricscope_app.runtime import limits
 from metricscope_app.runtime.processes.trays import Trays
+
+_NICENESS = 5
 
 
 def start(allowed: limits.Limits, is_standalone: bool, trays: Trays) -> None:
@@ -26,8 +29,15 @@ def start(allowed: limits.Limits, is_standalone: bool, trays: Trays) -> None:
     inside.use(trays)
     import_module("scipy.linalg")  # its own BLAS can be limited only once it is loaded
     threadpool_limits(1)
+    _give_way()
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+def _give_way() -> None:
+    """Lower the priority, so that the server answers controls first when every core is busy."""
+    process = psutil.Process()
+    process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", process.nice() + _NICENESS))
 
 
 def _end_with_the_server() -> None:
