@@ -2,7 +2,7 @@
 
 from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import panel as pn
 
@@ -25,7 +25,7 @@ class Save(FileSender):
 
     script = "save"
     page = "Save"
-    follows = ("page", "frame", "dataset")
+    follows: ClassVar[tuple[str, ...]] = ("page", "frame", "dataset")
 
     def update(self) -> None:
         if self.store.asked.page == self.page:

@@ -16,7 +16,7 @@ _MOST_PICTURES_AT_ONCE = 12
 class SearchView(Scripted):
     """A view of the visitor's search."""
 
-    follows = ()
+    follows: ClassVar[tuple[str, ...]] = ()
     #: The fields of the Searching whose changes call `update`.
     watches: ClassVar[tuple[str, ...]]
 

@@ -51,8 +51,9 @@ class Toolbar(SearchView, FileSender):
             return {}
         if search.section != "search":
             section, findings = search.findings or ("", None)
-            is_listed = section == search.section and len(findings)
-            return {section: ("Download list", ".csv", findings.to_csv)} if is_listed else {}
+            if section != search.section or not findings:
+                return {}
+            return {section: ("Download list", ".csv", findings.to_csv)}
         taught = search.taught(search.source)
         files = {"search": ("Save model", SUFFIX, lambda: model_bytes(taught().model()))}
         if search.notes.marks or search.room_marks or search.corpus.teacher.marks:

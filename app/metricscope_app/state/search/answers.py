@@ -63,12 +63,12 @@ class Answer:
             teacher = last.teacher
         else:
             teacher = taught_by.teach(corpus)
-        asked, plain, number = teacher, corpus.plain, query
+        asked, plain = teacher, corpus.plain
         if isinstance(query, NewItem):
             asked, number = teacher.with_query(query.features, query.name)
-            for _ in asked.query_names[
-                len(plain.query_names) :
-            ]:  # so that it has the same number for both
+            while len(plain.query_names) < len(asked.query_names):  # Both must number it alike.
                 plain = plain.with_query(query.features)[0]
+        else:
+            number = query
         neighbours = asked.neighbours(number, N_NEIGHBOURS, against=plain)
         return cls(corpus, taught_by, query, teacher, neighbours)

@@ -50,14 +50,16 @@ class Corpus:
         teacher = Teacher(items)
         model, rows = teacher.model(), np.arange(teacher.n_items)
         if shown is not None and shown.is_collection:
+            assert shown.is_query is not None
             rows = np.flatnonzero(~shown.is_query)
         if shown is not None and shown is not items and not _has_gallery(shown, rows, model):
             shown = None
         texts = getattr(model.searched, "texts", None)
         if shown is not None and (own := excerpts(shown, rows.tolist())) is not None:
             texts = np.array(own, object)
-        is_drawn = shown is not None and texts is None and not is_small_table(shown)
-        portraits = Portraits(shown.X) if is_drawn else None
+        portraits = None
+        if shown is not None and texts is None and not is_small_table(shown):
+            portraits = Portraits(shown.X)
         unseen = np.arange(len(rows))
         return cls(teacher, model, teacher, items, shown, rows, texts, portraits, unseen)
 
@@ -150,8 +152,8 @@ def _has_gallery(data: Dataset, rows: np.ndarray, model: Model) -> bool:
     if len(data) <= rows[-1] or data.kind != model.input_format.kind:
         return False
     if data.ids is not None:
-        return (data.is_collection or len(data) == len(rows)) and np.array_equal(
-            data.ids[rows], gallery.ids
-        )
-    is_labelled = data.y is not None and gallery.labels is not None
-    return is_labelled and np.array_equal(data.y, gallery.labels)
+        is_as_long = data.is_collection or len(data) == len(rows)
+        return is_as_long and np.array_equal(data.ids[rows], gallery.ids)
+    if data.y is None or gallery.labels is None:
+        return False
+    return np.array_equal(data.y, gallery.labels)

@@ -1,7 +1,6 @@
 """Embeddings of pictures and texts by a pretrained model."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -113,7 +112,7 @@ class Pretrained(Descriptor):
         model = self.model or (TEXT_MODEL if kind == "texts" else PICTURE_MODEL)
         return model, self.revision or REVISIONS.get(model)
 
-    def __call__(self, items: Sequence[Any]) -> np.ndarray:
+    def __call__(self, items: Any) -> np.ndarray:
         from metricscope.data.encoders.contents import kind_of
         from metricscope.data.encoders.embedding import Encoder
 

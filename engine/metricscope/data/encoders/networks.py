@@ -19,8 +19,8 @@ from metricscope.data.encoders.sources import Source
 from metricscope.errors import InputError
 
 #: These make the libraries read the checked folder, and nothing else.
-_LOCAL = {"local_files_only": True, "trust_remote_code": False}
-_WEIGHTS = {"use_safetensors": True, "dtype": torch.float32}
+_LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+_WEIGHTS: dict[str, Any] = {"use_safetensors": True, "dtype": torch.float32}
 #: On a CPU, larger batches of pictures leave the processor's cache and are slower.
 _PICTURES_AT_ONCE, _TEXTS_AT_ONCE = 8, 32
 _TEXTS_SORTED_TOGETHER = 4096

@@ -165,7 +165,7 @@ def _download(model: str, revision: str | None, takes: str) -> tuple[Path, list[
     commit = listing.sha
     files = safety.needed([entry.rfilename for entry in listing.siblings or ()], model, takes)
     plans = {name: hf_hub_download(model, name, revision=commit, dry_run=True) for name in files}
-    sizes = {name: plan.file_size for name, plan in plans.items() if plan.will_download}
+    sizes = {name: plan.file_size or 0 for name, plan in plans.items() if plan.will_download}
     folder, done = Path(plans["config.json"].local_path).parent, 0
     if not sizes:
         return folder, files

@@ -49,7 +49,7 @@ def read_item_files(files: list[File], reading: Reading) -> Dataset | None:
     if texts is None:
         return data
     if not any(texts):
-        raise InputError(f"{listed(ids)}: there is no text. Write some in each file.")
+        raise InputError(f"{listed(ids.tolist())}: there is no text. Write some in each file.")
     for name in ids[texts == ""].tolist():
         reading.leave_out(name, "no text")
     return some_items(data, np.flatnonzero(texts != ""))

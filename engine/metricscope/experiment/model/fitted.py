@@ -255,12 +255,12 @@ class Model(Predicting):
         return self._matches(partial(search, self.learner.metric_, asked, self.searched), k)
 
     @takes_read_options
-    def query(self, queries: Any, k: int = 5, **options: Unpack[ReadKeywords]) -> Matches:
+    def query(self, items: Any, k: int = 5, **options: Unpack[ReadKeywords]) -> Matches:
         """Read new items and find the nearest of each, as `metricscope query` does.
 
         Parameters
         ----------
-        queries : str, path, picture, array-like, DataFrame or Dataset
+        items : str, path, picture, array-like, DataFrame or Dataset
             One item or several. For a model of texts, a str is a text and is never opened, so give
             a file as a `pathlib.Path`.
         k : int, default=5
@@ -272,7 +272,7 @@ class Model(Predicting):
         Matches
             The neighbours' `ids`, `labels`, `texts` and `distances`, as from `nearest`.
         """
-        return self.nearest(self.read(queries, **options), k)
+        return self.nearest(self.read(items, **options), k)
 
     def neighbours_of(self, ids: Any = None, k: int = 5) -> Matches:
         """Find the nearest other items of items that are in the gallery already.

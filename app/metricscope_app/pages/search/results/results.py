@@ -56,8 +56,9 @@ class Results(ItemsView):
 
     def _cards(self, answer: Answer, side: Ranking, marked: dict[int, bool]) -> list[Any]:
         corpus, query = answer.corpus, answer.query
-        is_judged = corpus.has_classes and not isinstance(query, NewItem)
-        label = corpus.caption(query)["label"] if is_judged else None
+        label = None
+        if corpus.has_classes and not isinstance(query, NewItem):
+            label = corpus.caption(query)["label"]
         columns = (a.tolist() for a in (side.positions, side.distances, side.other_ranks))
         cards = [
             self.card(corpus, item)
@@ -102,15 +103,15 @@ class Results(ItemsView):
         if (pair := self._offered[1]) is None or frozenset(pair) in done:
             suggested = search.advice.pairs if search.advice else []
             left = [pair for pair in suggested if frozenset(pair) not in done]
-            # A room has one list for all, so each visitor takes a pair from another place in it.
-            pair = left and (random.choice(left) if search.room_marks else left[0])
-            self._offered = rows, pair or None
+            if search.room_marks:  # A room has one list for all, so each visitor takes any pair.
+                random.shuffle(left)
+            self._offered = rows, next(iter(left), None)
         return self._offered[1]
 
     def on_mark(self, asked: int | str, item: int, alike: bool | None) -> None:
         search = self.search
         on_show = search.answer and search.answer.query
-        query = on_show if asked == _name_of(on_show) else asked
+        query: Any = on_show if asked == _name_of(on_show) else asked
         search.mark(query, item, None if alike is None else bool(alike))
 
     def on_skip(self, query: int, item: int) -> None:

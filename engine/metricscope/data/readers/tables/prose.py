@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from metricscope.data.readers.names import suits, words
 
 #: A column is judged by so many cells, and each of them by so many characters.
@@ -27,7 +29,7 @@ def is_file_name(text: str) -> bool:
     return bool(_FILE_NAME.search(text[-10:]))
 
 
-def is_prose(cells: Sequence[str]) -> bool:
+def is_prose(cells: Sequence[str] | np.ndarray) -> bool:
     """Whether a column's cells are mostly sentences, which repeat less than classes do."""
     some = [cell for cell in cells[:: len(cells) // _CELLS + 1] if cell]
     return 2 * sum(map(is_sentence, some)) > len(some) and 2 * len(set(some)) > len(some)
