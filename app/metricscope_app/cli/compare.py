@@ -10,6 +10,7 @@ from metricscope_app.cli import FAILED, INTERRUPTED
 from metricscope_app.cli.flags import (
     CommandParser,
     add_data_flags,
+    add_depth_flag,
     input_paths,
     spec_from,
     study_from,
@@ -56,6 +57,7 @@ def configure(parser: CommandParser) -> None:
     )
     add("--no-tune", action="store_true", help="Leave the baselines on their fixed defaults.")
     add("--score", choices=SCORE_TITLES, help="What to rank by. Default: by the protocol.")
+    add_depth_flag(parser)
     add("--jobs", type=int, default=-1, metavar="N", help="Processes. Default: one a core.")
     add("--cluster", metavar="ADDRESS", help="Run on a Dask cluster, as in tcp://host:8786.")
     add(
@@ -86,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         say(f"Interrupted. The finished runs are in {journal}: the same command resumes.")
     table = comparison.table()
-    print(_json(comparison, table) if args.json else _text(table))
+    print(_json(comparison, table) if args.json else _text(table, comparison.titles))
     if comparison.waiting:
         return INTERRUPTED
     if args.out:
@@ -130,6 +132,7 @@ def _comparison(args: argparse.Namespace) -> "Comparison":
         settings=settings[""],
         tune=not args.no_tune,
         score=args.score,
+        depth=args.depth,
     )
 
 
@@ -162,19 +165,19 @@ def _json(comparison: "Comparison", table: "pd.DataFrame") -> str:
         "runs": comparison.runs(),
         "groups": comparison.groups(),
     }
-    about = {"score": comparison.score, "caption": comparison.caption()}
+    about = {"score": comparison.score, "depth": comparison.depth, "caption": comparison.caption()}
     return json.dumps(about | {name: _records(frame) for name, frame in frames.items()}, indent=2)
 
 
-def _text(table: "pd.DataFrame") -> str:
-    from metricscope.evaluation.report import REGRESSION_SCORES, SCORE_TITLES, SEARCH_SCORES
+def _text(table: "pd.DataFrame", titles: dict[str, str]) -> str:
+    from metricscope.evaluation.report import REGRESSION_SCORES, SEARCH_SCORES
 
     score, records = table.attrs["score"], _records(table.reset_index())
     usual = SEARCH_SCORES if score in SEARCH_SCORES else ("auc", "rank1", "map")
     usual = REGRESSION_SCORES if score in REGRESSION_SCORES else usual
     others = [name for name in usual if name in table and name != score]
-    header = ["Method", SCORE_TITLES[score], "SD", "Gap", "Within noise"]
-    header += [*(SCORE_TITLES[name] for name in others), "Seconds", "Splits"]
+    header = ["Method", titles[score], "SD", "Gap", "Within noise"]
+    header += [*(titles[name] for name in others), "Seconds", "Splits"]
     columns = ["method", "mean", "std", "gap", "within_noise", *others, "seconds", "splits"]
     rows = [[_cell(record[column], column) for column in columns] for record in records]
     notes = [printable(f"{r['method']}: {r['note']}") for r in records if r["note"]]

@@ -5,11 +5,11 @@ import json
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-from metricscope.errors import InputError
 from metricscope_app.cli import INTERRUPTED
 from metricscope_app.cli.flags import (
     CommandParser,
     add_data_flags,
+    add_depth_flag,
     add_method_flags,
     data_from,
     input_paths,
@@ -33,8 +33,6 @@ _FEWEST_PAIRS_TO_TEST = 10
 
 def configure(parser: CommandParser) -> None:
     """Declare the flags."""
-    from metricscope.evaluation.ranking import DEPTH
-
     parser.epilog = (
         "Example: metricscope fit wines.csv --label grape --out wines.msmodel. "
         "Items without labels are indexed for searching. Ctrl-C keeps the best model so far."
@@ -55,13 +53,7 @@ def configure(parser: CommandParser) -> None:
         help="Save the very model that was scored. By default it is fitted again on all items, "
         "unless the data mark their own test items.",
     )
-    parser.add_argument(
-        "--depth",
-        type=int,
-        default=DEPTH,
-        metavar="K",
-        help=f"The k of the test scores nDCG@k and Recall@k. Default: {DEPTH}.",
-    )
+    add_depth_flag(parser)
     parser.add_argument("--json", action="store_true", help="Print the results as JSON.")
     add_data_flags(parser)
     add_method_flags(parser)
@@ -74,8 +66,6 @@ def run(args: argparse.Namespace) -> int:
     from metricscope_app.cli.unscored import fit_unscored
 
     spec = spec_from(args)
-    if args.depth < 1:
-        raise InputError(f"--depth cannot be {args.depth}. Use a whole number of 1 or more.")
     check_outputs([(args.out, MODEL)], [*args.data, *input_paths(args)])
     data = data_from(args, spec)
     if data.pairs is not None:  # whether these are marks depends on the features

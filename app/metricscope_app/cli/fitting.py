@@ -106,11 +106,11 @@ class Fitting:
     def _score(self) -> None:
         learner, study, fitted_on = self.learner, self.study, self.study.development
         try:
-            scorer = Scorer(study, study.test, fitted_on, most_distances(learner, fitted_on))
+            most = most_distances(learner, fitted_on)
+            scorer = Scorer(study, study.test, fitted_on, most, depth=self._depth)
         except InputError as error:
             say(f"No scores: {error}")
             return
-        scorer.task = replace(scorer.task, depth=self._depth)
         plain, score = PlainMetrics.of(learner, fitted_on), cache(scorer.test)
         with waiting("Scoring"):
             self.scores = plain.beside("test", score(learner.metric_), score)

@@ -95,6 +95,19 @@ def _add_split_flags(parser: CommandParser) -> None:
     )
 
 
+def add_depth_flag(parser: CommandParser) -> None:
+    """--depth, for the commands that print test scores."""
+    from metricscope.evaluation.ranking import DEPTH
+
+    def depth(text: str) -> int:
+        if not text.isdecimal() or int(text) < 1:
+            raise argparse.ArgumentTypeError(f"use a whole number of 1 or more, not {text!r}")
+        return int(text)
+
+    about = f"The k of the scores nDCG@k and Recall@k. Default: {DEPTH}."
+    parser.add_argument("--depth", type=depth, default=DEPTH, metavar="K", help=about)
+
+
 def add_read_flags(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     """A flag for each option of `load` that text can give. Returns their group."""
     from metricscope.data.readers.options import ReadOptions

@@ -10,6 +10,7 @@ from metricscope_app.cli.export import add_export_flags, check_exports, wants_fi
 from metricscope_app.cli.flags import (
     CommandParser,
     add_data_flags,
+    add_depth_flag,
     add_method_flags,
     input_paths,
     spec_from,
@@ -32,6 +33,7 @@ def configure(parser: CommandParser) -> None:
     add("--chart", metavar="FILE", help="Draw the chart, as .png or .svg.")
     add("--table", metavar="CSV", help="Write every size's validation and test scores.")
     add("--score", metavar="NAME", help="Default: map_at_r; ndcg for queries, r2 for numbers.")
+    add_depth_flag(parser)
     add("--json", action="store_true", help="Print the results as JSON.")
     add_export_flags(parser, "By default, the smallest that loses nothing.")
     add_data_flags(parser)
@@ -64,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
             f"--dimension {args.dimension} would not be scored. Use one of "
             f"{dimensions_up_to(most)}, or add --n-components {args.dimension}."
         )
-    shrinking = Shrinking(study, learner, args.score, spec)
+    shrinking = Shrinking(study, learner, args.score, spec, args.depth)
     with progress_bar("Scoring every size", "{percentage:3.0f}% |{bar:20}|", total=1.0) as bar:
         for doing in shrinking.steps():
             bar.set_postfix_str(doing, refresh=False)
@@ -89,7 +91,6 @@ def run(args: argparse.Namespace) -> int:
 
 def _table(shrinking: "Shrinking") -> str:
     """A row for each method and dimension, and a column of test scores for each precision."""
-    from metricscope.evaluation.report import SCORE_TITLES
     from metricscope.experiment.model.quantized import BITS
 
     reference, rows = shrinking.reference, dict[tuple[str, int], list[str]]()
@@ -99,6 +100,6 @@ def _table(shrinking: "Shrinking") -> str:
         rows.setdefault((size.method, size.dimension), []).append(
             f"{scores}{mark} {size.bytes:>5} B"
         )
-    titles = " / ".join(SCORE_TITLES[name] for name in reference.test)
+    titles = " / ".join(shrinking.titles[name] for name in reference.test)
     table = text_table(["Method", "Dimensions", *BITS], [(*key, *row) for key, row in rows.items()])
     return f"{titles} on test items, in percent. * loses nothing on validation items.\n{table}"

@@ -1,10 +1,12 @@
 """Every curve and score of one metric on one task."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Protocol
 
 import numpy as np
 
+from metricscope.errors import InputError
 from metricscope.evaluation.ranking import (
     DEPTH,
     Ranking,
@@ -53,6 +55,13 @@ SEARCH_SCORES = ("ndcg", "recall", "mrr", "map_at_r")
 NEEDS_SORTING = frozenset({"map", "map_at_r", "ndcg", "precision", "recall"})
 
 
+def titles_at(depth: int) -> dict[str, str]:
+    """SCORE_TITLES where nDCG and recall are taken at this depth. Raises if it is no depth."""
+    if not isinstance(depth, Integral) or depth < 1:
+        raise InputError(f"depth cannot be {depth!r}. Use a whole number of 1 or more.")
+    return SCORE_TITLES | {"ndcg": f"nDCG@{depth}", "recall": f"Recall@{depth}"}
+
+
 class Distances(Protocol):
     """Distances among a task's items, asked by position. Each call returns a new array."""
 
@@ -89,7 +98,7 @@ class Report:
 
     def title(self, name: str) -> str:
         """A score's title, with the depth at which it was taken."""
-        return SCORE_TITLES[name].replace(f"@{DEPTH}", f"@{self.task.depth}")
+        return titles_at(self.task.depth)[name]
 
     @property
     def n_unmatched(self) -> int:

@@ -1,10 +1,11 @@
 """Scoring one metric after another on the same held-out items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from metricscope.evaluation.protocols import Split
+from metricscope.evaluation.ranking import DEPTH
 from metricscope.evaluation.report import K, Report
 from metricscope.evaluation.task import make_task
 from metricscope.experiment.study import Study
@@ -46,11 +47,13 @@ class Scorer:
         fitted_on: Training,
         max_distances: int | None = None,
         whole_gallery: bool = True,
+        depth: int = DEPTH,
     ) -> None:
         if study.features.size > _MOST_VALUES:
             max_distances = min(max_distances or _DISTANCES_OF_LARGE_DATA, _DISTANCES_OF_LARGE_DATA)
             whole_gallery = False
-        self.task = make_task(study.supervision, parts, study.seed, max_distances, whole_gallery)
+        task = make_task(study.supervision, parts, study.seed, max_distances, whole_gallery)
+        self.task = replace(task, depth=depth)
         self._fitted_items = fitted_on.positions
         self._X = fitted_on.imputed(read_rows(study.features, self.task.items))
         #: Gives the distances among the task's items under a metric.

@@ -122,3 +122,13 @@ def test_marks_find_an_id_that_a_spreadsheet_would_take_for_a_formula(command):
     ids = ms.load("photos").ids
     Path("m.csv").write_bytes(ms.Marks().add(ids.tolist().index("-a.png"), 4, True).to_csv(ids))
     assert ids[ms.load("photos", pairs_file="m.csv").pairs[0, 0]] == "-a.png"
+
+
+def test_comparisons_and_sizes_are_scored_at_the_depth_that_is_asked_for(command):
+    words = "compare rods --methods euclidean --splits 1 --jobs 1 --score recall --journal j.jsonl"
+    assert "Recall@3 on the test items" in command(f"{words} --depth 3")
+    assert command(f"{words} --depth 300 --json")["table"][0]["mean"] == 1
+    words = "shrink rods --method euclidean --score recall --depth 300"
+    assert {size["test_recall"] for size in command(f"{words} --json")["sizes"]} == {1}
+    assert "Recall@300 / Rank-1" in command(words)
+    assert "1 or more" in command("shrink rods --depth 0", code=2)

@@ -9,7 +9,8 @@ import pandas as pd
 from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import PROTOCOLS
-from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
+from metricscope.evaluation.ranking import DEPTH
+from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES, titles_at
 from metricscope.evaluation.task import sides_of
 from metricscope.experiment.batch.entrants import applicable, entrants
 from metricscope.experiment.batch.job import Job, Outcome
@@ -33,7 +34,7 @@ class Comparison(Batch):
         Gives the protocol and the first seed. Its method plays no part.
     study : Study
         The prepared data of that Spec.
-    methods, splits, settings, tune, score
+    methods, splits, settings, tune, score, depth
         As for `compare`.
 
     Examples
@@ -55,7 +56,9 @@ class Comparison(Batch):
         settings: Mapping[str, Any] | None = None,
         tune: bool = True,
         score: str | None = None,
+        depth: int = DEPTH,
     ) -> None:
+        self.depth, self.titles = depth, titles_at(depth)
         #: The score that methods are ranked by, unless a table is asked for another.
         self.score = score or headline_score(study)
         if self.score not in SCORE_TITLES:
@@ -66,7 +69,8 @@ class Comparison(Batch):
         self.settings, self.tune = dict(settings or {}), tune
         prepared = PreparedData.of(spec, study)
         self.seeds, self._copies = prepared.seeds(splits), study.test.copies
-        jobs = [Job(*entrant, seed) for seed in self.seeds for entrant in self.learners.items()]
+        named = self.learners.items()
+        jobs = [Job(*entrant, seed, depth=depth) for seed in self.seeds for entrant in named]
         super().__init__(prepared, jobs)
 
     def caption(self, score: str | None = None) -> str:
@@ -145,7 +149,7 @@ class Comparison(Batch):
         tests = set(table["test"].iloc[1:].dropna())
         given = ", ".join(f"{name}={value}" for name, value in self.settings.items())
         sentences = (
-            f"{SCORE_TITLES[score]} on the test items of {prepared.dataset.name}, "
+            f"{self.titles[score]} on the test items of {prepared.dataset.name}, "
             f"over {count} distinct split{'s' * (planned > 1)}.",
             f"Held out: {PROTOCOLS[prepared.spec.protocol].lower()}.",
             given and f"Where a method has the setting: {given}.",
@@ -161,7 +165,7 @@ class Comparison(Batch):
         if errors := [o.error for o in outcomes if o.error]:
             notes.append(f"{len(errors)} of {len(self.seeds)} runs failed: {errors[0]}")
         elif outcomes and not any(score in o.scores for o in outcomes):
-            notes.append(f"{SCORE_TITLES[score]} does not apply to this method on this task.")
+            notes.append(f"{self.titles[score]} does not apply to this method on this task.")
         if count := sum(o.settings.get("learning") is False for o in outcomes):
             notes.append(f"The plain distance was kept on {count} of {len(outcomes)} splits.")
         return " ".join(notes)
@@ -191,6 +195,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     tune: bool = True,
     score: str | None = None,
+    depth: int = DEPTH,
     n_jobs: int = 1,
     cluster: str | None = None,
     journal: str | PathLike[str] | None = None,
@@ -222,6 +227,8 @@ def compare(
     score : str, optional
         The score to rank by, such as "auc", "rank1" or "accuracy". By default it follows from the
         protocol.
+    depth : int, default=10
+        The k of the scores nDCG@k and Recall@k. Settings are always chosen at 10.
     n_jobs : int, default=1
         The number of processes, or -1 for one on each core.
     cluster : str, optional
@@ -259,6 +266,6 @@ def compare(
         **options,
     )
     comparison = Comparison(
-        spec, study, methods, splits=splits, settings=settings, tune=tune, score=score
+        spec, study, methods, splits=splits, settings=settings, tune=tune, score=score, depth=depth
     )
     return comparison.resume(journal).finish(n_jobs, cluster, progress).table()

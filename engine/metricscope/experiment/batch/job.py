@@ -10,6 +10,7 @@ import numpy as np
 
 from metricscope import __version__
 from metricscope.errors import InputError
+from metricscope.evaluation.ranking import DEPTH
 from metricscope.evaluation.report import Report
 from metricscope.experiment.batch.prepared import PreparedData, digest
 from metricscope.experiment.scorer import Scorer
@@ -58,6 +59,8 @@ class Job:
     plain: bool = False
     #: Reuse the PCA and kernels of earlier jobs on this split, whose time then goes uncounted.
     reuses_cache: bool = False
+    #: The k of nDCG@k and Recall@k.
+    depth: int = DEPTH
 
     def key(self, prepared: PreparedData) -> str | None:
         """A hash of all that decides the outcome.
@@ -70,7 +73,7 @@ class Job:
         if not known or not owner.__module__.startswith("metricscope."):
             return None
         trials = [(name, entry.trials) for name, entry in settings_of(owner).items()]
-        how = self.seed, self.on_test, self.plain, self.reuses_cache
+        how = self.seed, self.on_test, self.plain, self.reuses_cache, self.depth
         return digest(
             __version__, prepared.fingerprint, owner.__name__, trials, how, *values.values()
         )
@@ -103,7 +106,9 @@ class Job:
                 yield from watch.timing(fit.search_states())
             yield from watch.timing(fit.steps(for_predict=False))
             metric, settings = learner.metric_, learner.settings_
-        scorer = shared.cached(("job scorer",), lambda: Scorer(study, parts, shared))
+        scorer = shared.cached(
+            ("job scorer", self.depth), lambda: Scorer(study, parts, shared, depth=self.depth)
+        )
         if not self.on_test:
             report = scorer(metric).report
         elif "distance" not in learner.abilities and not self.plain:

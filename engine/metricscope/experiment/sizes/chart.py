@@ -1,7 +1,7 @@
 """The picture of test scores against dimension and against bytes."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from metricscope.errors import InputError
-from metricscope.evaluation.report import SCORE_TITLES
 from metricscope.experiment.sizes.size import COSINE, Size
 
 #: Stands in each file's heading, so that a command can tell a chart that it may replace.
@@ -30,7 +29,12 @@ _RING: dict[str, Any] = {
 
 
 def chart_image(
-    sizes: Sequence[Size], reference: Size, choice: Size, score: str, format: str
+    sizes: Sequence[Size],
+    reference: Size,
+    choice: Size,
+    score: str,
+    titles: Mapping[str, str],
+    format: str,
 ) -> bytes:
     """Two panels with a line for each method and precision, and a ring round the choice."""
     if format not in FORMATS:
@@ -40,10 +44,10 @@ def chart_image(
     _draw(left, [s for s in sizes if s.precision == "float32"], "dimension", reference, score)
     _draw(right, sizes, "bytes", reference, score)
     right.plot(choice.bytes, choice.test[score], **_RING)
-    left.set(xlabel="Dimensions, in float32", ylabel=f"{SCORE_TITLES[score]} on test items")
+    left.set(xlabel="Dimensions, in float32", ylabel=f"{titles[score]} on test items")
     left.yaxis.set_major_formatter(PercentFormatter(1))
     right.set(xlabel="Bytes for each item")
-    titles = " or ".join(SCORE_TITLES[name] for name in reference.validation)
+    judged = " or ".join(titles[name] for name in reference.validation)
     keys = [
         Line2D([], [], color=_colour(name), linewidth=3, label=name)
         for name in dict.fromkeys(size.method for size in sizes)
@@ -53,7 +57,7 @@ def chart_image(
         for name, (line, marker) in _STYLES.items()
     ]
     hollow: dict[str, Any] = _RING | {"markersize": 5}
-    keys.append(Line2D([], [], label=f"Loses in {titles} on validation items", **hollow))
+    keys.append(Line2D([], [], label=f"Loses in {judged} on validation items", **hollow))
     keys.append(Line2D([], [], label="Chosen", **_RING))
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), **_LEGEND)
     figure.suptitle(f"The smallest size that loses nothing against full cosine: {choice}")

@@ -16,7 +16,8 @@ from metricscope.data.readers.keywords import ReadKeywords, takes_read_options
 from metricscope.data.readers.options import listed
 from metricscope.errors import InputError
 from metricscope.evaluation.protocols import Split
-from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES
+from metricscope.evaluation.ranking import DEPTH
+from metricscope.evaluation.report import LOWER_IS_BETTER, SCORE_TITLES, titles_at
 from metricscope.experiment.batch.prepared import study_of
 from metricscope.experiment.csv_text import csv_bytes
 from metricscope.experiment.model.fitted import Model
@@ -57,6 +58,7 @@ def shrink(
     learner: Learner | None = None,
     *,
     score: str | None = None,
+    depth: int = DEPTH,
     seed: int | None = None,
     progress: bool = True,
     **options: Unpack[ReadKeywords],
@@ -76,6 +78,8 @@ def shrink(
     score : str, optional
         The score to chart. By default it is "map_at_r", or "ndcg" for queries and documents, or
         "r2" for a numeric target.
+    depth : int, default=10
+        The k of the scores nDCG@k and Recall@k. Settings are always chosen at 10.
     seed : int, optional
         The seed of the split, and of the default learner.
     progress : bool, default=True
@@ -96,7 +100,7 @@ def shrink(
     True
     """
     spec, study = study_of(data, seed=seed, **options)
-    shrinking = Shrinking(study, learner, score, spec)
+    shrinking = Shrinking(study, learner, score, spec, depth)
     with tqdm(total=1.0, bar_format="{l_bar}{bar:20}|", leave=False, disable=not progress) as bar:
         for doing in shrinking.steps():
             bar.set_description(doing, refresh=False)
@@ -115,6 +119,8 @@ class Shrinking:
         As for `shrink`.
     spec : Spec, optional
         The Study's Spec. Saved models then read new files as its data were read.
+    depth : int, default=10
+        As for `shrink`.
 
     Attributes
     ----------
@@ -138,6 +144,7 @@ class Shrinking:
         learner: Learner | None = None,
         score: str | None = None,
         spec: Spec | None = None,
+        depth: int = DEPTH,
     ) -> None:
         if study.kind != "vectors":
             raise InputError("Only vectors can be shrunk. Choose embeddings or other vectors.")
@@ -145,6 +152,7 @@ class Shrinking:
             usable = [name for name in SCORE_TITLES if name not in LOWER_IS_BETTER]
             raise InputError(f"score cannot be {score!r}. Use one of {', '.join(usable)}.")
         self._study, self._spec, self._score = study, spec, score
+        self._depth, self.titles = depth, titles_at(depth)
         self._learners = _entrants(study, learner)
         self.sizes: list[Size] = []
         self.progress = 0.0
@@ -168,7 +176,8 @@ class Shrinking:
     def _score_all(
         self, part: str, training: Training, split: Split
     ) -> Generator[str, None, dict[Size, dict[str, float]]]:
-        scorer, scores = Scorer(self._study, split, training, _MOST_DISTANCES), {}
+        scorer = Scorer(self._study, split, training, _MOST_DISTANCES, depth=self._depth)
+        scores = {}
         if self._score is None:
             ranking = "map_at_r" if scorer.task.relevance is None else "ndcg"
             self._score = ranking if scorer.task.values is None else "r2"
@@ -212,7 +221,7 @@ class Shrinking:
         scores = score_task(scorer.task, distances).scores
         if self.score not in scores:
             raise InputError(
-                f"These data have no {SCORE_TITLES[self.score]}. Set score to "
+                f"These data have no {self.titles[self.score]}. Set score to "
                 f"{listed([name for name in scores if name not in LOWER_IS_BETTER], 'or')}."
             )
         return {name: scores[name] for name in (self.score, "rank1") if name in scores}
@@ -236,7 +245,7 @@ class Shrinking:
     def summary(self) -> list[str]:
         """Paragraphs on the choice, the rule behind it, and how it fared on test items."""
         choice, reference = self.choice, self.reference
-        titles = {name: SCORE_TITLES[name] for name in reference.test}
+        titles = {name: self.titles[name] for name in reference.test}
         n_validation, n_test = self._n_queries.values()
         rule = (
             f"A size loses nothing if, on {n_validation:,} validation queries, its "
@@ -302,7 +311,7 @@ class Shrinking:
         """
         from metricscope.experiment.sizes.chart import chart_image
 
-        return chart_image(self.sizes, self.reference, self.choice, self.score, format)
+        return chart_image(self.sizes, self.reference, self.choice, self.score, self.titles, format)
 
     def find(
         self, dimension: int | None = None, precision: str | None = None, method: str | None = None
