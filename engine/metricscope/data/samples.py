@@ -18,6 +18,7 @@ from metricscope.data.descriptors.regions import RegionCovariance
 from metricscope.data.descriptors.sets import Covariance, Subspace
 from metricscope.data.presets import PRESETS
 from metricscope.errors import InputError
+from metricscope.support.deferred import importing
 
 Fields = dict[str, Any]
 
@@ -106,7 +107,8 @@ def _clothes() -> Fields:
 
 
 def _digits() -> Fields:
-    from sklearn.datasets import load_digits
+    with importing:
+        from sklearn.datasets import load_digits
 
     digits = load_digits()
     images = (digits.images * 15).astype(np.uint8)  # levels run from 0 to 16

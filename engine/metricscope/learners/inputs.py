@@ -23,7 +23,7 @@ from metricscope.learners.prediction.pair_input import (
 from metricscope.learners.prediction.scikit import validate_items
 from metricscope.learners.training import Training
 from metricscope.support.blocks import blocks
-from metricscope.support.deferred import is_sparse
+from metricscope.support.deferred import importing, is_sparse
 from metricscope.support.mapped_files import read_rows
 
 _KIND_WORDS = {
@@ -142,7 +142,8 @@ def check_training(
         y = sample_weight = None
     X = check_items(learner, X, fitting=True)
     if len(shape := shape_of(y)) == 2 and shape[1] == 1 and hasattr(y, "shape"):
-        from sklearn.utils.validation import column_or_1d
+        with importing:
+            from sklearn.utils.validation import column_or_1d
 
         y = column_or_1d(y, warn=True)
     if learner.target != "numbers":
@@ -237,7 +238,8 @@ def _seed(state: Any) -> int:
     if isinstance(state, np.random.Generator):
         return int(state.integers(2**31))
     if state is None or isinstance(state, np.random.RandomState):
-        from sklearn.utils import check_random_state
+        with importing:
+            from sklearn.utils import check_random_state
 
         return int(check_random_state(state).randint(2**31 - 1))
     if not isinstance(state, Integral) or int(state) < 0:

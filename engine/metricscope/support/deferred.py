@@ -9,10 +9,11 @@ from importlib import import_module
 from threading import RLock
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["csgraph", "is_sparse", "joblib", "linalg", "optimize", "sparse", "special"]
+__all__ = ["csgraph", "importing", "is_sparse", "joblib", "linalg", "optimize", "sparse", "special"]
 
-#: SciPy's parts import each other, which is not safe from two threads at once.
-_importing = RLock()
+#: SciPy's parts import each other, which can fail in two threads at once. So any other import of
+#: SciPy or scikit-learn stands in `with importing:`, and none of this package's own modules does.
+importing = RLock()
 
 
 class _Deferred:
@@ -24,7 +25,7 @@ class _Deferred:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # tools that inspect a namespace must not set the import off
             raise AttributeError(name)
-        with _importing:
+        with importing:
             value = vars(self)[name] = getattr(import_module(self._module), name)
         return value
 

@@ -1,13 +1,16 @@
 """Commands start quickly because of what they do not import, and give the same results for it."""
 
+import ast
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import metricscope as ms
+import metricscope_app
 from metricscope_app.cli import main
 
 _SLOW = {"scipy", "sklearn", "pandas", "holoviews", "matplotlib", "panel", "h5py", "onnx", "torch"}
@@ -96,6 +99,22 @@ except InputError as error:
     usual = {name: m.build().get_params() | {"target": "numbers"} for name, m in _built_in()}
     assert json.loads(parameters) == json.loads(json.dumps(list(usual.values())))
     assert b"X has 3 features, but Euclidean is expecting 1" in error
+
+
+def test_scipy_is_imported_by_one_thread_at_a_time():
+    """Outside the lock, two visitors' first requests could end in a deadlock error."""
+
+    def unguarded(node):
+        is_locked = isinstance(node, ast.With) and ast.unparse(node.items[0]) == "importing"
+        if is_locked or getattr(node, "name", "") == "__sklearn_tags__":  # scikit-learn calls it
+            return []
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            return [node] * ast.unparse(node).split()[1].startswith(("scipy", "sklearn"))
+        return [found for child in ast.iter_child_nodes(node) for found in unguarded(child)]
+
+    files = [f for p in (ms, metricscope_app) for f in Path(p.__file__).parent.rglob("*.py")]
+    found = {file.name for file in files if unguarded(ast.parse(file.read_bytes()))}
+    assert found == {"deferred.py", "reference.py"}  # for type checkers, and for tests
 
 
 def _built_in():

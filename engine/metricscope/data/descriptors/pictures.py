@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from metricscope.errors import InputError
+from metricscope.support.deferred import importing
 
 #: The weights of red, green and blue in a grey level (ITU-R BT.601).
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
@@ -90,7 +91,8 @@ def with_levels(pixels: np.ndarray, levels: str) -> np.ndarray:
         spreads = centred.std(axis=1, keepdims=True)
         return centred / np.where(np.ptp(pixels, axis=1, keepdims=True) > 0, spreads, 1)
     if levels == "equalised":
-        from scipy.stats import rankdata  # it is slow to import, and seldom needed
+        with importing:
+            from scipy.stats import rankdata  # it is slow to import, and seldom needed
 
         return rankdata(pixels, axis=1) / pixels.shape[1]
     return pixels

@@ -22,6 +22,7 @@ from metricscope.data.descriptors.pictures import grey
 from metricscope.data.descriptors.pixels import PictureDescriptor, height_setting, width_setting
 from metricscope.errors import InputError
 from metricscope.settings import setting
+from metricscope.support.deferred import importing
 
 GABOR_WAVELENGTHS = (3, 5, 8)
 GABOR_ORIENTATIONS = 8
@@ -49,7 +50,8 @@ def gabor_bank() -> np.ndarray:
 
 def gabor_features(levels: np.ndarray) -> np.ndarray:
     """The size of each Gabor filter's response, with the picture mirrored at its edges."""
-    from scipy.signal import fftconvolve
+    with importing:
+        from scipy.signal import fftconvolve
 
     bank = gabor_bank().astype(np.complex64)
     margin = (bank.shape[-1] // 2,) * 2

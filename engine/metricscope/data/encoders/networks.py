@@ -17,6 +17,7 @@ from PIL import Image
 
 from metricscope.data.encoders.sources import Source
 from metricscope.errors import InputError
+from metricscope.support.deferred import importing
 
 #: These make the libraries read the checked folder, and nothing else.
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
@@ -51,6 +52,8 @@ class TextNetwork:
     """A text model, with the tokenizer, pooling and normalisation that it came with."""
 
     def __init__(self, source: Source) -> None:
+        with importing:  # The library would import this outside the lock.
+            import sklearn.metrics  # noqa: F401
         from sentence_transformers import SentenceTransformer
 
         self._source, self._lock = source, Lock()  # A tokenizer serves one thread at a time.
@@ -76,6 +79,8 @@ class PictureNetwork:
     """A picture model, with the resizing, cropping and pooling that it came with."""
 
     def __init__(self, source: Source) -> None:
+        with importing:  # The library would import this outside the lock.
+            import scipy.optimize  # noqa: F401
         self._source, folder = source, str(source.folder)
         # Pillow's resizing is used even where torchvision is installed, so that all machines agree.
         self._processor = transformers.AutoImageProcessor.from_pretrained(

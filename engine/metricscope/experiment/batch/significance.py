@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtr
 
 from metricscope.evaluation.report import LOWER_IS_BETTER
 from metricscope.experiment.batch.job import Outcome
+from metricscope.support.deferred import special
 
 LEVEL = 0.05
 #: Fewer splits than this say next to nothing about their own spread.
@@ -57,8 +57,8 @@ def gap(ours: Sequence[Outcome], theirs: Sequence[Outcome], score: str) -> Gap |
         variance = (means * (1 - means)).sum() / n_scored
     t = abs(behind) / math.sqrt(max(variance, 1e-24))
     if k >= FEWEST_SPLITS:
-        return Gap(behind, 2 * float(stdtr(k - 1, -t)), "t")
-    return Gap(behind, 2 * float(ndtr(-t)), "z")
+        return Gap(behind, 2 * float(special.stdtr(k - 1, -t)), "t")
+    return Gap(behind, 2 * float(special.ndtr(-t)), "z")
 
 
 def describe_tests(used: Collection[str]) -> str:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone
 
 from metricscope.errors import InputError
 from metricscope.geometry.matrices import half_vectorize, logm
@@ -18,6 +16,7 @@ from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.iterate import StopReason
 from metricscope.settings import setting
+from metricscope.support.deferred import importing, is_sparse
 
 
 class Transformed(Learner):
@@ -32,6 +31,9 @@ class Transformed(Learner):
     transformer: Any = setting(None, "Transformer", "An object with fit and transform.")
 
     def learn(self, training: Training) -> Iterator[Step]:
+        with importing:
+            from sklearn.base import clone
+
         fitted, supervision = clone(self.transformer, safe=False), training.supervision
         for name, value in getattr(fitted, "get_params", dict)().items():
             if name.rpartition("__")[2] == "random_state" and value is None:
@@ -50,7 +52,7 @@ class _Output:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         result = self.fitted.transform(np.array(X))
-        result = np.asarray(result.toarray() if sparse.issparse(result) else result, dtype=float)
+        result = np.asarray(result.toarray() if is_sparse(result) else result, dtype=float)
         if result.shape[:1] != (len(X),) or not np.isfinite(result).all():
             raise InputError(
                 f"{type(self.fitted).__name__} did not give finite features for each item. "

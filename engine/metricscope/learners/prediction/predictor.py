@@ -12,7 +12,7 @@ from metricscope.learners.prediction.neighbours import ABSENT, class_scores, nei
 from metricscope.learners.prediction.pair_input import are_pairs_of, pair_flags
 from metricscope.learners.prediction.pairs import PairMethods
 from metricscope.learners.prediction.scikit import available_if, check_is_fitted
-from metricscope.support.deferred import special
+from metricscope.support.deferred import importing, special
 
 #: The log-odds of a pair at distance 0. They fall in a line, and are 0 at the threshold.
 _SUREST_PAIR = 8.0
@@ -125,7 +125,8 @@ class Predictor(PairMethods):
         if self._takes_as_pairs(X):
             return float(np.average((predicted == 1) == pair_flags(y, len(y)), weights=weights))
         if self.target_ == "numbers":
-            from sklearn.metrics import r2_score
+            with importing:
+                from sklearn.metrics import r2_score
 
             return float(r2_score(as_numbers(y, len(y)), predicted, sample_weight=weights))
         if not is_minus_one(self.classes_).any():

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from metricscope.support import standalone
+from metricscope.support.deferred import importing
 
 __all__ = [
     "BaseEstimator",
@@ -45,8 +46,9 @@ class _Parameters:
 
 
 if TYPE_CHECKING or not standalone.is_declared():
-    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-    from sklearn.utils.metaestimators import available_if
+    with importing:
+        from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+        from sklearn.utils.metaestimators import available_if
 else:
     BaseEstimator = _Parameters
     ClassNamePrefixFeaturesOutMixin = type("ClassNamePrefixFeaturesOutMixin", (), {})
@@ -59,7 +61,8 @@ else:
 def check_is_fitted(learner: Any, attribute: str) -> None:
     """Raise scikit-learn's NotFittedError unless the learner has this fitted attribute."""
     if not hasattr(learner, attribute):
-        from sklearn.utils import validation
+        with importing:
+            from sklearn.utils import validation
 
         validation.check_is_fitted(learner, attribute)
 
@@ -72,7 +75,8 @@ def validate_items(learner: Any, X: Any, fitting: bool, skip_check_array: bool) 
             learner.n_features_in_ = X.shape[1]
         if getattr(learner, "n_features_in_", None) == X.shape[1]:
             return np.asarray(X)
-    from sklearn.utils.validation import validate_data
+    with importing:
+        from sklearn.utils.validation import validate_data
 
     checks = {"allow_nd": True, "ensure_all_finite": False, "skip_check_array": skip_check_array}
     return validate_data(learner, X, reset=fitting, **checks)

@@ -10,6 +10,7 @@ from metricscope.data import limits
 from metricscope.data.readers.files import readable_as
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.table import Table
+from metricscope.support.deferred import importing
 
 _LINE = re.compile(rb"\s*[-+\d.,eE]+([ \t]+(qid|\d+):[-+\d.eE]+)*\s*")
 _FEATURE = re.compile(r"feature (\d{1,9})")
@@ -25,7 +26,8 @@ def is_libsvm(data: bytes) -> bool:
 
 def read_libsvm(data: bytes, name: str, reading: Reading) -> Table:
     """A table of `label`, of `group` if the lines have a qid, and of `feature 1` and so on."""
-    from sklearn.datasets import load_svmlight_file
+    with importing:
+        from sklearn.datasets import load_svmlight_file
 
     with readable_as(name, "a LIBSVM file with one label a line"):
         X, y, groups = load_svmlight_file(io.BytesIO(data), zero_based=True, query_id=True)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from metricscope.data.readers.files import File, readable_as
 from metricscope.data.readers.formats.matlab_storage import Budget, stored_variables
 from metricscope.data.readers.names import suits
 from metricscope.data.readers.options import ROLES
 from metricscope.data.readers.reading import Reading
+from metricscope.support.deferred import is_sparse
 
 _NO_USE = "empty, or a MATLAB string, table or object (save those with cellstr or table2array)"
 
@@ -104,7 +104,7 @@ def _as_columns(grid: np.ndarray, budget: Budget) -> dict[str, Any] | None:
 def _as_array(value: Any, budget: Budget) -> Any:
     """An array without axes of length 1, a sparse matrix, a list of arrays, or else None."""
     value = _unwrapped(value)
-    if sparse.issparse(value):
+    if is_sparse(value):
         if value.format == "csc":
             value.check_format()  # SciPy trusts the indices when it makes the matrix dense.
         return value
@@ -114,7 +114,7 @@ def _as_array(value: Any, budget: Budget) -> Any:
     if value.dtype != object:
         return value
     cells = [_as_array(cell, budget) for cell in value.ravel(order="F")]
-    if any(cell is None or sparse.issparse(cell) for cell in cells):
+    if any(cell is None or is_sparse(cell) for cell in cells):
         return None
     if not all(isinstance(cell, np.ndarray) and cell.ndim == 0 for cell in cells):
         return cells

@@ -14,13 +14,15 @@ from typing import IO, Any
 
 import h5py
 import numpy as np
-from scipy import sparse
-from scipy.io import loadmat
-from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque, matfile_version
 
 from metricscope.data import limits
 from metricscope.data.readers.files import File, check_declared
 from metricscope.errors import InputError
+from metricscope.support.deferred import importing, sparse
+
+with importing:
+    from scipy.io import loadmat
+    from scipy.io.matlab import MatlabFunction, MatlabObject, MatlabOpaque, matfile_version
 
 _CELLS = limits.Limit(2_000_000, "cells in cell and struct arrays", "Save numbers as one matrix.")
 #: Roughly the memory that a cell takes, apart from its contents.

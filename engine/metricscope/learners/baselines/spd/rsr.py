@@ -17,6 +17,7 @@ from metricscope.learners.step import Step
 from metricscope.learners.training import Training
 from metricscope.optimize.iterate import StopReason
 from metricscope.settings import setting
+from metricscope.support.deferred import importing
 from metricscope.support.memory import require_memory
 
 #: The least eigenvalue of the kernel matrix, which keeps the code of duplicate items unique.
@@ -43,7 +44,8 @@ class SparseResiduals(VectorMetric):
 
     def sparse_code(self, k: np.ndarray) -> np.ndarray:
         """The a that minimises ½·aᵀKa − aᵀk + sparsity·‖a‖₁."""
-        from sklearn.linear_model import lars_path_gram
+        with importing:
+            from sklearn.linear_model import lars_path_gram
 
         options = {"alpha_min": self.sparsity, "max_iter": 10 * len(k), "return_path": False}
         return lars_path_gram(k, self.K, n_samples=1, method="lasso", **options)[2]
