@@ -83,7 +83,8 @@ def test_fit_searches_nothing_and_the_model_file_remembers(tmp_path, capsys):
     assert main(["fit", "rods", "--published", "--beta", "2", "--json", "--out", out]) == 0
     results, model = json.loads(capsys.readouterr().out), ms.load_model(out)
     assert results["search"] is None and results["spec"]["published"] and model.spec.published
-    assert model.learner.get_params() == ms.DRML.published(beta=2, target="classes").get_params()
+    assert model.learner.get_params() == ms.DRML.published(beta=2).get_params()
+    assert model.learner.target_ == "classes"
 
 
 def test_compare_adds_a_row(tmp_path, monkeypatch, capsys):

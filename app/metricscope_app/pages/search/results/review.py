@@ -3,6 +3,7 @@
 from typing import Any
 
 from metricscope.experiment.teaching.suspects import Findings
+from metricscope_app.number_text import percent_text
 from metricscope_app.pages.search.base import ItemsView
 
 _A_PAGE = 12
@@ -52,5 +53,5 @@ class Review(ItemsView):
 def _reason(findings: Findings, row: int) -> str:
     cells = {name: column.item(row) for name, column in findings.columns.items()}
     if "agreement" in cells:
-        return f"{cells['agreement']:.0%} of the votes say {cells['suggested label']}"
+        return f"{percent_text(cells['agreement'])} of the votes say {cells['suggested label']}"
     return f"Distance {cells['distance']:.2g}" if cells["distance"] else "The same"
