@@ -273,3 +273,19 @@ def test_other_items_do_not_lend_their_labels(name):
         load([items, other])
     assert load(items, labels_file=other).y.tolist() == Y.tolist()
     assert load([items, saved(TABLE.assign(label=Y), name)]).y.tolist() == Y.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_feature"),
+    [
+        ("width", ORDER + 0.5, True),
+        ("width", np.sort(TABLE["a"]) + 9, True),
+        ("elapsed", np.sort(TABLE["a"]) + 9, False),
+        ("when", np.sort(TABLE["a"]) + 1.7e9, False),
+        ("when", np.arange(30) / 8, False),
+    ],
+)
+def test_a_first_column_of_fractions_is_a_feature_unless_it_is_a_clock(name, values, is_feature):
+    table = pd.DataFrame({name: values}).join(TABLE).assign(label=Y)
+    for options in ({}, {"id": "none"}):
+        assert (name in load(saved(table), **options).feature_names) == is_feature

@@ -86,6 +86,8 @@ def test_beside_measurements_the_text_is_chosen_by_an_option():
     few = frame.drop(columns=["b", "c"])
     assert ms.preview(few).problem.choices == ("review", "none")
     assert ms.load(few, text="none").feature_names == ("a",)
+    assert ms.load(frame.drop(columns="c")).feature_names == ("a", "b")
+    assert ms.preview(few.assign(stars=[1, 2, 5, 5] * 2)).problem.option == "text"
 
 
 def test_several_columns_of_text_are_asked_about():

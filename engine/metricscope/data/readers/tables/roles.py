@@ -17,6 +17,8 @@ _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|level_0|\.\.\.1")
 _OCCASIONS = {"date", "datum", "datetime", "timestamp", "trial", "replicate", "repetition"}
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})\b")
 _CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
+#: Further words for a clock's reading, and the least that one in seconds since 1970 can be.
+_TIMES, _EPOCH_SECONDS = {"t", "ts", "elapsed", "sec", "seconds", "onset", "zeit"}, 1e8
 #: A column still names the rows if blanks and repeats leave it this fraction of distinct values.
 _DISTINCT_FRACTION = 0.75
 #: Class codes take at most so many values, unless they count up from 0 or 1.
@@ -155,12 +157,20 @@ def _has_long_text(table: Table, name: str) -> bool:
 
 
 def _is_count(table: Table, name: str) -> bool:
-    """Whether a column holds a run of whole numbers in any order, or comes first and only rises."""
+    """Whether a column holds a run of whole numbers in any order, or comes first and only rises.
+
+    Fractions that rise are a measurement that the table is sorted by, unless they are a clock's.
+    """
     values = table.numbers(name)
     if len(values) < 6 or not np.isfinite(values).all():
         return False
-    only_rises = name == table.columns[0] and len(values) >= 20 and (np.diff(values) > 0).all()
-    return bool(only_rises or (np.diff(np.sort(values)) == 1).all())
+    steps = np.diff(values)
+    only_rises = name == table.columns[0] and len(values) >= 20 and (steps > 0).all()
+    if is_whole(values):
+        return bool(only_rises or (np.diff(np.sort(values)) == 1).all())
+    is_named = any(suits(word, "time") or word in _TIMES for word in words(name))
+    is_clock = is_named or values[0] > _EPOCH_SECONDS or steps.max() < 2 * steps.min()
+    return bool(only_rises and is_clock)
 
 
 def _is_split(table: Table, name: str) -> bool:

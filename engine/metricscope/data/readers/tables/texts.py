@@ -5,11 +5,12 @@ from metricscope.data.readers.options import NONE, AmbiguousInput, listed
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.tables.features import is_category
 from metricscope.data.readers.tables.prose import is_prose, names_text
-from metricscope.data.readers.tables.roles import assign_roles, bookkeeping
+from metricscope.data.readers.tables.roles import assign_roles, bookkeeping, is_discrete
 from metricscope.data.readers.tables.table import Table
 from metricscope.errors import InputError
 
 #: So few other columns beside a text may be mere facts about it, such as its year and source.
+#: That many columns of fractions are not.
 _FEW = 2
 
 
@@ -40,6 +41,7 @@ def text_column(table: Table, columns: list[str], reading: Reading) -> str | Non
     reading.choices["text"] = (*worded, NONE)
     measured, categories = ([], []) if is_asked else _other_features(table, others, reading)
     is_rival = len(measured + categories) <= _FEW and any(map(names_text, found))
+    is_rival = is_rival and sum(not is_discrete(table, c) for c in measured) < _FEW
     if measured and not is_rival:
         reading.resolved["text"] = NONE
         return None
