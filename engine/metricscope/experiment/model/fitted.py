@@ -25,7 +25,7 @@ from metricscope.experiment.model.input_format import InputFormat
 from metricscope.experiment.model.linear import LinearMap
 from metricscope.experiment.model.plain_index import plain_learner
 from metricscope.experiment.model.predicting import Predicting
-from metricscope.experiment.model.quantized import first_axes, quantized, rotation
+from metricscope.experiment.model.quantized import first_axes, main_axes, quantized, rotation
 from metricscope.experiment.provenance import portable
 from metricscope.experiment.spec import Spec
 from metricscope.learners import catalogue
@@ -59,7 +59,7 @@ class Model(Predicting):
         The items that `nearest` searches.
     teaching : Teaching, optional
         The marks that taught it and the distance before them, with which `Teacher` goes on. A
-        model that is cut or given another gallery keeps the taught distance, but not the marks.
+        model that is cut or given other items keeps the taught distance, but not the marks.
 
     Examples
     --------
@@ -170,7 +170,8 @@ class Model(Predicting):
             The copy.
         """
         gallery = self.encode(_side(self.read(items), False), ids, labels)
-        return replace(self, gallery=gallery, teaching=None)
+        is_same = self.teaching is not None and gallery.repeats(self.searched)
+        return replace(self, gallery=gallery, teaching=self.teaching if is_same else None)
 
     def distance_only(self) -> "Model":
         """Give this model without any items, ids or labels, so that it can be shared.
@@ -202,8 +203,9 @@ class Model(Predicting):
         """Give this model with smaller embeddings, in its gallery and in its exports too.
 
         The first axes are a good embedding by themselves only where they are ordered, as with
-        `DRML(nested=True)`, PCA and LDA. `shrink` measures what each size loses. Distances
-        change, so a threshold for pairs is dropped: set it again with the cut model's
+        `DRML(nested=True)`, PCA and LDA. A model that has learned no axes, as from `index`, takes
+        its items' principal ones. `shrink` measures what each size loses. Distances change, so a
+        threshold for pairs is dropped: set it again with the cut model's
         `learner.calibrate_threshold`.
 
         Parameters
@@ -220,20 +222,26 @@ class Model(Predicting):
         """
         learner, gallery = copy(self.learner), self.gallery
         metric = first_axes(learner.metric_, self.input_format.shape, dimension)
-        # A prefix of the embeddings gives the new ones: under cosine, only its direction counts.
-        shorter = replace(metric, L=None).embed
         own = None if gallery is None else gallery.embeddings
         own = learner.reference_[0] if learner.reference_ else own
-        learner.metric_ = quantized(
-            metric, precision, None if own is None else shorter(own[:, :dimension])
-        )
+        axes = None
+        is_unordered = metric is not learner.metric_ and getattr(learner.metric_, "L", 0) is None
+        if is_unordered and dimension and own is not None:
+            axes = main_axes(own, dimension, metric.cosine)
+            metric = replace(metric, L=axes)
+
+        def shorter(Z: np.ndarray) -> np.ndarray:
+            # The old embeddings give the new ones: under cosine, only their direction counts.
+            return replace(metric, L=axes).embed(Z[:, :dimension] if axes is None else Z)
+
+        learner.metric_ = quantized(metric, precision, None if own is None else shorter(own))
         if learner.metric_ is not self.learner.metric_:
             learner._threshold = None  # it was a distance of the uncut model
         recode = replace(learner.metric_, L=rotation(metric, precision)).embed
         if learner.reference_:
-            learner.reference_ = recode(learner.reference_[0][:, :dimension]), learner.reference_[1]
+            learner.reference_ = recode(shorter(learner.reference_[0])), learner.reference_[1]
         if gallery:
-            gallery = replace(gallery, embeddings=recode(gallery.embeddings[:, :dimension]))
+            gallery = replace(gallery, embeddings=recode(shorter(gallery.embeddings)))
         return replace(self, learner=learner, gallery=gallery, teaching=None)
 
     def nearest(self, queries: Any, k: int = 5) -> Matches:

@@ -56,6 +56,12 @@ class Gallery(Record):
         labels, texts = (None if a is None else a[positions] for a in (self.labels, self.texts))
         return Gallery(self.embeddings[positions], self.ids[positions], labels, texts)
 
+    def repeats(self, other: "Gallery") -> bool:
+        """Whether these are the other gallery's items, in the same order."""
+        ours, theirs = self.embeddings, other.embeddings
+        tolerance = 1e-4 * float(np.abs(theirs).max())
+        return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=tolerance)
+
     def find(self, ids: Sequence[Any]) -> np.ndarray:
         """The positions of the items with these ids, which are compared as text."""
         names, found = self.ids.astype(str), []

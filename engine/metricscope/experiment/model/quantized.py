@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from metricscope.errors import InputError
+from metricscope.geometry.principal import principal_axes
 from metricscope.learners.metric import Metric, VectorMetric
 
 #: The bits that each precision stores for one dimension.
@@ -53,6 +54,13 @@ def first_axes(metric: Metric, item_shape: tuple[int, ...], dimension: Any) -> V
         raise InputError(f"dimension cannot be {dimension!r}. Use a whole number, 1 to {most}.")
     L = np.eye(most) if metric.L is None else metric.L
     return replace(metric, L=np.ascontiguousarray(L[:, :dimension]), classifier=None)
+
+
+def main_axes(embeddings: np.ndarray, count: int, cosine: bool) -> np.ndarray:
+    """Principal axes in `count` columns, of which any that the items do not span are 0."""
+    some = embeddings[:: math.ceil(len(embeddings) / SCALE_ITEMS)].astype(float)
+    axes = principal_axes(some if cosine else some - some.mean(axis=0), count)[1]
+    return np.pad(axes, ((0, 0), (0, count - axes.shape[1])))
 
 
 def rotation(metric: VectorMetric, precision: str) -> np.ndarray | None:

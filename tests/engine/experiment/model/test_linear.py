@@ -118,3 +118,23 @@ def test_a_dense_module_replaces_only_another(whole, tmp_path):
 def test_impossible_cuts_are_refused(whole, cut, message):
     with pytest.raises(ms.InputError, match=message):
         cut(whole)
+
+
+@pytest.mark.parametrize("width", [12, 60])
+@pytest.mark.parametrize("precision", ["float32", "int8", "binary"])
+def test_an_index_is_cut_to_its_principal_axes(width, precision):
+    rng = np.random.default_rng(100)
+    X = rng.normal(size=(80, 3)) @ rng.normal(size=(3, width))
+    whole = ms.Model.index(X)
+    cut = whole.cut(4, precision)
+    assert_allclose(cut.gallery.embeddings, cut.transform(X), atol=1e-6)
+    if precision == "float32":
+        assert_allclose(cut.pairwise_distances(X), whole.pairwise_distances(X), atol=1e-6)
+        assert_allclose(cut.linear_map()(X), cut.transform(X), atol=1e-6)
+
+
+def test_marks_are_kept_when_a_model_is_saved_with_its_own_items():
+    data = ms.load(np.random.default_rng(100).normal(size=(80, 60)))
+    taught = ms.Teacher(data).mark(0, 1, True).model()
+    assert len(ms.Teacher(ms.load_model(model_bytes(taught, data))).marks) == 1
+    assert taught.with_gallery(data.X[::-1]).teaching is None
