@@ -115,6 +115,12 @@ def _save(args: argparse.Namespace, spec: "Spec", fitting: "Fitting") -> str:
     from metricscope.experiment.model_file import save
 
     model = Model.of(fitting.learner, fitting.study.dataset, spec)
+    if marks := fitting.study.marks:
+        from metricscope.experiment.teaching.teacher import Teacher
+
+        teacher = Teacher(model, marks=marks)
+        say(f"The saved model adds the marks to the labels. {teacher.verdict()}")
+        model = teacher.model()
     MODEL.check(args.out)
     return save(model, args.out, distance_only=args.distance_only)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from metricscope.errors import InputError
 from metricscope.settings import AUTO, Setting, settings_of
-from metricscope_app.cli.terminal import say_read, waiting
+from metricscope_app.cli.terminal import say, say_read, waiting
 from metricscope_app.setting_text import setting_value
 
 if TYPE_CHECKING:
@@ -200,7 +200,13 @@ def study_of(data: "Dataset", spec: "Spec") -> "Study":
     if data.is_unlabelled:
         raise InputError(NO_LABELS)
     with waiting("Describing and splitting the items"):
-        return Study(spec, data)
+        study = Study(spec, data)
+    if study.marks:
+        say(
+            f"The {len(study.marks):,} pairs are taken as marks, so the labels are learned from "
+            "and scored. '--protocol pairs' uses the pairs alone."
+        )
+    return study
 
 
 def study_from(args: argparse.Namespace, spec: "Spec") -> "Study":

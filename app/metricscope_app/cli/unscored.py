@@ -12,7 +12,7 @@ from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.model.plain_index import plain_learner, plain_words
 from metricscope.experiment.model_file import save
 from metricscope.experiment.spec import Spec
-from metricscope.experiment.teaching.marks import Marks
+from metricscope.experiment.teaching.given import marks_of
 from metricscope.experiment.teaching.teacher import Teacher
 from metricscope.learners.inputs import check_training
 from metricscope_app.cli.flags import NO_LABELS
@@ -45,9 +45,7 @@ def fit_unscored(args: argparse.Namespace, spec: Spec, data: Dataset) -> None:
     holds = teacher = None
     if learner.settings_.get("loss") == "marks" and not spec.settings:
         # The same distance once more, as a Teacher, for its verdict and to save the marks.
-        assert data.pairs is not None and data.same is not None
-        two = data.pairs[:, 0] != data.pairs[:, 1]
-        teacher = Teacher(data, marks=Marks(data.pairs[two], data.same[two]))
+        teacher = Teacher(data, marks=marks_of(data))
     if args.out is not None:
         with waiting("Saving"):
             model = Model.of(learner, data, spec)

@@ -1,7 +1,7 @@
 """A Spec's data, described, checked and split: everything that does not depend on the method."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from metricscope.learners.training import Training
 from metricscope.learners.tuning.validation import validation_split
 from metricscope.support.lazy import lazy
 from metricscope.support.rows import take_rows
+
+if TYPE_CHECKING:
+    from metricscope.experiment.teaching.marks import Marks
 
 
 class Study:
@@ -48,6 +51,9 @@ class Study:
     test : Split
         The item numbers of the development part and of the test part, which is for final scores
         alone.
+    marks : Marks or None
+        Pairs that came beside labels, if they are a few judged neighbours. No part holds them, and
+        a `Teacher` adds them to a fitted model.
 
     Examples
     --------
@@ -63,6 +69,13 @@ class Study:
         if dataset is None and is_unsaid and data.features is None:
             data = by_formula(data)  # A Spec gives one result, whatever extras are installed.
         data = redescribed(data, spec.descriptor, spec.descriptor_settings)
+        self.marks: Marks | None = None
+        asked = data.protocol if spec.protocol == "auto" else spec.protocol
+        has_labels = data.y is not None or data.label_sets is not None
+        if has_labels and data.pairs is not None and asked not in ("pairs", "folds", "queries"):
+            from metricscope.experiment.teaching.given import labels_and_marks
+
+            data, self.marks = labels_and_marks(data)
         self.dataset, self.seed = data, spec.seed
         known = data.y, data.groups, data.cameras, data.is_test, data.pairs, data.same, data.folds
         target = target_of_data(data)
@@ -71,7 +84,6 @@ class Study:
         self.supervision = Supervision(len(data), **fields)
         #: What the label codes stand for: the classes, or the bands of a numeric target.
         self.classes = class_names(data.y, fields) if "labels" in fields else None
-        asked = data.protocol if spec.protocol == "auto" else spec.protocol
         self.protocol = choose_protocol(self.supervision, asked)
         is_table = isinstance(data.X, TableFeatures)
         #: As `X`, but with a table's blanks, which each part's training items fill in afresh.

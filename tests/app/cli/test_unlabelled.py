@@ -132,3 +132,21 @@ def test_comparisons_and_sizes_are_scored_at_the_depth_that_is_asked_for(command
     assert {size["test_recall"] for size in command(f"{words} --json")["sizes"]} == {1}
     assert "Recall@300 / Rank-1" in command(words)
     assert "1 or more" in command("shrink rods --depth 0", code=2)
+
+
+@pytest.mark.parametrize("only_alike", [False, True])
+def test_marks_add_to_labels_and_do_not_take_their_place(command, only_alike):
+    X, y = hidden_classes()
+    np.savez("items.npz", X=X, y=y)
+    marks = suggested_marks(ms.Teacher(X), y, 40).marks
+    marks = marks.take(marks.alike) if only_alike else marks
+    Path("marks.csv").write_bytes(marks.to_csv())
+    words = "fit items.npz --method lda --json"
+    alone = command(f"{words} --out alone")
+    assert command(f"{words} --pairs marks.csv --out both")["scores"] == alone["scores"]
+    both, taught = ms.load_model("both"), ms.Teacher(ms.load_model("alone"), marks=marks).model()
+    assert_allclose(both.transform(X[:9]), taught.transform(X[:9]), atol=1e-5)
+    assert list(ms.Teacher(both).marks) == list(marks)
+    if not only_alike:
+        data = ms.load("items.npz", pairs_file="marks.csv")
+        assert ms.Study(ms.Spec(protocol="pairs"), data).test.protocol == "pairs"
