@@ -12,6 +12,8 @@ from metricscope.optimize.problem import EvaluationT, Problem
 OPTIMIZERS = {"gradient descent": Steepest, "conjugate gradient": Conjugate, "l-bfgs": QuasiNewton}
 
 _PATIENCE = 3
+#: In a narrow valley, one step can shrink the gradient a hundredfold with most of the gain to come.
+_LOOSEST_GRADIENT = 1e-3
 
 
 def minimize(
@@ -23,8 +25,8 @@ def minimize(
 ) -> Iterator[Iterate[EvaluationT]]:
     """Yield the start, then each iterate. The cost never rises, and the last one says why it is.
 
-    It stops when the gradient's norm is below `tolerance` times its first value, or when three
-    steps in a row each gain less than `tolerance` times all that has been gained.
+    It stops when the gradient's norm is below `tolerance` (at most 0.001) times its first value, or
+    when three steps in a row each gain less than `tolerance` times all that has been gained.
     """
     manifold = problem.manifold
     rule = OPTIMIZERS[optimizer](manifold)
@@ -36,7 +38,7 @@ def minimize(
         norm = manifold.norm(point, gradient)
         first_norm = first_norm or norm
         stop = None
-        if norm <= tolerance * first_norm:
+        if norm <= min(tolerance, _LOOSEST_GRADIENT) * first_norm:
             stop = StopReason.CONVERGED
         elif stalls >= _PATIENCE:
             stop = StopReason.NO_PROGRESS

@@ -81,6 +81,30 @@ def test_nca_and_lmnn_costs_are_the_plain_ones(data):
     assert lmnn.cost_ == pytest.approx(plain.lmnn_cost(X, lmnn.transform(X), y, 2, 0.3), rel=1e-4)
 
 
+@pytest.mark.parametrize("kept", [0, 2**23])
+@pytest.mark.parametrize("stretch", [1, 6, 100])
+@pytest.mark.parametrize(("n_classes", "p"), [(2, None), (7, 2), (60, None)])
+def test_nca_is_exact_for_items_far_from_all_others(n_classes, p, stretch, kept, monkeypatch):
+    monkeypatch.setattr("metricscope.learners.baselines.vector.nca._MOST_KEPT", kept)
+    X, y = classes_in_noise(240, 6, n_classes)
+    X[::40] *= 8
+    cost, rng = cost_of("nca", X, y, p), np.random.default_rng(100)
+    L, direction = stretch * cost.start, rng.standard_normal(cost.start.shape)
+    here = cost.misfit(L)
+    error, ahead, behind = (
+        plain.nca_error(cost.space.X @ (L + t * direction), np.sort(y)) for t in (0, 1e-6, -1e-6)
+    )
+    assert here.terms["error"] == pytest.approx(error, rel=1e-8)
+    slope = (ahead - behind) / 2e-6
+    assert np.vdot(here.gradient, direction) == pytest.approx(slope, rel=1e-4, abs=1e-8)
+
+
+def test_nca_finds_thin_rods_beside_louder_noise():
+    data, rng = ms.load("rods"), np.random.default_rng(100)
+    X = np.column_stack([data.X / data.X.std(), 2 * rng.standard_normal((len(data.X), 3))])
+    assert ms.NCA().fit(X[::2], data.y[::2]).score(X[1::2], data.y[1::2]) > 0.9
+
+
 @pytest.mark.parametrize("n_classes", [2, 7, 200])
 def test_impostors_are_each_pair_within_either_reach_once(n_classes, monkeypatch):
     monkeypatch.setattr(near, "_BATCH", 500)

@@ -67,15 +67,6 @@ def augmented(Z: np.ndarray, norms: np.ndarray, dtype: Any) -> np.ndarray:
     return np.concatenate(columns, axis=1, dtype=dtype)
 
 
-def distance_blocks(embeddings: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    """(rows, their squared distances to all `working_embeddings`). Each overwrites the last."""
-    left, right = distance_factors(embeddings)
-    height = max(2**18 // len(embeddings), 64)
-    buffer = np.empty((min(height, len(embeddings)), len(embeddings)), embeddings.dtype)
-    for rows in blocks(len(embeddings), height):
-        yield rows, np.matmul(left[rows], right, out=buffer[: rows.stop - rows.start])
-
-
 def impostors(
     embeddings: np.ndarray, labels: np.ndarray, reach: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
