@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
 import metricscope as ms
@@ -13,6 +13,7 @@ from benchmarks.workshop.server import CODE, workshop_server
 from harness.browser import Screen
 from harness.lab import notebook
 from harness.search import SearchTab
+from metricscope_app.runtime.limits import ROOM
 from tests.support.own_files import MARKUP
 
 pytestmark = pytest.mark.browser
@@ -21,6 +22,11 @@ _FOCUS = """() => {
   let focus = document.activeElement
   while (focus.shadowRoot?.activeElement) focus = focus.shadowRoot.activeElement
   return [focus.closest(".neighbour")?.item, focus.ariaLabel]
+}"""
+_SIZE = """async (photo) => {
+  const picture = Object.assign(new Image(), {src: photo.uri})
+  await picture.decode()
+  return [picture.naturalWidth, picture.naturalHeight]
 }"""
 
 
@@ -127,6 +133,41 @@ def test_a_class_watches_one_distance_learn_from_its_sentences(tab, browser):
         expect(tab.page.get_by_role("alert").filter(has_text="pip install")).to_be_visible()
         assert teacher.errors == []
         tab.page.close()
+
+
+def test_a_room_takes_a_phones_photos_and_a_saved_model_shows_them_from_their_folder(tab, tmp_path):
+    search, page, rng = SearchTab(tab), tab.page, np.random.default_rng(0)
+    (folder := tmp_path / "phone").mkdir()
+    turned = Image.Exif()
+    turned[ExifTags.Base.Orientation] = 6
+    for number in range(13):
+        noise = rng.integers(0, 60, (600, 800, 3)) + rng.integers(0, 190, 3)
+        photo = Image.fromarray(noise.astype(np.uint8))
+        photo.save(folder / f"bild ö{number}.jpg", quality=100, subsampling=0, exif=turned)
+    # A room's server refuses a progressive JPEG of this size.
+    photo.resize((4400, 3300)).save(query := tmp_path / "new.jpg", progressive=True, exif=turned)
+    assert sum(file.stat().st_size for file in folder.iterdir()) > ROOM.upload_bytes
+    with workshop_server("rods") as workshop:
+        tab.open(workshop.teacher_url.replace("127.0.0.1", "localhost"))
+        tab.button("Use your own data").click()
+        page.locator(".zone input[webkitdirectory]").set_input_files(folder)
+        tab.button("Search these items").click()
+        search.wait()
+        search.choose(query)
+        expect(search.query).to_contain_text("new.jpg")
+        assert search.query.locator(".photo").evaluate(_SIZE) == [240, 320]
+        expect(search.cards.first).to_contain_text("bild ö12.jpg")
+
+        model = search.download("Save model", tmp_path)
+        page.goto(f"{workshop.url.replace('127.0.0.1', 'localhost')}?data=rods&tab=search")
+        expect(search.cards.first).not_to_contain_text("bild")
+        search.choose(model, "model")
+        expect(tab.button("Show photos from a folder")).to_be_visible()
+        expect(search.cards.first.locator(".photo")).to_be_hidden()
+        search.choose(folder, "photos")
+        expect(search.cards.first.locator(".photo")).to_be_visible()
+        assert search.cards.first.locator(".photo").evaluate(_SIZE) == [600, 800]
+        page.close()
 
 
 _CELL = """

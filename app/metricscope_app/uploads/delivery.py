@@ -17,6 +17,8 @@ from metricscope.errors import InputError
 from metricscope_app.runtime import limits
 
 FILES = Limit(50_000, "files", "Put them in a zip.")
+#: More than a pretrained model looks at (256), and than Search shows (320).
+_PHOTO_SIDE = 384
 
 
 def size_limit() -> Limit:
@@ -24,6 +26,11 @@ def size_limit() -> Limit:
     if (most := limits.current().upload_bytes) is None:
         return UPLOAD_BYTES
     return Limit(most, "bytes", "The room shares one computer, so use a part of your data.")
+
+
+def photo_side() -> int | None:
+    """The shorter side that browsers scale large photos down to, where uploads have to be small."""
+    return None if limits.current().upload_bytes is None else _PHOTO_SIDE
 
 
 @dataclass(frozen=True, eq=False)

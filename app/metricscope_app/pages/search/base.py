@@ -47,7 +47,11 @@ class ItemsView(SearchView):
 
     def about(self, corpus: Corpus) -> dict[str, Any]:
         """What item_cards.js needs to know of all the items."""
-        return {"edition": corpus.edition, "worded": corpus.portraits is None}
+        return {
+            "edition": corpus.edition,
+            "worded": corpus.portraits is None,
+            "lacks_photos": corpus.shown is None and corpus.model.input_format.kind == "pictures",
+        }
 
     def card(self, corpus: Corpus, item: int) -> dict[str, Any]:
         """An item as item_cards.js shows it."""

@@ -1,3 +1,4 @@
+// uses smaller_photos.js
 const PIECE = 4_000_000 // well below the size at which a server or Jupyter drops the connection
 
 function sizeText(bytes) {
@@ -23,8 +24,11 @@ function mount(root, send) {
     send(["cancel"])
     complain("The browser could not read the files. Close any program that uses them, and try again.")
   }
-  const offer = (files) => {
-    const stream = new Blob(files.map(([, file]) => file)), {size, count} = state.limits
+  const scaler = photoScaler(() => showStatus())
+  const offer = async (given) => {
+    const files = await scaler.run(given.map(([, file]) => file), state.photo_side)
+    if (!files) return
+    const stream = new Blob(files), {size, count} = state.limits
     if (stream.size > size.most) {
       complain(`This upload has ${sizeText(stream.size)}, and the limit is ${sizeText(size.most)}. ${size.remedy}`)
     } else if (files.length > count.most) {
@@ -32,7 +36,7 @@ function mount(root, send) {
     } else if (files.length) {
       complain("")
       sending = {ticket: Math.random(), stream, offset: -1}
-      send(["begin", sending.ticket, files.map(([name, file]) => [name, file.size])])
+      send(["begin", sending.ticket, files.map((file, i) => [given[i][0], file.size])])
     }
   }
   const carryOn = ({ticket, progress}) => {
@@ -69,11 +73,16 @@ function mount(root, send) {
 
   const awaited = h("p.awaited"), error = h("p.error", {role: "alert", hidden: true})
   const files = h("div.row.files"), doing = h("span"), bar = h("progress.grow")
-  const status = h("div.row.status", {role: "status"}, doing, bar, h("button", {onclick: () => send(["cancel"])}, "Cancel"))
+  const cancel = h("button", {onclick: () => (scaler.stop(), send(["cancel"]))}, "Cancel")
+  const status = h("div.row.status", {role: "status"}, doing, bar, cancel)
   const again = h("button", {onclick: () => send(["read"])}, "Read the files")
   const unread = h("span.row", {}, h("span.soft", {role: "status"}, "Not read yet"), again)
   root.append(awaited, zone, error, h("div.row.below", {}, files, status, unread))
 
+  const showStatus = () => {
+    write(doing, `${scaler.doing || state.doing}…`)
+    status.hidden = !(scaler.doing || state.doing)
+  }
   return (next) => {
     if (next.error !== state?.error || next.ticket !== state.ticket) complain(next.error)
     if (JSON.stringify(next.entries) !== JSON.stringify(state?.entries)) {
@@ -89,13 +98,13 @@ function mount(root, send) {
     const some = next.entries.length > 0
     zone.classList.toggle("small", some)
     write(title, next.adds ? "Drop more files of this data set" : some ? "Drop another data set" : "Drop your files here")
-    write(limit, `Up to ${sizeText(next.limits.size.most)}. Other visitors cannot see them, and they are deleted when you leave.`)
+    const scaled = next.photo_side ? ", once large photos have been scaled down" : ""
+    write(limit, `Up to ${sizeText(next.limits.size.most)}${scaled}. Other visitors cannot see them, and they are deleted when you leave.`)
     write(awaited, `This link was made with ${next.awaited}. A link holds settings but no data, so drop the same files again.`)
-    write(doing, `${next.doing}…`)
     if (next.progress?.[1]) bar.value = next.progress[0] / next.progress[1]
     else bar.removeAttribute("value")
     awaited.hidden = !next.awaited
-    status.hidden = !next.doing
+    showStatus()
     unread.hidden = !next.unread
   }
 }

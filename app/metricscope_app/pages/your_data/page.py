@@ -14,7 +14,7 @@ from metricscope_app.components.base import Scripted
 from metricscope_app.components.controls.fields import menu
 from metricscope_app.components.widget import box
 from metricscope_app.state.store import Store
-from metricscope_app.uploads.delivery import FILES, size_limit
+from metricscope_app.uploads.delivery import FILES, photo_side, size_limit
 from metricscope_app.uploads.upload import OPTIONS, Upload
 
 _MOST_CLASSES, _MOST_FILES, _LONGEST_NAME = 24, 12, 14
@@ -70,6 +70,7 @@ class Drop(UploadView):
         doing = "Uploading" if upload.arriving else upload.background.doing
         return {
             "limits": {"size": asdict(size_limit()), "count": asdict(FILES)},
+            "photo_side": photo_side(),
             "awaited": awaited and listed(awaited.data.removeprefix("./").split(AND)),
             "entries": [[entry.name, entry.size] for entry in upload.entries],
             "adds": upload.adds,

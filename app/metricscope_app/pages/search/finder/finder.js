@@ -1,4 +1,5 @@
 // uses item_cards.js
+// uses smaller_photos.js
 const PIECE = 4_000_000 // as on the Your data page
 
 /** Sends files as one stream. Each piece waits until the last one is stored. */
@@ -26,8 +27,10 @@ function fileStream(send, complain) {
 function mount(root, send, view) {
   let state, complaint = ""
   const faces = itemFaces(root, send), stream = fileStream(send, (text) => ((complaint = text), showStatus()))
+  const scaler = photoScaler(() => showStatus())
+  const offer = async (files) => stream.offer((await scaler.run([...files], state.photo_side)) ?? [], state.limit)
   const chooser = (kind, properties) => {
-    const onchange = () => (stream.offer([...input.files], state.limit), (input.value = ""))
+    const onchange = () => (offer(input.files), (input.value = ""))
     const input = h("input", {type: "file", hidden: true, onchange, ...properties})
     return [h(kind, {onclick: () => input.click()}), input]
   }
@@ -47,7 +50,7 @@ function mount(root, send, view) {
   const [pages, showPages] = pager((page) => send(["page", page])), count = h("small"), items = h("div.items")
   const list = h("section.sheet", {ariaLabel: "Items"}, h("div.row", {}, filter, count, pages), items)
   list.onkeydown = (event) => event.key === "Escape" && (send(["browse", null]), browse.focus())
-  const doing = h("span.busy.clip"), cancel = h("button.chip", {onclick: () => send(["cancel"])}, "Cancel")
+  const doing = h("span.busy.clip"), cancel = h("button.chip", {onclick: () => (scaler.stop(), send(["cancel"]))}, "Cancel")
   const status = h("div.row.status", {role: "status"}, doing, cancel), error = h("p.error", {role: "alert"})
   root.append(entry, status, error, list)
 
@@ -60,16 +63,16 @@ function mount(root, send, view) {
   page.addEventListener("dragleave", () => entry.classList.remove("over"))
   page.addEventListener("drop", (event) => {
     entry.classList.remove("over")
-    if (takes(event)) event.preventDefault(), stream.offer([...event.dataTransfer.files], state.limit)
+    if (takes(event)) event.preventDefault(), offer(event.dataTransfer.files)
   })
 
   const showStatus = () => {
-    write(doing, `${state.doing}…`)
+    write(doing, `${scaler.doing || state.doing}…`)
     write(error, complaint || state.error)
     error.hidden = !error.textContent
-    status.hidden = !state.doing
+    status.hidden = !(scaler.doing || state.doing)
     status.classList.toggle("floating", !entry.hidden)
-    cancel.hidden = !state.stoppable
+    cancel.hidden = !(scaler.doing || state.stoppable)
   }
   return (next, parcel) => {
     if (next.doing) complaint = ""

@@ -15,7 +15,7 @@ from metricscope_app.state.search import new_items
 from metricscope_app.state.search.corpus import Corpus
 from metricscope_app.state.search.new_items import NewItem
 from metricscope_app.state.store import Store
-from metricscope_app.uploads.delivery import Delivery, size_limit
+from metricscope_app.uploads.delivery import Delivery, photo_side, size_limit
 
 _A_PAGE = 20
 #: What a new item of each kind is called.
@@ -57,6 +57,7 @@ class Finder(ItemsView):
             "error": error,
             "upload": [self._ticket, self._received if self._arriving else None],
             "limit": asdict(size_limit()),
+            "photo_side": photo_side(),
         }
         if corpus is None or search.section != "search":
             return status

@@ -69,12 +69,16 @@ function mount(root, send) {
   const faces = itemFaces(root, send), [panels, showTeaching] = teachingPanel(send, faces)
   const make = () => neighbourCard((item, alike) => send(["mark", asked, item, alike]), (item) => send(["pick", item]))
   const query = itemFace(), kind = h("small"), note = h("p.soft")
+  const folder = h("input", {type: "file", name: "photos", hidden: true, webkitdirectory: true})
+  folder.onchange = () => (lendPhotos(edition, [...folder.files]), (folder.value = ""))
+  const title = "A saved model holds no photos. Choose their folder to see them. Nothing is uploaded."
+  const lender = h("div.lender", {}, h("button", {title, onclick: () => folder.click()}, "Show photos from a folder"), folder)
   const sides = ["After", "Before"].map((name) => {
     const title = h("h2"), about = h("span.about.clip.grow"), score = h("small.score"), list = h("ol")
     const element = h(`section.${name.toLowerCase()}`, {ariaLabel: `${name} learning`}, h("div.row", {}, title, about, score), list)
     return {name, element, title, about, score, list}
   })
-  const asking = h("section.sheet.query", {ariaLabel: "Query"}, h("div.row", {}, h("h2.grow", {}, "Query"), kind), query, note)
+  const asking = h("section.sheet.query", {ariaLabel: "Query"}, h("div.row", {}, h("h2.grow", {}, "Query"), kind), query, note, lender)
   const layout = h("div.layout", {onkeydown: (event) => onKey(event, send)},
     asking, h("div.sides", {}, ...sides.map((side) => side.element)), h("div.teaching", {}, ...panels))
   root.append(layout)
@@ -89,6 +93,7 @@ function mount(root, send) {
     faces.show(query, now.query)
     write(kind, now.query.kind)
     write(note, now.note)
+    lender.hidden = !now.about.lacks_photos
     layout.classList.toggle("stale", now.stale)
     sides.forEach((side, i) => {
       const cards = now.sides[i], unlearned = i === 0 && !now.titles[0]

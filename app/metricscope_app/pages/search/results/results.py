@@ -35,7 +35,7 @@ class Results(ItemsView):
         marked = {} if isinstance(query, NewItem) else corpus.teacher.marks.of(query)
         marked |= marks.of(number)
         sides = answer.neighbours.after, answer.neighbours.before
-        is_blind = corpus.shown is None and "picture" in corpus.model.input_format.kind
+        is_blind = corpus.shown is None and corpus.model.input_format.kind == "picture sets"
         return {
             "about": self.about(corpus),
             "asked": _name_of(query),
