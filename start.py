@@ -34,7 +34,7 @@ def install(extras):
     print("This is done once, and takes a minute or two.", file=sys.stderr)
     if not (usable and any(ENVIRONMENT.glob("installed-*"))):
         venv.create(ENVIRONMENT, clear=not usable, symlinks=os.name != "nt", with_pip=True)
-    if {"pretrained", "benchmark"} & set(extras):
+    if {"pretrained", "benchmark"} & set(",".join(extras).split(",")):
         install_cpu_torch()
     pip_install("--editable", f".[{','.join(extras)}]" if extras else ".")
     for stamp in stamps:
@@ -56,19 +56,8 @@ def install_cpu_torch():
     if offered := re.search(r"[\d.]+\+cpu", ask_pip("index", "versions", "torch").stdout):
         return pip_install(f"torch=={offered[0]}")
     pip_install("uv")
-    uv = [
-        PYTHON,
-        "-m",
-        "uv",
-        "pip",
-        "install",
-        "--python",
-        PYTHON,
-        "--torch-backend",
-        "cpu",
-        "torch",
-    ]
-    if subprocess.run(uv).returncode:
+    uv = [PYTHON, "-m", "uv", "pip", "install", "--python", PYTHON]
+    if subprocess.run([*uv, "--torch-backend", "cpu", "torch"]).returncode:
         print("No CPU build of PyTorch was found. The default takes about 5 GB.", file=sys.stderr)
 
 
@@ -141,6 +130,10 @@ def main(*words):
         sys.exit("Metricscope needs Python 3.11 or later. Install one, and run this with it.")
     extras = ["pretrained"] * ("--pretrained" in words)
     command, *arguments = [word for word in words if word != "--pretrained"] or ["serve"]
+    if command in ("-h", "--help"):
+        print(__doc__, flush=True)
+        if not Path(PYTHON).exists():  # the commands' own help is not worth an installation
+            return None
     if command == "install":
         return install([*extras, *arguments])
     if command == "test":

@@ -1,4 +1,4 @@
-"""How start.py chooses a build of PyTorch. Nothing is installed."""
+"""start.py's help, and how it chooses a build of PyTorch. Nothing is installed."""
 
 from types import SimpleNamespace
 
@@ -35,3 +35,10 @@ def test_the_flag_installs_the_extra_with_the_smallest_fitting_pytorch(
     monkeypatch.setattr(start, "run", lambda arguments: done.append(arguments[2:]))
     start.main("--pretrained")
     assert done == [*expected, ".[pretrained]", ["serve"]]
+
+
+def test_help_names_the_scripts_own_words_and_installs_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(start, "PYTHON", str(tmp_path / "python"))
+    monkeypatch.setattr(start, "install", pytest.fail)
+    start.main("--help")
+    assert "--pretrained" in capsys.readouterr().out

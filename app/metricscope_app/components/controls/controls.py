@@ -61,6 +61,9 @@ class DataControls(Scripted):
             options = {_EARLIER: f"{store.asked.dataset.name} ({_EARLIER})", **options}
         data = store.asked.dataset if store.asked.unlabelled else study and study.dataset
         about, notes = ("", ()) if data is None else (data.about, data.notes)
+        if store.asked.unlabelled:
+            features = f" Features: {data.descriptor.title}." if data.descriptor else ""
+            about = about or f"{len(data):,} items without labels.{features}"
         many = len(notes) > _MOST_NOTES
         return {
             "fields": [menu("data", "Data", options, chosen, about) | {"lead": True}],
