@@ -18,6 +18,7 @@ COMMANDS = {
     "accuracy": "both papers' tables, from a folder of data sets",
     "marks": "what a few marks gain",
     "charts": "the charts of the manual, from its tables",
+    "screenshots": "the README's animation and the manual's picture of the dashboard",
     "workshop": "rooms of 30 and 60 visitors against one server",
 }
 
