@@ -15,9 +15,9 @@ from harness.search import SearchTab
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 #: The steps on show before the last. Most of the learning happens in the first few.
 _STEPS = (1, 2, 3, 5, 8, 14, 30)
-#: A carton of orange juice, which the plain distance confuses with other juices.
+#: A carton of orange juice, which the plain distance confuses with other cartons.
 _QUERY = 174
-_WIDTH, _QUALITY = 1100, 62
+_QUALITY = 72
 
 #: A picture, and for how many milliseconds it is shown.
 Frame = tuple[Image.Image, int]
@@ -35,10 +35,7 @@ def run(args: argparse.Namespace) -> None:
         frames = list(_learning(screen))
         frames[-1][0].save(IMAGES / "dashboard.png", optimize=True)
         frames += _marking(screen)
-    first, *rest = (
-        picture.resize((_WIDTH, _WIDTH * picture.height // picture.width), Image.Resampling.LANCZOS)
-        for picture, _ in frames
-    )
+    first, *rest = (picture for picture, _ in frames)
     first.save(
         IMAGES / "dashboard.webp",
         append_images=rest,
