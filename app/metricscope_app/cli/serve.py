@@ -74,6 +74,7 @@ def configure(parser: CommandParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Serve until Ctrl-C."""
     with waiting("Loading the dashboard"):
+        from metricscope.data.descriptors import pretrained
         from metricscope.data.samples import OPENING_SAMPLE
         from metricscope.experiment.spec import Spec
         from metricscope_app.lessons.library import add_folder
@@ -97,6 +98,10 @@ def run(args: argparse.Namespace) -> int:
         say_read(dataset)
     if asked.descriptor == "pretrained" or (dataset is not None and dataset.is_unlabelled):
         asked, dataset = _with_its_model(asked, dataset)
+    if dataset is not None and dataset.features is None and asked.descriptor is None:
+        needs_model = isinstance(dataset.descriptor, pretrained.Pretrained)
+        if needs_model and not pretrained.available():
+            raise pretrained.missing()
     asked = asked if args.method or asked.settings else replace(asked, method=opening.method)
     spec = None if is_bare else asked
     address = args.address or (_EVERYWHERE if args.workshop else _LOOPBACK)

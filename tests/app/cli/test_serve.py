@@ -6,6 +6,7 @@ from urllib.request import ProxyHandler, build_opener
 
 from harness.browser import METRICSCOPE_SERVE, serving
 from metricscope_app.cli import BAD_INPUT, main
+from tests.support.word_counts import SENTENCES
 
 
 def test_serve_names_a_port_that_is_taken(capsys):
@@ -22,3 +23,9 @@ def test_a_server_that_ignores_ctrl_c_as_background_jobs_do_can_still_be_ended()
             assert build_opener(ProxyHandler({})).open(address).status == 200
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+def test_texts_are_not_served_without_the_extra_that_embeds_them(tmp_path, capsys):
+    (file := tmp_path / "questions.txt").write_text("\n".join(SENTENCES), encoding="utf-8")
+    assert main(["serve", str(file), "--no-browser", "--port", "0"]) == BAD_INPUT
+    assert "needs the optional extra 'pretrained'" in capsys.readouterr().err

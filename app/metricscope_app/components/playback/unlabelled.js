@@ -6,7 +6,7 @@ function mount(root, send) {
   return (content) => {
     if (!content) return
     const [page, name] = content
-    write(title, `${page} needs labels or marks`)
+    write(title, `${page} needs labelled items`)
     write(text,
       `The items in “${name}” have no labels, so there is no run to show. Under Search, you can mark ` +
       "neighbours as alike or different, and save the model that learns from your marks. For a " +

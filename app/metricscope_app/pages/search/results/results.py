@@ -87,6 +87,7 @@ class Results(ItemsView):
         has_verdict = advice is not None and bool(advice.teacher.marks)
         return {
             "counts": [int(alike.sum()), int((~alike).sum())],
+            "saved": bool(answer.corpus.teacher.marks),
             "undo": bool(notes.marks or notes.earlier),
             "verdict": [advice.verdict.outcome, advice.verdict.sentence] if has_verdict else None,
             "current": advice is not None and advice.teacher is answer.teacher,

@@ -27,7 +27,8 @@ function teachingPanel(send, faces) {
 
   return [[next, marks], (now) => {
     const [alike, different] = now.counts, total = alike + different
-    write(count, total === 1 ? "1 mark" : total ? `${total.toLocaleString("en")} marks` : "No marks yet")
+    const none = now.saved ? "No new marks" : "No marks yet"
+    write(count, total === 1 ? "1 mark" : total ? `${total.toLocaleString("en")} marks` : none)
     count.title = `${alike} alike, ${different} different`
     undo.ariaDisabled = !now.undo
     clear.ariaDisabled = !total
