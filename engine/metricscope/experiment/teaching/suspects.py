@@ -17,6 +17,9 @@ from metricscope.learners.teaching.space import Space
 from metricscope.support.blocks import blocks
 
 _FOLDS, _VOTERS = 5, 10
+#: Voters are sought among about this many items, so that time grows with N and not with N².
+#: A class is not thinned below the second number.
+_MOST_CANDIDATES, _FEWEST_OF_A_CLASS = 12_000, 30
 #: An item is listed if its own label has no vote, and one other label has this share of them.
 _LEAST_FOR_OTHER = 0.4
 #: The covariance within classes is shrunk this far towards the identity.
@@ -56,7 +59,8 @@ def mislabelled(items: Any, y: Any = None) -> Findings:
     The items are cut into five folds. For each fold, a distance is learned from the other four, and
     an item's nearest ten among those vote on its label. It is listed if none has its label, and
     many agree on another. So no item is judged by a distance that has learned its label. Copies
-    stay in one fold, and cannot vouch for each other.
+    stay in one fold, and cannot vouch for each other. Of more than 15,000 items, only a random part
+    of each large class votes, but every item is judged.
 
     Parameters
     ----------
@@ -91,6 +95,7 @@ def mislabelled(items: Any, y: Any = None) -> Findings:
         held, rest = known[folds[known] == fold], known[folds[known] != fold]
         if not len(held) or not len(rest):
             continue
+        rest = _thinned(rest, codes[rest])
         Z = _whitened(space, rest, codes[rest])
         sizes, voters = np.bincount(codes[rest], minlength=len(classes)), Z[rest]
         for rows in blocks(len(held), 2**22 // len(rest)):
@@ -129,6 +134,14 @@ def _folds(codes: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
     order = np.lexsort((np.random.default_rng(0).permutation(len(codes)), codes))
     folds[order] = np.arange(len(codes)) % _FOLDS
     return folds if copies is None else folds[np.unique(copies, return_index=True)[1][copies]]
+
+
+def _thinned(rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """A random part of very many rows, in which small classes stay whole."""
+    chances = np.maximum(
+        _MOST_CANDIDATES / len(rows), _FEWEST_OF_A_CLASS / np.bincount(codes)[codes]
+    )
+    return rows[np.random.default_rng(0).random(len(rows)) < chances]
 
 
 def _whitened(space: Space, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:

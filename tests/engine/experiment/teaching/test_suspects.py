@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import metricscope as ms
+from metricscope.experiment.teaching import suspects
 from tests.support.marking import hidden_classes
 
 X, Y = hidden_classes()
@@ -20,6 +21,18 @@ def test_planted_wrong_labels_are_found_with_the_right_ones(name):
     assert is_planted.sum() >= 70 and is_planted.mean() > 0.75
     assert (found.columns["suggested label"] == data.y[items])[is_planted].mean() > 0.9
     assert (y[others] == found.columns["suggested label"]).all()
+
+
+def test_all_of_very_many_items_are_judged_by_a_part_that_keeps_small_classes(monkeypatch):
+    monkeypatch.setattr(suspects, "_MOST_CANDIDATES", 300)
+    items, y = hidden_classes(n_items=3000, n_features=100, n_classes=4)
+    items[:6], y[:6] = items[:6] + 5, 9
+    planted = np.arange(100, 3000, 100)
+    y[planted] = (y[planted] + 1) % 4
+    found = ms.mislabelled(items, y)
+    assert set(found.positions[:, 0]) <= set(planted) and len(found) >= 23  # 23 if all vote
+    kept = suspects._thinned(np.arange(3000), y)
+    assert len(kept) < 400 and set(range(6)) <= set(kept)
 
 
 def test_a_wide_table_cannot_learn_its_wrong_labels_by_heart():
