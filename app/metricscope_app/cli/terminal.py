@@ -84,7 +84,10 @@ def say_read(data: "Dataset") -> None:
         classes = f", classes: {np.count_nonzero(~unlabelled_mark(np.unique(data.y))):,}"
     say(f"Read {data.name}: {data.kind}, {len(data):,} in all{classes}.")
     if data.feature_names:
-        say(f"  Features: {listed(data.feature_names, most=20)}.")
+        names = data.feature_names
+        is_vector = len(names) > 20 and len({name.rstrip("0123456789") for name in names}) == 1
+        shown = f"{names[0]!r} to {names[-1]!r}" if is_vector else listed(names, most=20)
+        say(f"  Features: {shown}.")
     for note in data.notes:
         say(f"  {note}")
 

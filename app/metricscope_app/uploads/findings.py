@@ -128,6 +128,8 @@ def _plan(data: Dataset, spec: Spec) -> tuple[str, ...]:
         sizes = "{:,} training, {:,} validation and {:,} test queries".format(*counts)
         sizes += ", each against all the documents"
     split = f"{sizes} (held out: {PROTOCOLS[study.protocol].lower()})."
+    if data.y is not None and study.protocol == "pairs":  # Only the features tell if they are.
+        split += " If the pairs are a few marks, the labels are learned from and scored instead."
     if data.descriptor is not None:
         return (
             f"Features: {data.descriptor.title}. After Train, the side offers others.",

@@ -29,7 +29,7 @@ from metricscope.data.readers.matching import (
     unmatched,
 )
 from metricscope.data.readers.names import named, suits, tidy, words
-from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions
+from metricscope.data.readers.options import NONE, AmbiguousInput, ReadOptions, listed
 from metricscope.data.readers.reading import Reading
 from metricscope.data.readers.retrieval.names import GRADE, WEIGHT, called
 from metricscope.data.readers.tables.columns import (
@@ -40,6 +40,7 @@ from metricscope.data.readers.tables.columns import (
     known_columns,
     unlabelled,
 )
+from metricscope.data.readers.tables.label_sets import with_label_lists
 from metricscope.data.readers.tables.roles import assign_roles, id_columns, is_saved_index
 from metricscope.data.readers.tables.table import Table, table_from_matrix
 from metricscope.errors import InputError
@@ -51,6 +52,7 @@ _TRIPLET = [
     tuple(word + ending for word in usual for ending in ("", "id"))
     for usual in (("anchor", "query"), ("positive", "pos"), ("negative", "neg"))
 ]
+_HEADING = re.compile(r"[^\W\d][^\d./\\]*[12]?")
 _LAST_NUMBER = re.compile(r"(\d{1,18})\D*$")
 #: LFW's form: the counts of folds and pairs, then lines of "name 1 2" or "name 1 other 2".
 _LFW = re.compile(r"(?:(\d+) )?\d+((?:\n[^\W\d]\S* \d+ (?:[^\W\d]\S* )?\d+)+)")
@@ -68,6 +70,8 @@ def read_companion(file: File, reading: Reading) -> Table:
         raise InputError(
             f"{doubt.question} Save {file.name!r} as one table with a header of words."
         ) from doubt
+    for reason, names in own.left_out.items():
+        reading.notes.append(f"Left out {listed(names)} of {file.name!r}: {reason}.")
     if len(table.frame) == 1 and not table.has_header and len(table.columns) > 4:
         return table_from_matrix(file.name, table.frame.to_numpy().T)  # One row, not one column.
     return table
@@ -134,6 +138,7 @@ def with_ids(data: Dataset, ids: np.ndarray, name: str, reading: Reading) -> Dat
 
 def with_labels(data: Dataset, table: Table, reading: Reading) -> Dataset:
     """`data` with the labels, groups, cameras and split that `table` lists."""
+    table = with_label_lists(table, reading)
     key, rows = _rows_of_items(data, table, reading)
     data, rows = labelled_items(data, rows != ABSENT, reading), rows[rows != ABSENT]
     key = key or next(iter(_keys(table, reading)), NONE)
@@ -207,7 +212,9 @@ def _rows_of_items(data: Dataset, table: Table, reading: Reading) -> tuple[str |
             reading.notes.append(f"{table.name!r} is matched to the items by its column {key!r}.")
             return key, found[key]
         if keys or isinstance(data.items, LazyPictures):
-            raise unmatched(data.ids, found[key], f"row in column {key!r} of {table.name!r}")
+            error = unmatched(data.ids, found[key], f"row in column {key!r} of {table.name!r}")
+            remedy = " If an item has a row for each of its labels, set label_separator to 'rows'."
+            raise InputError(f"{error}{remedy * bool((found[key] == SEVERAL).any())}")
     if isinstance(data.items, LazyPictures):
         raise InputError(
             f"{table.name!r} names no pictures, and files have no sure order. "
@@ -274,6 +281,7 @@ def with_pairs(data: Dataset, table: Table, reading: Reading) -> Dataset:
 
     Two items may be followed by a flag or a grade, a weight and a fold.
     """
+    table = _under_heading(table, data.ids, reading)
     weight, grade = called(table.columns, WEIGHT)[:1], called(table.columns, GRADE)[:1]
     same = (named(table.columns, "same") or named(table.columns, "label"))[:1]
     fold = named(table.columns, "fold")[:1]
@@ -309,6 +317,18 @@ def with_pairs(data: Dataset, table: Table, reading: Reading) -> Dataset:
     return replace(data, **known)
 
 
+def _under_heading(table: Table, ids: np.ndarray | None, reading: Reading) -> Table:
+    """Above ids alone, a header shows only in that its words name no items."""
+    if table.has_header or ids is None or len(table.frame) < 2:
+        return table
+    top, second = table.top()[1:3]
+    are_words = len(set(top)) == len(top) and all(map(_HEADING.fullmatch, top))
+    if not are_words or (match(top, ids) != ABSENT).any() or (match(second, ids) < 0).all():
+        return table
+    reading.notes.append(f"The first row of {table.name!r} is taken as its header.")
+    return replace(table, frame=table.frame.iloc[1:].set_axis(top, axis=1), has_header=True)
+
+
 def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -> np.ndarray:
     names = np.concatenate([table.text(name) for name in ends])
     numbers = np.concatenate([table.numbers(name) for name in ends])
@@ -316,9 +336,6 @@ def _positions(data: Dataset, table: Table, ends: list[str], reading: Reading) -
     is_told = all(words(name)[-2:] == ["from", "0"] for name in ends)  # as files of marks are
     if data.ids is not None and reading.options.count_from is None and not is_told:
         positions = match(names, data.ids)
-        # Our own files put an apostrophe before a name that a spreadsheet would take for a formula.
-        if (absent := positions == ABSENT).any():
-            positions[absent] = match([name.removeprefix("'") for name in names[absent]], data.ids)
         if (positions >= 0).all():
             reading.notes.append(f"{table.name!r} names the items of each pair by their ids.")
             return positions

@@ -88,8 +88,9 @@ class ReadOptions:
         "Whether labels are classes, or numbers to predict.", choices=TARGETS
     )
     label_separator: str | None = _option(
-        "What separates an item's labels, where a cell lists several.",
-        choices=(*LABEL_SEPARATORS, NONE),
+        "What separates an item's labels: a mark within a cell, or 'rows' that repeat the item, or "
+        "'columns' of 0 and 1.",
+        choices=(*LABEL_SEPARATORS, "rows", "columns", NONE),
     )
     text: str | None = _option("The column whose texts are compared, or 'none' for the others.")
     id: str | None = _option("Column or variable that names each item, or 'none'.")

@@ -21,7 +21,7 @@ from metricscope.data.readers.tables.features import (
     numbers_of,
     values_of,
 )
-from metricscope.data.readers.tables.label_sets import label_sets_in
+from metricscope.data.readers.tables.label_sets import label_sets_in, with_label_lists
 from metricscope.data.readers.tables.numbers import is_missing
 from metricscope.data.readers.tables.roles import assign_roles
 from metricscope.data.readers.tables.table import FREE_PADDING, Table
@@ -37,6 +37,8 @@ _MISSING_LABEL = re.compile(r"(?i)#?n/?a|nan|null|\?")
 def dataset_from_table(table: Table, reading: Reading) -> Dataset:
     """Vectors from a table's columns of numbers, or else its texts, with what else it tells."""
     limits.ITEMS.check(len(table.frame), repr(table.name))
+    if not reading.elsewhere:  # Otherwise the labels are in a file of their own.
+        table = with_label_lists(table, reading)
     reading.rows[:] = table.top()
     reading.choices["ignore"] = reading.choices["features"] = tuple(table.columns)
     ignored = set(_find(table, reading.options.ignore or ()))
