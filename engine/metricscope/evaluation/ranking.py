@@ -76,9 +76,11 @@ def rank_matches(
     """
     distances, match = _checked(distances, match, min(k, depth))
     flags = sort_with_flags(distances, np.logical_and(match, distances < np.inf))[1]
-    query, place = np.divmod(np.flatnonzero(flags), flags.shape[1])
-    counts = np.bincount(query, minlength=len(flags))
-    earlier = np.arange(len(query)) - (np.cumsum(counts) - counts)[query]
+    found, rows = np.flatnonzero(flags), np.arange(len(flags) + 1)
+    starts = found.searchsorted(rows * flags.shape[1])
+    counts = starts[1:] - starts[:-1]
+    query = rows[:-1].repeat(counts)
+    place, earlier = found - query * flags.shape[1], np.arange(len(found)) - starts[query]
     precisions, n_matches = (earlier + 1) / (place + 1), counts.clip(min=1)
     top = flags[:, :depth]
     discounts = _discounts(np.arange(top.shape[1]))

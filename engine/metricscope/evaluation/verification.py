@@ -32,8 +32,9 @@ class ROC:
     @property
     def best_threshold(self) -> float:
         """The threshold of the highest `accuracy`, midway between two of these distances."""
-        best = 1 + int(np.argmax((self.true_positive - self.false_positive)[1:]))
-        return float(self.thresholds[best : best + 2].mean())
+        best = 1 + int((self.true_positive - self.false_positive)[1:].argmax())
+        around = self.thresholds[best : best + 2]
+        return float(around[0] + around[-1]) / 2
 
     def rates(self, threshold: float) -> tuple[float, float]:
         """(false positive rate, true positive rate) at a threshold."""
@@ -68,17 +69,17 @@ def roc_curve(distances: np.ndarray, same: np.ndarray) -> ROC:
     0.75
     """
     same = np.asarray(same, dtype=bool)
-    if same.all() or not same.any():
+    n_similar = np.count_nonzero(same)
+    if n_similar in (0, len(same)):
         raise InputError("An ROC curve needs similar and dissimilar pairs. Give some of each.")
     ordered, flags = sort_with_flags(np.asarray(distances), same)
-    ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(ordered) - 1)
-    hits = np.cumsum(flags)[ends]
-    misses = ends + 1 - hits
-    return ROC(
-        np.append(-np.inf, ordered[ends]),
-        np.append(0.0, misses / misses[-1]),
-        np.append(0.0, hits / hits[-1]),
-    )
+    thresholds, hits = np.concatenate([[-np.inf], ordered]), np.zeros(len(same) + 1)
+    hits[1:] = flags.cumsum()
+    misses = np.arange(len(hits), dtype=float) - hits
+    if (tied := thresholds[1:] == thresholds[:-1]).any():
+        last = np.append(~tied, True)
+        thresholds, hits, misses = thresholds[last], hits[last], misses[last]
+    return ROC(thresholds, misses / (len(same) - n_similar), hits / n_similar)
 
 
 def check_distances(distances: np.ndarray) -> None:

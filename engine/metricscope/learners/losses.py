@@ -1,5 +1,6 @@
 """Losses on pairs: functions of z = s·(β′d² − b), with s = +1 if similar and −1 if not."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,6 +8,9 @@ import numpy as np
 
 from metricscope.data.pairs import balanced_weights
 from metricscope.support.deferred import optimize
+
+#: Newton's method squares its error, so after a step this short the error is about 1e-8.
+_LAST_NEWTON_STEP, _MOST_NEWTON_STEPS = 1e-4, 6
 
 
 @dataclass(frozen=True)
@@ -79,8 +83,8 @@ class PairLoss:
         self.weights = balanced_weights(same) if balanced else np.ones(len(same))
         self._signed_weights = self.signs * self.weights
 
-    def threshold(self, u: np.ndarray) -> float:
-        """The best b for these distances; NaN if they have overflowed.
+    def threshold(self, u: np.ndarray, guess: float = math.nan) -> float:
+        """The best b for these distances; NaN if they have overflowed. A `guess` saves time.
 
         As the cost is flat in b there, the gradient in everything else may treat b as fixed.
         """
@@ -88,12 +92,33 @@ class PairLoss:
             return np.nan
         if not self.loss.learns_threshold:
             return 0.0
+        if self.loss.slope is sigmoid and (found := self._newton(u, guess)) is not None:
+            return found
 
         def slope(b: float) -> float:
             return float(self._signed_weights @ self.loss.slope(self.signs * (u - b)))
 
         # 40 beyond every distance, one kind of pair has stopped pulling.
         return float(optimize.brentq(slope, u.min() - 40, u.max() + 40, xtol=1e-8, disp=False))
+
+    def _newton(self, u: np.ndarray, b: float) -> float | None:
+        """The logistic loss's best threshold, from a b near it; None if that is too far off.
+
+        With t = tanh((u − b)/2), the slope in b is −½·Σ weight·(t + s), and the curvature is
+        ¼·Σ weight·(1 − t²).
+        """
+        if not math.isfinite(b):
+            return None
+        surplus, total = self._signed_weights.sum(), self.weights.sum()
+        for _ in range(_MOST_NEWTON_STEPS):
+            t = np.tanh(0.5 * (u - b))
+            curvature = total - (self.weights * t) @ t
+            if not curvature > 1e-6 * total:
+                break
+            b += (step := float(2 * (self.weights @ t + surplus) / curvature))
+            if abs(step) < _LAST_NEWTON_STEP:
+                return b
+        return None
 
     def values(self, u: np.ndarray, b: float) -> np.ndarray:
         """Each pair's contribution to the cost."""

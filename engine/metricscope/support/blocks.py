@@ -71,3 +71,16 @@ def quiet_product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     for columns, strip in strips:
         result[whole:, columns] = A[whole:] @ strip
     return result
+
+
+def thin_product(A: np.ndarray, B: np.ndarray, transposed: bool = False) -> np.ndarray:
+    """A @ B, or Aᵀ @ B, for a large A and a B of few columns.
+
+    BLAS takes the columns in eights, and the rest in passes of four, two and one. Where that would
+    be more than one pass, columns of zeros fill the first.
+    """
+    p = B.shape[1]
+    if (p % 8).bit_count() > 1 and A.size > _UNTHREADED:
+        B = np.concatenate([B, np.zeros((len(B), -p % 4), B.dtype)], axis=1)
+    # Either way, A is read row by row.
+    return np.ascontiguousarray(((B.T @ A).T if transposed else A @ B)[:, :p])

@@ -56,7 +56,7 @@ def test_history_thins_steps_but_keeps_every_cost_and_both_ends():
         history.append(ms.Step(iteration, -iteration, VectorMetric(L)))
     held = sorted({history.at(iteration).iteration for iteration in range(2000)})
     assert len(history.costs) == 2000
-    assert (held[0], held[-1]) == (0, 1999)
+    assert (held[0], held[-3:]) == (0, [1997, 1998, 1999])
     assert 5 < len(held) <= 10**6 // L.nbytes + 2
 
 

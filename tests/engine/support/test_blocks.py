@@ -35,3 +35,11 @@ def test_even_blocks_come_in_pairs_within_their_limit():
     assert blocks.even_block(7, 10) == 7
     assert len(blocks.blocks(780, blocks.even_block(780, 262))) == 4
     assert blocks.even_block(5, 0) == 1
+
+
+@pytest.mark.parametrize("p", range(1, 12))
+def test_a_thin_product_is_the_product(p):
+    rng = np.random.default_rng(p)
+    A, B, C = rng.random((600, 500)), rng.random((500, p)), rng.random((600, p))
+    np.testing.assert_allclose(blocks.thin_product(A, B), A @ B)
+    np.testing.assert_allclose(blocks.thin_product(A, C, transposed=True), A.T @ C)

@@ -17,7 +17,7 @@ N_NEIGHBOURS = 6
 N_DIRECTIONS = 5
 FILTERS = ("all", "fixed", "broken", "still wrong")
 _BINS = 30
-_ROC_POINTS = 80
+_ROC_PLACES = np.linspace(0, 1, 80)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +35,16 @@ class Histograms:
         low, high = ordered[0], ordered[int(0.99 * (len(ordered) - 1))]
         width = (high - low) / _BINS or 1.0
         bins = np.minimum((report.pair_distances - low) / width, _BINS - 1).astype(np.intp)
-        similar, dissimilar = (
-            np.bincount(bins[k], minlength=_BINS) / k.sum() for k in (same, ~same)
-        )
+        counts = np.bincount(bins + _BINS * same, minlength=2 * _BINS).reshape(2, _BINS)
+        dissimilar, similar = counts / counts.sum(axis=1, keepdims=True)
         return cls(low + width * np.arange(_BINS + 1), similar, dissimilar)
 
 
 def roc_outline(report: Report) -> np.ndarray:
     """Few enough points of a report's ROC to draw: rows of false and true positive rates."""
     roc = report.roc
-    places = np.linspace(0, len(roc.thresholds) - 1, _ROC_POINTS).round().astype(np.intp)
-    return np.stack([roc.false_positive[places], roc.true_positive[places]])
+    places = (_ROC_PLACES * (len(roc.thresholds) - 1) + 0.5).astype(np.intp)
+    return np.array([roc.false_positive[places], roc.true_positive[places]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,12 @@ import numpy as np
 
 from metricscope.learners.step import Step
 
+#: A run may be a few steps ahead of the one on show, where a pause must be able to stay.
+_NEWEST = 5
+
 
 class History:
-    """Every step's cost, and as many whole Steps as fit: evenly spaced, with the best and last."""
+    """Every step's cost, and as many whole Steps as fit: evenly spaced, the best and the newest."""
 
     def __init__(self, max_bytes: int) -> None:
         self.costs: list[float] = []
@@ -23,9 +26,15 @@ class History:
         self.kept = step.better_of(self.kept)
         arrays = (*vars(step.metric).values(), *step.parameters.values())
         size = 2_000 + sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
-        if len(self._steps) > max(self._max_bytes // size, 4):
+        room = max(self._max_bytes // size, 4)
+        if len(self._steps) > room:
             self._stride *= 2
-        spaced = [s for s in self._steps if s.iteration % self._stride == 0 or s is self.kept]
+        old = step.iteration - min(_NEWEST, max(room // 4, 1))
+        spaced = [
+            s
+            for s in self._steps
+            if s.iteration % self._stride == 0 or s.iteration > old or s is self.kept
+        ]
         self._steps = [*spaced, step]
 
     @property

@@ -29,6 +29,7 @@ from metricscope.geometry.matrices import symmetric_part
 from metricscope.learners.drml.geometries import Joint
 from metricscope.learners.losses import Loss, PairLoss
 from metricscope.optimize.problem import Problem
+from metricscope.support.blocks import thin_product
 
 #: Z is updated from step to step, and formed anew this often to shed its rounding errors.
 _REFRESH = 50
@@ -94,8 +95,8 @@ class DRMLProblem(Problem["DRMLEvaluation"]):
         """
         point, Z = origin.point_and_Z
         xi, move = self.factorization.path(point, direction)
-        X_xi = None if xi is None else self.X @ xi
-        age = (origin.age + 1) % _REFRESH
+        X_xi = None if xi is None else thin_product(self.X, xi)
+        age, b = (origin.age + 1) % _REFRESH, origin.threshold
 
         def evaluate_at(t: float) -> DRMLEvaluation:
             mixing, M, land = move(t)  # mixing is T·R
@@ -107,7 +108,7 @@ class DRMLProblem(Problem["DRMLEvaluation"]):
                     return point, self.X @ self.factorization.factors(point)[0]
                 return point, moved if T is None else moved @ T
 
-            return DRMLEvaluation(self, moved @ mixing.astype(Z.dtype), M, accept, age)
+            return DRMLEvaluation(self, moved @ mixing.astype(Z.dtype), M, accept, age, b)
 
         return evaluate_at
 
@@ -116,7 +117,8 @@ class DRMLEvaluation:
     """The cost at one point, from that point's embeddings Y.
 
     A line search turns most trial points down, so the point itself and its Z are formed only on
-    demand, by `accept()`. `age` counts the steps since Z was last computed from X.
+    demand, by `accept()`. `age` counts the steps since Z was last computed from X, and
+    `guess` is the threshold of a point nearby.
     """
 
     def __init__(
@@ -126,11 +128,12 @@ class DRMLEvaluation:
         regularized: SPDPoint,
         accept: Callable[[], tuple[Any, np.ndarray]],
         age: int,
+        guess: float = math.nan,
     ) -> None:
         self._problem, self._regularized, self._accept, self.age = problem, regularized, accept, age
         self._embeddings, self._lengths = problem.embeddings(Y)
         self._u = problem.beta * problem.graph.squared_distances(self._embeddings)
-        self.cost, self.threshold = math.inf, problem.loss.threshold(self._u)
+        self.cost, self.threshold = math.inf, problem.loss.threshold(self._u, guess)
         if not math.isnan(self.threshold):
             values = problem.loss.values(self._u, self.threshold)
             similar = float(values @ problem.loss.same)
@@ -167,7 +170,7 @@ class DRMLEvaluation:
         grad_Z = grad_Y @ M.root.T.astype(Z.dtype)
         return problem.factorization.gradient(
             point,
-            lambda: np.ascontiguousarray((grad_Z.T @ problem.X).T),  # XᵀG, reading X row by row
+            lambda: thin_product(problem.X, grad_Z, transposed=True),
             symmetric_part(Z.T @ grad_Z @ M.inverse) / 2,
             problem.regularization * self._regularized.burg_gradient(problem.prior),
         )

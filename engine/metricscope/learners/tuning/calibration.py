@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,6 +26,8 @@ _MOST_ITEMS = 3_000
 #: They and the held-out items come from a sample of at most so many.
 _MOST_DIVIDED = 50_000
 _TRAINING_PAIRS = 2_000
+#: A live run scores the same task at every step.
+_halves: WeakKeyDictionary[Task, list[tuple[np.ndarray, np.ndarray]]] = WeakKeyDictionary()
 
 
 class Calibration:
@@ -106,17 +109,23 @@ def cross_validated_accuracy(task: Task, pair_distances: np.ndarray) -> float | 
 
     Each half of the queries is judged at the other half's best threshold. None if they are too few.
     """
+    if task not in _halves:
+        _halves[task] = _pairs_in_halves(task)
+    try:
+        first, second = (roc_curve(pair_distances[rows], same) for rows, same in _halves[task])
+    except InputError:
+        return None
+    return (first.accuracy(second.best_threshold) + second.accuracy(first.best_threshold)) / 2
+
+
+def _pairs_in_halves(task: Task) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each half of the queries, the places of its pairs, and which of those are similar."""
     ends = task.pairs[:, 0] if task.closed else task.pairs.min(axis=1)  # (a, b) stays with (b, a)
     # The items take turns in the order of their labels, so that both halves have every class.
     askers = np.flatnonzero(np.bincount(ends))
     in_first = np.zeros(len(task.items), bool)
     in_first[askers[np.argsort(task.labels[askers], kind="stable")[::2]]] = True
-    halves = in_first[ends], ~in_first[ends]
-    try:
-        first, second = (roc_curve(pair_distances[rows], task.same[rows]) for rows in halves)
-    except InputError:
-        return None
-    return (first.accuracy(second.best_threshold) + second.accuracy(first.best_threshold)) / 2
+    return [(np.flatnonzero(rows), task.same[rows]) for rows in (in_first[ends], ~in_first[ends])]
 
 
 def _dissimilar_mean(metric: Metric, training: Training) -> float:
