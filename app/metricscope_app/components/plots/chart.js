@@ -1,5 +1,5 @@
 // uses ease.js
-const INK = "#7a8591", GRID = "#8a94a029"
+const GRID = "#8a94a029"
 const MARGIN = {left: 46, right: 12, top: 6, bottom: 34}
 
 const unpack = (text) => Array.from(new Float32Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer))
@@ -41,7 +41,7 @@ const SHAPES = {
     })
   },
   rule(pen, {x}, across) {
-    for (const place of x) pen.moveTo(across(place), 0), pen.lineTo(across(place), 1000)
+    for (const place of x) pen.moveTo(across(place), MARGIN.top), pen.lineTo(across(place), 1000)
   },
   dots(pen, {x, y}, across, up) {
     y.forEach((value, i) => (pen.moveTo(across(x[i]), up(value)), pen.arc(across(x[i]), up(value), 4, 0, 7)))
@@ -63,7 +63,7 @@ const SHAPES = {
   },
 }
 
-function paint(pen, width, height, [xAxis, yAxis], [x0, x1, y0, y1], layers, family) {
+function paint(pen, width, height, [xAxis, yAxis], [x0, x1, y0, y1], layers, {fontFamily: family, color: ink}) {
   pen.font = `10px ${family}`
   const yTicks = ticksOf(yAxis, y0, y1)
   const left = Math.max(MARGIN.left, ...yTicks.map(([, text]) => pen.measureText(text).width + 22))
@@ -71,7 +71,7 @@ function paint(pen, width, height, [xAxis, yAxis], [x0, x1, y0, y1], layers, fam
   const across = (x) => left + ((right - left) * (x - x0)) / (x1 - x0)
   const up = (y) => bottom - ((bottom - top) * (y - y0)) / (y1 - y0)
   const mark = (text, x, y, align) => {
-    Object.assign(pen, {fillStyle: INK, textAlign: align, textBaseline: "middle"})
+    Object.assign(pen, {fillStyle: ink, textAlign: align, textBaseline: "middle"})
     pen.fillText(text, x, y)
   }
   const grid = (...box) => ((pen.fillStyle = GRID), pen.fillRect(...box.map(Math.round)))
@@ -117,11 +117,12 @@ function mount(root) {
     Object.assign(canvas, {width: Math.round(width * scale), height: Math.round(height * scale)})
     const pen = canvas.getContext("2d")
     pen.scale(scale, scale)
-    paint(pen, width, height, axes, now.ranges, [...behind, ...now.layers], getComputedStyle(root).fontFamily)
+    paint(pen, width, height, axes, now.ranges, [...behind, ...now.layers], getComputedStyle(canvas))
     if (now !== motion.goal) redraw()
   }
   const redraw = () => (drawing ||= requestAnimationFrame(draw))
   new ResizeObserver(redraw).observe(canvas)
+  canvas.ontransitionend = redraw // the theme has changed the colour of text
 
   return ([ranges, layers], assets) => {
     const renewed = assets !== still
