@@ -35,3 +35,8 @@ class Endless(_Faulty):
 class Refusing(_Faulty):
     def go_wrong(self):
         raise ms.InputError("No third step.")
+
+
+def data_in_worker():
+    """The shapes of all the features that this process still holds."""
+    return [found.features.shape for found in gc.get_objects() if isinstance(found, ms.Study)]

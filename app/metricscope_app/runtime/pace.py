@@ -10,8 +10,12 @@ from time import monotonic
 
 _SECONDS_A_TURN = 1 / 30
 #: Over all visitors. One event loop sends every update, and must have time left to answer controls.
-_MOST_TURNS_A_SECOND = 400
+_MOST_TURNS_A_SECOND = 450
 _SECONDS_A_FRAME, _MOST_FRAMES_A_SECOND = 0.2, 15
+#: A request to a worker process costs a fifth of a quick step, so in a crowd it serves some turns.
+_STEPS_AHEAD, _LEAST_CROWD_AHEAD = 3, 8
+#: Readings that came together are shown at least this part of a period apart.
+_LEAST_GAP = 0.75
 
 
 @dataclass(frozen=True)
@@ -21,25 +25,33 @@ class Turn:
     steps: int
     seconds: float
     whole: bool
+    #: How many further steps a worker process may take and score, for the next turns.
+    ahead: int = 0
 
 
 class Pace:
     """The timetable of one run, whose step 0 has just been shown. Its first turn is due at once."""
 
     def __init__(self) -> None:
-        self._due = self._last_whole = monotonic()
+        self._due = self._last_whole = self._not_before = monotonic()
+        self._period = 0.0
 
     @property
     def wait(self) -> float:
         """The seconds until the next turn is due."""
-        return self._due - monotonic()
+        return max(self._due, self._not_before) - monotonic()
 
     def next_turn(self, speed: float, crowd: int) -> Turn:
         """Book a turn, at `speed` steps a second and with `crowd` visitors at work."""
         now, period = monotonic(), max(1 / speed, _SECONDS_A_TURN, crowd / _MOST_TURNS_A_SECOND)
-        self._due = max(self._due + period, now)
+        self._due, self._period = max(self._due + period, now), period
         whole = now - self._last_whole >= max(_SECONDS_A_FRAME, crowd / _MOST_FRAMES_A_SECOND)
-        return Turn(round(period * speed), _SECONDS_A_TURN / crowd, whole)
+        ahead = _STEPS_AHEAD if crowd >= _LEAST_CROWD_AHEAD else 0
+        return Turn(round(period * speed), _SECONDS_A_TURN / crowd, whole, ahead)
+
+    def leave_a_gap(self) -> None:
+        """Keep the next turn, whose Reading is at hand, from following this one at once."""
+        self._not_before = monotonic() + _LEAST_GAP * self._period
 
     def made_whole(self, began: float) -> None:
         """Take note of a turn that began at that time and gave a Frame."""

@@ -131,15 +131,23 @@ class SharedRun:
         self._furthest = max(self._furthest, step.iteration if step.stop else iteration)
         return step
 
-    def expect(self, iteration: int, seconds: float, listed: bool | None) -> None:
+    def expect(self, iteration: int, seconds: float, listed: bool | None, ahead: int = 0) -> int:
         """Announce a turn, so that a run in another process can do all of it in one request.
 
-        `listed` is True for a Frame, False for a Reading, and None for neither.
+        `listed` is True for a Frame, False for a Reading, and None for neither. The process may
+        go so many steps `ahead`, and score each of them. Returns the newest iteration there is, not
+        counting those.
         """
         fetch, last = getattr(self._run, "fetch", None), self._run.history.last
         if fetch and last.iteration < iteration and not (last.stop or self._source.failure):
             with suppress(InputError):  # `reach` raises it again, for all viewers to hear of
-                fetch(iteration, seconds, listed)
+                return int(fetch(iteration, seconds, listed, ahead))
+        return self._run.history.last.iteration
+
+    def readings_after(self, iteration: int) -> list[Reading]:
+        """The Readings of the following steps, as far as another process has scored them."""
+        scored_after = getattr(self._run, "scored_after", None)
+        return [self.reading(step) for step in scored_after(iteration)] if scored_after else []
 
     def frame(
         self,

@@ -1,5 +1,6 @@
 """Makes the frames of the run on show: as it plays, and as the visitor scrubs or clicks."""
 
+from collections import deque
 from dataclasses import replace
 from time import monotonic
 from typing import NamedTuple
@@ -39,6 +40,8 @@ class Playback:
     def restart(self) -> None:
         """Take note that step 0 of a new run is on show."""
         self._pace = Pace()
+        #: The Readings of the next steps, where a worker process has gone ahead.
+        self._coming: deque[Reading] = deque()
         #: The position of the last whole Frame.
         self._on_show = _Position()
         #: The Explanation that has been worked out, or is being, and has yet to be shown.
@@ -74,31 +77,40 @@ class Playback:
         turn = self._pace.next_turn(asked.speed, sum(worker.working for worker in _workers))
         if start._replace(cursor=0) != self._on_show._replace(cursor=0):
             turn = replace(turn, whole=True)  # an item has been clicked
-        ready = not self._store.channel.congested
-        work = self._background.run(self._take_turn, run, start, turn, ready, uses=run.key)
-        # A changed setting must not wait for this turn, which may still be behind everyone else's.
-        reached, reading = await self._worker.wait(work, "Taking a step", patient=False)
-        if reading is not None:
-            await self._show(reading, reached, start)
+            self._coming.clear()
+        ready, reached = not self._store.channel.congested, start.cursor + 1
+        if not (ready and self._coming and self._coming[0].step.iteration == reached):
+            work = self._background.run(self._take_turn, run, start, turn, ready, uses=run.key)
+            # A changed setting must not wait for this turn, which may be behind everyone else's.
+            reached, readings = await self._worker.wait(work, "Taking a step", patient=False)
+            self._coming = deque(readings)
+        if self._coming:
+            await self._show(self._coming.popleft(), reached, start)
         elif self._worker.wanted and asked.cursor == start.cursor:
             asked.cursor = reached
+        if self._coming:
+            self._pace.leave_a_gap()
 
     def _take_turn(
         self, run: SharedRun, start: _Position, turn: Turn, ready: bool
-    ) -> tuple[int, Reading | None]:
-        """The iteration reached, and its scores if the browser is `ready` or the run has ended."""
+    ) -> tuple[int, list[Reading]]:
+        """The iteration reached, and its scores if the browser is `ready` or the run has ended.
+
+        Those of the next steps follow, if they have come too.
+        """
         pace, began = self._pace, monotonic()
         goal = start.cursor + turn.steps
-        run.expect(goal, turn.seconds, turn.whole if ready else None)
+        listed, ahead = turn.whole if ready else None, 0 if turn.whole else turn.ahead
+        newest = run.expect(goal, turn.seconds, listed, ahead)
         for reached in range(start.cursor + 1, goal + 1):
             step = run.reach(reached)
             is_over = monotonic() > began + turn.seconds or not self._store.channel.connected
-            if step.stop or (is_over and reached >= run.history.last.iteration):
+            if step.stop or (is_over and reached >= newest):
                 break
         if step.stop or (ready and turn.whole):
             pace.made_whole(began)
-            return reached, self._frame(run, step, start)
-        return reached, run.reading(step) if ready else None
+            return reached, [self._frame(run, step, start)]
+        return reached, [run.reading(step), *run.readings_after(reached)] if ready else []
 
     async def _seek(self, run: SharedRun) -> None:
         place = self._position()

@@ -89,8 +89,9 @@ class Store:
         if "frame" in shown:
             shown = {**shown, "reading": shown["frame"]}
         with batch_call_watchers(self.shown), batch_call_watchers(self.asked):
-            self.asked.param.update(**asked)
-            self.shown.param.update(**shown)
+            for side, fields in ((self.asked, asked), (self.shown, shown)):
+                for name, value in fields.items():
+                    setattr(side, name, value)
 
     def act(self, action: Callable[..., object], *args: Any, **kwargs: Any) -> None:
         """Call `action` where it may touch the page. Its InputError becomes a sentence there."""

@@ -14,7 +14,6 @@ from contextvars import ContextVar
 from itertools import count
 from typing import Any
 
-from param.parameterized import discard_events
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from metricscope_app.transport.internals import is_held, one_write, sockets
@@ -72,8 +71,7 @@ def set_content(widget: Any, text: str) -> None:
     if not models or any(model.document is not document for model in models):
         widget.content = text
         return
-    with discard_events(widget):
-        widget.content = text
+    widget._param__private.values["content"] = text  # no watcher is to hear of it
     for model in models:  # a page that is loaded again starts from the models
         model._property_values["content"] = contents[model.id] = text
 

@@ -4,6 +4,7 @@ The pool gives a process one call at a time. So the work is done on threads, and
 it unfinished returns, to let other runs pass a long step.
 """
 
+import gc
 import pickle
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -11,6 +12,7 @@ from time import monotonic
 
 from metricscope.errors import InputError
 from metricscope.experiment.live.run import Run
+from metricscope.experiment.scorer import Scored
 from metricscope.experiment.spec import Spec
 from metricscope.experiment.study import Study
 from metricscope.learners import catalogue
@@ -21,6 +23,8 @@ from metricscope_app.runtime.processes.trays import Trays
 
 #: How long a call waits for its work, and how long a run may catch up in one call.
 _SECONDS_A_CALL = 0.1
+#: After this long, a request takes no further step for later turns.
+_SECONDS_AHEAD = 0.025
 #: More than the server ever has under way.
 _threads = ThreadPoolExecutor(64)
 #: Each is kept under the number that the server has given it.
@@ -42,28 +46,46 @@ class _HostedRun(Run):
         """The steps that are asked for. A failure is raised once those before it have been sent."""
         began, last = monotonic(), self.history.last
         steps = [last] if last.iteration > request.known else []
-        while last.iteration < request.iteration and not (last.stop or self._failure):
-            try:
-                last = self.reach(last.iteration + 1)
-            except Exception as error:
-                self._failure = error
-                break
+        while last.iteration < request.iteration and self._go_on():
+            last = self.history.last
             if is_new := last.iteration > request.known:
                 steps.append(last)
             if monotonic() - began > (request.seconds if is_new else _SECONDS_A_CALL):
                 break
         if self._failure and not steps and request.iteration > last.iteration:
             raise self._failure
-        scored = None
-        if request.listed is not None and last.iteration >= request.known and not last.stop:
-            scored = self._scored(last, request.listed)
-            if not request.listed:  # a Reading needs no embeddings
-                none = scored.distances.embeddings[:0]
-                scored = replace(scored, distances=type(scored.distances)(last.metric, none))
-        self._validate_alone(last)
+        scored: dict[int, Scored] = {}
+        if request.listed is not None and last.iteration >= request.known:
+            scored = self._newest_scored(request.listed)
+            for _ in range(request.ahead if len(steps) == 1 else 0):
+                if monotonic() - began > _SECONDS_AHEAD or not self._go_on():
+                    break
+                steps.append(self.history.last)
+                scored |= self._newest_scored(request.listed)
+        self._validate_alone(self.history.last)
         known = self._validation_costs
         costs = {step.iteration: known[step.iteration] for step in steps if step.iteration in known}
         return pack(Progress(steps, costs, scored), self._shared if request.known >= 0 else [])
+
+    def _go_on(self) -> bool:
+        """Take a step, and say whether there was one to take."""
+        if self.finished or self._failure:
+            return False
+        try:
+            self.reach(len(self.history.costs))
+        except Exception as error:
+            self._failure = error
+        return self._failure is None
+
+    def _newest_scored(self, listed: bool) -> dict[int, Scored]:
+        """Nothing for the run's last step, which the server scores in full."""
+        if (step := self.history.last).stop:
+            return {}
+        scored = self._scored(step, listed)
+        if not listed:  # a Reading needs no embeddings
+            none = type(scored.distances)(step.metric, scored.distances.embeddings[:0])
+            scored = replace(scored, distances=none)
+        return {step.iteration: scored}
 
 
 def use(trays: Trays) -> None:
@@ -77,17 +99,24 @@ def keep_study(number: int, study: Study) -> None:
     _studies[number] = study
 
 
+def forget(numbers: list[int]) -> None:
+    """Free the runs and Studies that the server no longer has."""
+    studies = len(_studies)
+    for number in numbers:
+        for held in (_runs, _studies, _unfinished):
+            held.pop(number, None)
+    if len(_studies) < studies:  # it may be a visitor's own data, and it refers to itself
+        gc.collect()
+
+
 def begin_work(
     request: Request, opening: tuple[int, bytes] | None, forgotten: list[int], tray: int | None
 ) -> bytes | int | None:
     """Begin a request, wait a moment for it, and `collect`.
 
     A run that is new here comes with an `opening`: its Study's number, and its Method and Spec.
-    `forgotten` are the numbers of runs and Studies that the server no longer has.
     """
-    for number in forgotten:
-        for held in (_runs, _studies, _unfinished):
-            held.pop(number, None)
+    forget(forgotten)
     _unfinished[request.run] = _threads.submit(_work, request, opening)
     wait([_unfinished[request.run]], _SECONDS_A_CALL)
     return collect(request.run, tray)

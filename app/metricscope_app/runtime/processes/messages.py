@@ -32,14 +32,16 @@ class Request(NamedTuple):
     seconds: float
     #: Whether the last step is scored with its neighbours, or without; None for no scores.
     listed: bool | None
+    #: If that comes to one quick step, so many more may be taken and scored for later turns.
+    ahead: int = 0
 
 
 class Progress(NamedTuple):
-    """The steps that the server lacks, their validation costs, and the scores of the newest."""
+    """The steps that the server lacks, their validation costs, and some scores, by iteration."""
 
     steps: list[Step]
     validation_costs: dict[int, float]
-    scored: Scored | None
+    scored: dict[int, Scored]
 
 
 def portable(study: Study) -> Study:

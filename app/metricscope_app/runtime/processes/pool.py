@@ -7,9 +7,10 @@ from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from multiprocessing import get_context
-from threading import Lock
+from threading import Event, Lock, Thread
 from time import monotonic, sleep
 from typing import Any
 from weakref import WeakKeyDictionary, finalize
@@ -30,6 +31,8 @@ _MOST_WORKERS = 4
 #: Cancelled work that has taken this long is stopped, at the cost of its whole process.
 _SECONDS_UNTIL_KILLED = 2.0
 _SECONDS_BETWEEN_LOOKS = 0.02
+#: How often a process with no work is told what to free.
+_SECONDS_BETWEEN_TIDYING = 5.0
 #: A run counts towards its process's load for so long after it was last worked on.
 _SECONDS_ACTIVE = 1.0
 #: Runs and Studies are known to the processes by these numbers.
@@ -51,6 +54,8 @@ class WorkerProcess:
         setting = allowed, standalone.is_declared(), self._trays
         self._pool = ProcessPoolExecutor(1, get_context("spawn"), startup.start, setting)
         self._pid = self._pool.submit(os.getpid)
+        self._process: Future[psutil.Process] = Future()
+        self._pid.add_done_callback(partial(_identify, self._process))
         _close_the_workers_ends(self._pool)
         self._turn: AbstractContextManager[Any] = Lock() if one_at_a_time else nullcontext()
         self._studies: WeakKeyDictionary[Study, int] = WeakKeyDictionary()
@@ -86,8 +91,7 @@ class WorkerProcess:
             self.reserve(request.run)
             with self._lock:  # a Study must arrive before every run that names it
                 named = opening and (self._number(opening[0]), opening[1])
-                forgotten = [self._forgotten.popleft() for _ in range(len(self._forgotten))]
-                future = self._submit(inside.begin_work, request, named, forgotten, tray)
+                future = self._submit(inside.begin_work, request, named, self._to_free(), tray)
             try:
                 return self._result(future, request.run, tray)
             except BrokenProcessPool:
@@ -96,8 +100,17 @@ class WorkerProcess:
     def kill(self) -> None:
         """End the process, whatever it is doing."""
         self._killed, self.alive = True, False
-        self._pid.add_done_callback(_kill)
+        self._process.add_done_callback(_kill)
         self._pool.shutdown(wait=False)
+
+    def tidy(self) -> None:
+        """Have what is forgotten freed now, as no further call may come."""
+        with self._lock, suppress(WorkerLost):
+            if numbers := self._to_free():
+                self._submit(inside.forget, numbers)
+
+    def _to_free(self) -> list[int]:
+        return [self._forgotten.popleft() for _ in range(len(self._forgotten))]
 
     def _number(self, study: Study) -> int:
         if study not in self._studies:
@@ -145,11 +158,15 @@ def _close_the_workers_ends(pool: Any) -> None:
     pool._call_queue._reader.close()
 
 
-def _kill(pid: Future[int]) -> None:
+def _identify(process: Future[psutil.Process], pid: Future[int]) -> None:
+    """Note the process while it lives. After its death, another program may be given its id."""
     with suppress(psutil.NoSuchProcess, BrokenProcessPool):
-        process = psutil.Process(pid.result())
-        if process.ppid() == os.getpid() or psutil.WINDOWS:  # there, a launcher stands between
-            process.kill()
+        process.set_result(psutil.Process(pid.result()))
+
+
+def _kill(process: Future[psutil.Process]) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.result().kill()
 
 
 class Pool:
@@ -162,7 +179,8 @@ class Pool:
         #: The threads that wait for the processes. They are enough that none runs out of work.
         self.cores = Cores(slots=4 * size, threads=12 * size, slow_slots=size)
         self._apart: WorkerProcess | None = None
-        self._lock, self._closed = Lock(), False
+        self._lock, self._closed = Lock(), Event()
+        Thread(target=self._keep_tidy, name="metricscope-tidy", daemon=True).start()
 
     def place(self, run: int, suspect: bool) -> WorkerProcess:
         """The process for a run: the least busy one, unless the run is a `suspect`.
@@ -171,11 +189,12 @@ class Pool:
         on one at a time. If that dies too, the cause is known, and no one else has lost anything.
         """
         with self._lock:
-            if self._closed:
+            if self._closed.is_set():
                 raise Stopped
             if suspect:
                 if self._apart is None or not self._apart.alive:
                     self._apart = WorkerProcess(self._allowed, one_at_a_time=True)
+                self._apart.reserve(run)
                 return self._apart
             self.workers = [w if w.alive else WorkerProcess(self._allowed) for w in self.workers]
             worker = min(self.workers, key=lambda worker: worker.load)
@@ -185,9 +204,22 @@ class Pool:
     def close(self) -> None:
         """End every process."""
         with self._lock:
-            self._closed = True
+            self._closed.set()
             for worker in filter(None, [*self.workers, self._apart]):
                 worker.kill()
+
+    def tidy(self) -> None:
+        """Free what visitors have left behind, and end the further process if it has no runs."""
+        with self._lock:
+            if self._apart is not None and self._apart.load == (0, 0):
+                self._apart.kill()
+                self._apart = None
+            for worker in filter(None, [*self.workers, self._apart]):
+                worker.tidy()
+
+    def _keep_tidy(self) -> None:
+        while not self._closed.wait(_SECONDS_BETWEEN_TIDYING):
+            self.tidy()
 
 
 def usual_size() -> int:

@@ -37,9 +37,8 @@ class _Link:
     worker: WorkerProcess | None = None
     crashes: int = 0
     constants: list[object] = field(default_factory=list)
-    #: The scores that came last, and their (iteration, listed).
-    scored: Scored | None = None
-    scored_as: tuple[int, bool | None] | None = None
+    #: The scores that came last, by (iteration, listed).
+    scored: dict[tuple[int, bool | None], Scored] = field(default_factory=dict)
 
 
 class RemoteRun(Run):
@@ -64,16 +63,31 @@ class RemoteRun(Run):
             self.fetch(iteration, _SECONDS_A_REQUEST, None)
         return self.history.at(iteration)
 
-    def fetch(self, iteration: int, seconds: float, listed: bool | None) -> None:
-        """Get steps towards an iteration, and the newest one's scores, as `Request` describes."""
+    def fetch(self, iteration: int, seconds: float, listed: bool | None, ahead: int = 0) -> int:
+        """Get steps towards an iteration, and the newest one's scores, as `Request` describes.
+
+        Returns the newest iteration, not counting any steps `ahead`.
+        """
         link, history = self._link, self.history
         with link.lock:
-            request = Request(link.number, len(history.costs) - 1, iteration, seconds, listed)
+            request = Request(
+                link.number, len(history.costs) - 1, iteration, seconds, listed, ahead
+            )
             progress = unpack(self._answer(request), link.constants)
             self._validation_costs.update(progress.validation_costs)
             for step in progress.steps:
                 history.append(step)
-            link.scored, link.scored_as = progress.scored, (len(history.costs) - 1, listed)
+            link.scored = {(number, listed): found for number, found in progress.scored.items()}
+            return min(progress.scored, default=len(history.costs) - 1)
+
+    def scored_after(self, iteration: int) -> list[Step]:
+        """The steps right after an iteration that are held, and whose scores have come."""
+        steps: list[Step] = []
+        while (iteration := iteration + 1, False) in self._link.scored:
+            if (step := self.history.at(iteration)).iteration != iteration:
+                break
+            steps.append(step)
+        return steps
 
     def _lacks(self, iteration: int) -> bool:
         return not self.history.costs or not (self.finished or iteration < len(self.history.costs))
@@ -81,11 +95,10 @@ class RemoteRun(Run):
     def _scored(self, step: Step, listed: bool) -> Scored:
         link, wanted = self._link, (step.iteration, listed)
         with link.lock:
-            if step is self.history.last and not step.stop:
-                if link.scored_as != wanted:
-                    self.fetch(step.iteration, 0, listed)
-                if link.scored is not None:
-                    return link.scored
+            if wanted not in link.scored and step is self.history.last and not step.stop:
+                self.fetch(step.iteration, 0, listed)
+            if wanted in link.scored:
+                return link.scored[wanted]
         return super()._scored(step, listed)
 
     def _answer(self, request: Request) -> bytes:

@@ -1,6 +1,7 @@
 """Live runs in worker processes: the same results, and what follows a death or a Cancel."""
 
 import asyncio
+import gc
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,8 +13,10 @@ import pytest
 import metricscope as ms
 from metricscope.learners import catalogue
 from metricscope_app.components.catalogue import VIEWS
-from metricscope_app.runtime import sharing
+from metricscope_app.runtime import pace, sharing
+from metricscope_app.runtime.processes import inside
 from metricscope_app.runtime.processes import pool as pools
+from metricscope_app.runtime.processes.messages import Request, unpack
 from metricscope_app.runtime.processes.remote_run import RemoteRun
 from metricscope_app.state.pins import pins_of
 from tests.support import faulty_learners
@@ -119,6 +122,50 @@ async def test_others_pass_an_endless_step_and_cancel_ends_it(pool, monkeypatch)
     await until(lambda: not process.is_running())
     await runner.worker.idle()
     assert (store.shown.error, store.shown.frame.step.iteration) == ("", 2)
+
+
+@on_a_loop
+async def test_steps_taken_ahead_are_each_shown_with_their_own_scores(pool, monkeypatch):
+    monkeypatch.setattr(pace, "_LEAST_CROWD_AHEAD", 1)
+    monkeypatch.setattr(pace, "_SECONDS_A_FRAME", PATIENCE)
+    monkeypatch.setattr(pace, "_SECONDS_A_TURN", 1e-9)
+    store, runner = await started(short(steps=13))
+    store.asked.speed, shown = 60, []
+    store.watch(lambda: shown.append(store.shown.reading), ["reading"])
+    store.channel.seen = 99
+    await played(store, runner)
+    assert [reading.step.iteration for reading in shown] == [*range(1, 14)]
+    here = ms.Run(store.shown.run.spec)
+    for reading in shown:
+        expected = here.frame(here.reach(reading.step.iteration))
+        np.testing.assert_allclose(reading.costs, expected.costs, rtol=1e-4)
+        assert reading.report.scores["auc"] == pytest.approx(expected.report.scores["auc"], 1e-4)
+
+
+def test_one_request_scores_further_steps_only_while_they_are_quick(monkeypatch):
+    run = inside._HostedRun(spec := short(steps=6), ms.Study(spec))
+
+    def answer(known, seconds_ahead):
+        monkeypatch.setattr(inside, "_SECONDS_AHEAD", seconds_ahead)
+        progress = unpack(run.answer(Request(0, known, known + 1, 0, False, 3)), run._shared)
+        return [step.iteration for step in progress.steps], list(progress.scored)
+
+    assert answer(0, -1) == ([1], [1])
+    assert answer(1, PATIENCE) == ([2, 3, 4, 5], [2, 3, 4, 5])
+    assert answer(5, PATIENCE) == ([6], [])
+
+
+def test_an_idle_worker_frees_the_data_of_a_visitor_who_has_left(pool):
+    def held():
+        return pool.workers[0]._submit(faulty_learners.data_in_worker).result(PATIENCE)
+
+    study = ms.Study(spec := short(), ms.load(np.eye(41), y=np.arange(41) % 2))
+    run = RemoteRun(spec, study, pool)
+    assert (41, 41) in held()
+    del run, study
+    gc.collect()
+    pool.tidy()
+    assert (41, 41) not in held()
 
 
 def test_workers_end_with_a_server_that_is_killed():
