@@ -9,6 +9,7 @@ import numpy as np
 from metricscope.data.dataset import Dataset
 from metricscope.data.table_features import column_of
 from metricscope.experiment.model.fitted import Model
+from metricscope.experiment.teaching.marks import Marks
 from metricscope.experiment.teaching.suspects import Findings, mislabelled, near_duplicates
 from metricscope.experiment.teaching.teacher import Teacher
 from metricscope_app.graphics.thumbnails import Portraits, excerpts
@@ -24,7 +25,7 @@ _MOST_PICTURES_KEPT, _MOST_COLUMNS = 600, 10
 class Corpus:
     """Visitors who search the same sample share one. Items go by their place in the gallery."""
 
-    #: Starts from what the labels have taught, if they are used. Only a saved model's has marks.
+    #: Starts from what the labels have taught, if they are used. Its marks came in a file.
     teacher: Teacher
     #: Reads and describes new items, and has the ids and labels.
     model: Model
@@ -45,10 +46,13 @@ class Corpus:
     _pictures: dict[int, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, items: Dataset | Model, shown: Dataset | None) -> "Corpus":
+    def of(
+        cls, items: Dataset | Model, shown: Dataset | None, marks: Marks | None = None
+    ) -> "Corpus":
         """The items under their own distance. `shown` is used if it has the same items."""
         teacher = Teacher(items)
         model, rows = teacher.model(), np.arange(teacher.n_items)
+        teacher = teacher.with_marks(marks) if marks else teacher
         if shown is not None and shown.is_collection:
             assert shown.is_query is not None
             rows = np.flatnonzero(~shown.is_query)

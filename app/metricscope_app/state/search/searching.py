@@ -94,7 +94,9 @@ class Searching(param.Parameterized):
 
     @property
     def has_marks(self) -> bool:
-        """Whether the store's data have been marked by the visitor, or by their room."""
+        """Whether the store's data have been marked by the visitor, by their room or in a file."""
+        if self.store.shown.run is not None and self.store.shown.study.marks:
+            return True
         source = self.source_of_data() if self.kept or self.pooled else None
         return source is not None and bool(self._marks_on(source))
 
@@ -106,7 +108,8 @@ class Searching(param.Parameterized):
         if shown.run is None:
             return None
         if not self.use_labels:
-            return sources.of_data(shown.study.dataset, shown.origin.dataset is None)
+            study = shown.study
+            return sources.of_data(study.dataset, shown.origin.dataset is None, study.marks)
         ended = store.at_end and partial(Model.from_run, copy(shown.run), store.step_to_keep)
         return sources.of_run(shown.origin, ended or None)
 

@@ -16,6 +16,7 @@ from metricscope.errors import InputError
 from metricscope.experiment.live.run import Run
 from metricscope.experiment.model.fitted import Model
 from metricscope.experiment.study import Study
+from metricscope.experiment.teaching.marks import Marks
 from metricscope.experiment.teaching.teacher import Teacher
 from metricscope_app.runtime.preparation import Setup
 from metricscope_app.runtime.sharing import run_key
@@ -76,11 +77,11 @@ def _shared(key: Hashable, make: Callable[[], Source]) -> Source:
     return source
 
 
-def of_data(data: Dataset, sample: bool = False) -> Source:
-    """The items under the plain distance."""
+def of_data(data: Dataset, sample: bool = False, marks: Marks | None = None) -> Source:
+    """The items under the plain distance, with any marks that were loaded beside their labels."""
 
     def work() -> Work:
-        yield Corpus.of(data, data)
+        yield Corpus.of(data, data, marks)
 
     # An upload that equals a sample has another key, so that its marks are never pooled.
     prefix = "sample-" if sample else ""
@@ -94,7 +95,7 @@ def of_run(setup: Setup, finished: Callable[[], Model] | None = None) -> Source:
 
     The run is made here, so that the one on the Live page stays at its step.
     """
-    plain = of_data(setup.study.dataset, setup.dataset is None)
+    plain = of_data(setup.study.dataset, setup.dataset is None, setup.study.marks)
 
     def work() -> Work:
         corpus = plain.corpus()
@@ -104,9 +105,8 @@ def of_run(setup: Setup, finished: Callable[[], Model] | None = None) -> Source:
                 run.advance()
                 yield None
         model = Model.from_run(run) if finished is None else finished()
-        yield replace(
-            corpus, teacher=Teacher(model), model=model, unseen=_unseen(setup.study, corpus)
-        )
+        teacher = Teacher(model, marks=setup.study.marks)
+        yield replace(corpus, teacher=teacher, model=model, unseen=_unseen(setup.study, corpus))
 
     key = run_key(setup.spec, setup.study)
     return _shared(key, lambda: Source(plain.name, plain.key, work(), plain.sample))

@@ -60,6 +60,23 @@ async def test_marks_reach_the_saved_model_from_either_page_but_no_score():
 
 
 @on_a_loop
+async def test_a_file_of_marks_beside_the_labels_is_searched_with_and_saved(tmp_path):
+    _, data = unlabelled()
+    frame = pd.DataFrame(data.X).add_prefix("f").assign(id=data.ids, label=LABELS)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    marks = ms.Marks().add(0, 3, True).add(0, 1, False)
+    (tmp_path / "t-pairs.csv").write_bytes(marks.to_csv(data.ids))
+    data = ms.load([tmp_path / "t.csv", tmp_path / "t-pairs.csv"])
+    page = await SearchPage.open(ms.Spec("t", "kissme"), data)
+    assert page.seen["titles"] == ["by KISSME and 2 marks", "the plain distance"]
+    saved = ms.load_model(await page.download("model", Save(page.store)))
+    assert list(ms.Teacher(saved).marks) == list(marks)
+    await page.send(page.toolbar, "labels", False)
+    assert page.seen["titles"] == ["from 2 marks", "the plain distance"]
+    assert page.items() != page.items(1)
+
+
+@on_a_loop
 async def test_marks_alone_improve_the_search_and_make_a_pairs_file(tmp_path):
     spec, data = unlabelled()
     page = await SearchPage.open(spec, data)

@@ -76,7 +76,7 @@ class Results(ItemsView):
         if answer.corpus.uses_labels:
             method = answer.corpus.model.title
             return [f"by {method} and {marks}" if count else f"by {method}", before]
-        if answer.corpus.teacher.marks:
+        if self.search.opened and answer.corpus.teacher.marks:
             before = "without the marks"
         return [f"from {marks}" if count else "", before]
 
