@@ -8,7 +8,7 @@ import gc
 import pickle
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from time import monotonic
+from time import monotonic, thread_time
 
 from metricscope.errors import InputError
 from metricscope.experiment.live.run import Run
@@ -23,7 +23,7 @@ from metricscope_app.runtime.processes.trays import Trays
 
 #: How long a call waits for its work, and how long a run may catch up in one call.
 _SECONDS_A_CALL = 0.1
-#: After this long, a request takes no further step for later turns.
+#: After this much processor time, a request takes no further step for later turns.
 _SECONDS_AHEAD = 0.025
 #: More than the server ever has under way.
 _threads = ThreadPoolExecutor(64)
@@ -44,7 +44,7 @@ class _HostedRun(Run):
 
     def answer(self, request: Request) -> bytes:
         """The steps that are asked for. A failure is raised once those before it have been sent."""
-        began, last = monotonic(), self.history.last
+        began, used, last = monotonic(), thread_time(), self.history.last
         steps = [last] if last.iteration > request.known else []
         while last.iteration < request.iteration and self._go_on():
             last = self.history.last
@@ -58,7 +58,7 @@ class _HostedRun(Run):
         if request.listed is not None and last.iteration >= request.known:
             scored = self._newest_scored(request.listed)
             for _ in range(request.ahead if len(steps) == 1 else 0):
-                if monotonic() - began > _SECONDS_AHEAD or not self._go_on():
+                if thread_time() - used > _SECONDS_AHEAD or not self._go_on():
                     break
                 steps.append(self.history.last)
                 scored |= self._newest_scored(request.listed)
