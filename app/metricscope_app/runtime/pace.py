@@ -12,7 +12,7 @@ _SECONDS_A_TURN = 1 / 30
 #: Over all visitors. One event loop sends every update, and must have time left to answer controls.
 _MOST_TURNS_A_SECOND = 450
 _SECONDS_A_FRAME, _MOST_FRAMES_A_SECOND = 0.2, 15
-#: A request to a worker process costs a fifth of a quick step, so in a crowd it serves some turns.
+#: A request to a worker process costs much beside a quick step, so in a crowd it serves some turns.
 _STEPS_AHEAD, _LEAST_CROWD_AHEAD = 3, 8
 #: Readings that came together are shown at least this part of a period apart.
 _LEAST_GAP = 0.75
@@ -45,8 +45,11 @@ class Pace:
         """Book a turn, at `speed` steps a second and with `crowd` visitors at work."""
         now, period = monotonic(), max(1 / speed, _SECONDS_A_TURN, crowd / _MOST_TURNS_A_SECOND)
         self._due, self._period = max(self._due + period, now), period
-        whole = now - self._last_whole >= max(_SECONDS_A_FRAME, crowd / _MOST_FRAMES_A_SECOND)
-        ahead = _STEPS_AHEAD if crowd >= _LEAST_CROWD_AHEAD else 0
+        between = max(_SECONDS_A_FRAME, crowd / _MOST_FRAMES_A_SECOND)
+        whole = now - self._last_whole >= between
+        # A Frame that falls due waits for the Readings at hand, so a slow run takes none ahead.
+        worth_it = crowd >= _LEAST_CROWD_AHEAD and _STEPS_AHEAD * period < between
+        ahead = _STEPS_AHEAD if worth_it and not whole else 0
         return Turn(round(period * speed), _SECONDS_A_TURN / crowd, whole, ahead)
 
     def leave_a_gap(self) -> None:

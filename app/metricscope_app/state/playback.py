@@ -76,7 +76,7 @@ class Playback:
         asked, start = self._store.asked, self._position()
         turn = self._pace.next_turn(asked.speed, sum(worker.working for worker in _workers))
         if start._replace(cursor=0) != self._on_show._replace(cursor=0):
-            turn = replace(turn, whole=True)  # an item has been clicked
+            turn = replace(turn, whole=True, ahead=0)  # an item has been clicked
             self._coming.clear()
         ready, reached = not self._store.channel.congested, start.cursor + 1
         if not (ready and self._coming and self._coming[0].step.iteration == reached):
@@ -100,8 +100,7 @@ class Playback:
         """
         pace, began = self._pace, monotonic()
         goal = start.cursor + turn.steps
-        listed, ahead = turn.whole if ready else None, 0 if turn.whole else turn.ahead
-        newest = run.expect(goal, turn.seconds, listed, ahead)
+        newest = run.expect(goal, turn.seconds, turn.whole if ready else None, turn.ahead)
         for reached in range(start.cursor + 1, goal + 1):
             step = run.reach(reached)
             is_over = monotonic() > began + turn.seconds or not self._store.channel.connected
