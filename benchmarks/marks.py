@@ -12,7 +12,8 @@ import metricscope as ms
 from benchmarks.accuracy.markdown import table
 from benchmarks.datasets import embeddings
 from metricscope.experiment.teaching.simulation import search_map, simulated
-from metricscope.learners.metric import Metric
+from metricscope.learners.metric import Metric, VectorMetric
+from metricscope.learners.teaching.space import Map, Space
 
 _CLASSES, _MARKS = 12, 160
 _EMBEDDINGS = {"banking77": "Banking77", "grocery": "Grocery"}
@@ -60,6 +61,7 @@ def _data_sets(folder: Path | None, seeds: list[int]) -> Iterator[tuple[str, Ite
         assert folder is not None
         arrays = embeddings(folder, name)
         yield title, (_some_classes(*arrays, seed) for seed in seeds)
+        yield f"{title}, small", (_halved(_some_classes(*arrays, seed), seed) for seed in seeds)
     others = {title: (data.X, data.y) for n, title in _SAMPLES.items() for data in [ms.load(n)]}
     for title, (X, y) in (others | {"Breast cancer": load_breast_cancer(return_X_y=True)}).items():
         yield title, (_some_items(X, y, seed) for seed in seeds)
@@ -68,6 +70,12 @@ def _data_sets(folder: Path | None, seeds: list[int]) -> Iterator[tuple[str, Ite
 def _some_classes(X: np.ndarray, y: np.ndarray, is_test: np.ndarray, seed: int) -> Split:
     rows = np.isin(y, np.random.default_rng(seed).choice(y.max() + 1, _CLASSES, replace=False))
     return X[rows], y[rows], is_test[rows]
+
+
+def _halved(split: Split, seed: int) -> Split:
+    """The held-out part alone, as a small collection with a random half held out."""
+    X, y, is_test = split
+    return X[is_test], y[is_test], np.random.default_rng(seed).permutation(is_test.sum()) % 2 == 0
 
 
 def _some_items(X: np.ndarray, y: np.ndarray, seed: int) -> Split:
@@ -83,6 +91,11 @@ def _taught(X: np.ndarray, y: np.ndarray, seed: int) -> Iterator[tuple[str, Metr
         choice: list(islice(simulated(teacher, y, choice, seed), _MARKS // 8))
         for choice in ("neighbours", "suggested", "coin")
     }
+    yield (
+        "Whitening alone, 160 marks",
+        _whitened(teacher.start, X, runs["neighbours"][-1].marks),
+        "",
+    )
     for name, taught, is_judged in (
         ("8 marks on neighbours", runs["neighbours"][0], False),
         ("160 marks on neighbours", runs["neighbours"][-1], True),
@@ -91,6 +104,21 @@ def _taught(X: np.ndarray, y: np.ndarray, seed: int) -> Iterator[tuple[str, Metr
         ("160 coin tosses", runs["coin"][-1], True),
     ):
         yield name, taught.metric, taught.verdict().outcome if is_judged else ""
+
+
+def _whitened(start: Metric, X: np.ndarray, marks: ms.Marks) -> VectorMetric:
+    """A baseline that leaves the clusters and the different marks aside.
+
+    It whitens by the alike pairs' differences with shrinkage 0.7, and then weights the principal
+    axes by the fourth root of their variance.
+    """
+    space = Space.of(start, start.encode(X))
+    deltas = np.subtract(*space.X[marks.pairs[marks.alike].T]).astype(float)
+    scatter, d = deltas.T @ deltas, deltas.shape[1]
+    shrunk = 0.3 * d * scatter / np.trace(scatter) + 0.7 * np.eye(d)
+    whitener = np.linalg.inv(np.linalg.cholesky(shrunk)).T
+    variances, axes = np.linalg.eigh(np.cov(space.X @ whitener, rowvar=False))
+    return space.metric(Map(whitener @ axes * variances.clip(min=0) ** 0.25, 0.0))
 
 
 def _gains(scores: dict[str, dict[str, list[list[float]]]], side: int) -> str:

@@ -18,7 +18,11 @@ from metricscope.support.deferred import sparse
 #: The graph of neighbours is built on at most so many items.
 _MOST_ITEMS = 3_000
 #: So many neighbours are averaged at the fine scale, and at most so many at the broad one.
-_FINE, _BROADEST = 4, 16
+_FINE, _BROADEST = 4, 32
+#: A small collection has small classes, so the broad scale has one neighbour for so many items.
+_ITEMS_A_NEIGHBOUR = 42
+#: Broad clusters count from the first of these shares of the variance, and fully from the second.
+_TIGHT, _LOOSE = 0.12, 0.24
 #: The neighbour whose centre gives `spread`.
 _NEIGHBOUR = 8
 #: An item's centre is its place after the first number of averagings; the scatters take the second.
@@ -34,6 +38,10 @@ class Clusters:
     Both are (2, r, r): for fine clusters, and for broad ones.
     `members` are the rows that they were found from, and `centres` those rows' local centres.
     The centres of two neighbours are typically `spread` apart, as a squared distance.
+
+    `looseness` is 1 for clusters that hold a fair share of the variance, and 0 for very tight ones.
+    Those are runs of near copies, or stretches of a curve. Their scatter says nothing about what
+    varies across a whole class, and it often lies along the very directions that part the classes.
     """
 
     space: Space
@@ -42,6 +50,7 @@ class Clusters:
     between: np.ndarray
     centres: np.ndarray
     spread: float
+    looseness: float
 
     @classmethod
     def of(cls, space: Space) -> "Clusters":
@@ -49,16 +58,16 @@ class Clusters:
         members = some_of(len(space.X), _MOST_ITEMS)
         X = space.X[members, : space.n_learned]
         rows = np.arange(len(X))
-        # A small collection has small classes, across which many neighbours would reach.
-        k = int(np.clip(len(X) ** 0.75 / 13, 3, _BROADEST))
+        k = int(np.clip(len(X) / _ITEMS_A_NEIGHBOUR, 3, _BROADEST))
         near = nearest_others(X, rows, max(k, _NEIGHBOUR))
-        within, between, _ = first = _at_both_scales(X, near[:, :k])
+        within, between, *_ = first = _at_both_scales(X, near[:, :k])
         Z = space.scaled(discriminant(within.sum(0), between.sum(0), space.variances, 10 * FEW)(X))
         both = zip(first, _at_both_scales(X, nearest_others(Z, rows, k)), strict=True)
-        within, between, centres = ((one + other) / 2 for one, other in both)
+        within, between, centres, share = ((one + other) / 2 for one, other in both)
         gaps = centres - centres[near[:, :_NEIGHBOUR][:, -1]]
         spread = max(float(np.median(squared_norms(gaps))), 1e-12)
-        return cls(space, members, within, between, centres, spread)
+        looseness = float(np.clip((share - _TIGHT) / (_LOOSE - _TIGHT), 0, 1))
+        return cls(space, members, within, between, centres, spread, looseness)
 
     def centres_of(self, X: np.ndarray) -> np.ndarray:
         """The local centres of any rows: the mean of those of their nearest members."""
@@ -79,14 +88,17 @@ class Clusters:
         return centres
 
 
-def _at_both_scales(X: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(within, between) at the fine and the broad scale, and the centres at the broad one."""
+def _at_both_scales(X: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, ...]:
+    """(within, between) at the fine and the broad scale, and (centres, share) at the broad one."""
     fine, broad = _averaged(X, near[:, :_FINE]), _averaged(X, near)
-    return np.stack([fine[0], broad[0]]), np.stack([fine[1], broad[1]]), broad[2]
+    return np.stack([fine[0], broad[0]]), np.stack([fine[1], broad[1]]), *broad[2:]
 
 
-def _averaged(X: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(within, between, centres) of the rows of X, whose nearest neighbours are `near`."""
+def _averaged(X: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, ...]:
+    """(within, between, centres, share) of the rows of X, whose nearest neighbours are `near`.
+
+    The share is the part of the variance that lies within the clusters.
+    """
     n, k = near.shape
     weights = np.tile(np.arange(1, k + 1, dtype=np.float32) ** -_DECAY, n)
     links = sparse.csr_array((weights, (np.arange(n).repeat(k), near.ravel())), shape=(n, n))
@@ -97,4 +109,5 @@ def _averaged(X: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
         moved = average @ moved
         centres = moved if step == _CENTRE_STEPS else centres
     moves = X - moved
-    return unit_trace(moves.T @ moves), unit_trace(moved.T @ moved), centres
+    share = squared_norms(moves).mean() / max(X.var(axis=0).sum(), 1e-20)
+    return unit_trace(moves.T @ moves), unit_trace(moved.T @ moved), centres, share

@@ -12,7 +12,7 @@ FEW = 16
 #: Neither the shrinkage nor the weight of the start falls below this.
 _LEAST = 0.01
 #: An axis whose ratio of scatters is b times the typical one has the weight (b / (b + knee))^power.
-_KNEE, _POWER = 0.07, 0.4
+_KNEE, _POWER = 0.07, 0.5
 
 
 def unit_trace(scatter: np.ndarray) -> np.ndarray:

@@ -11,9 +11,15 @@ from metricscope.learners.teaching.space import Map, Space
 
 #: The weights in the scatter within classes of alike items' differences, and of their centres'.
 #: The first grows with the marks for each axis, up to the second, as it becomes a sound estimate.
-_ALIKE, _ALIKE_CENTRES = 0.2, 3.0
+_ALIKE, _ALIKE_CENTRES = 0.3, 3.0
+#: The second is scaled by the share of alike marks, down to this.
+_LEAST_JOIN = 0.6
 #: The weight in the scatter between classes of the differences of different items' centres.
-_DIFFERENT_CENTRES = 0.8
+_DIFFERENT_CENTRES = 1.0
+#: Among tight clusters, alike marks count fully once this share of the marks is different.
+_SURPRISING = 1 / 3
+#: A neighbour that is marked as different must move away, so it keeps this much of its strength.
+_LEAST_PUSH = 0.4
 #: A lone mark about halves or doubles its squared distance. With so many of a kind, each has half
 #: that strength, so that their accidents do not bend the whole space.
 _SHARED_BY = 8
@@ -79,13 +85,19 @@ class Pupil:
 
     def learn(self, pairs: np.ndarray, alike: np.ndarray) -> Map:
         """The map that one or more marks teach. `pairs` is (m, 2), and `alike` has m flags."""
-        r, trust = self.space.n_learned, self.trust(pairs, alike)
+        r, looseness = self.space.n_learned, self.clusters.looseness
+        trust = looseness * self.trust(pairs, alike)
+        # Marks that are all alike only repeat the clusters, and then count no more than those do.
+        news = min(((~alike).sum() + 1) / (len(alike) + 2) / _SURPRISING, 1) ** 2
+        credit = max(looseness, news)
         deltas, gaps = (self.rows(pairs[:, 0]) - self.rows(pairs[:, 1]))[:, :r], self.gaps(pairs)
         scales = trust * np.array([1 - (breadth := self.breadth(pairs, alike)), breadth])
         doubt = (1 - trust) * np.eye(r) / r
         own = min(_ALIKE * (1 + alike.sum() / (3 * r)), _ALIKE_CENTRES)
         near = _scatter(deltas[alike])
-        near = (own * near + _ALIKE_CENTRES * _scatter(gaps[alike])) / (np.trace(near) + 1e-20)
+        # The fewer marks are alike, the likelier it is that one joins two clusters by chance.
+        joins = _ALIKE_CENTRES * max(alike.mean(), _LEAST_JOIN) * _scatter(gaps[alike])
+        near = credit * (own * near + joins) / (np.trace(near) + 1e-20)
         # Wide gaps are levelled, for clusters that are far apart need no more parting.
         levelled = gaps / np.sqrt(squared_norms(gaps) + 2 * self.clusters.spread)[:, None]
         far = _DIFFERENT_CENTRES * unit_trace(_scatter(levelled[~alike]))
@@ -96,8 +108,8 @@ class Pupil:
             len(alike),
         )
         L = learned.head
-        L = L @ np.linalg.inv(_stretch(deltas[alike] @ L)).T
-        return replace(learned, head=L @ _stretch(deltas[~alike] @ L))
+        L = L @ np.linalg.inv(_stretch(deltas[alike] @ L, credit)).T
+        return replace(learned, head=L @ _stretch(deltas[~alike] @ L, max(credit, _LEAST_PUSH)))
 
 
 def rows_of(first: np.ndarray, rest: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -115,9 +127,9 @@ def _weight(count: float) -> float:
     return count / (count + FEW)
 
 
-def _stretch(deltas: np.ndarray) -> np.ndarray:
+def _stretch(deltas: np.ndarray, strength: float = 1.0) -> np.ndarray:
     """A factor of I + c·Σuuᵀ over the deltas' directions u, where c falls as they grow many."""
     directions = deltas / np.sqrt(squared_norms(deltas)).clip(min=1e-20)[:, None]
     r = deltas.shape[1]
-    each = 1 / (1 + len(deltas) / min(_SHARED_BY, r / 2))
+    each = strength / (1 + len(deltas) / min(_SHARED_BY, r / 2))
     return np.linalg.cholesky(np.eye(r) + each * _scatter(directions))

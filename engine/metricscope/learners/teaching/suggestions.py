@@ -42,7 +42,7 @@ def suggest(
         queries = rng.permutation(n)
         queries = queries[np.argsort(np.isin(queries, marked), kind="stable")]
         queries = queries[: max(_QUERIES, count)]
-        vectors, ranks = Z[queries], np.geomspace(3, reach, 4).astype(int)
+        vectors, ranks = Z[queries], np.geomspace(2, reach, 4).astype(int)
         if n < _QUERIES:  # few items would soon run out of pairs at those ranks
             ranks = np.arange(1, reach + 1 + (2 * len(marked) + 2 * count) // n)
     near = nearest_rows(vectors, Z, ranks[-1] + 1)

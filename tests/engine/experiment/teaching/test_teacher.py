@@ -59,6 +59,18 @@ def test_suggested_pairs_teach_more_than_twice_as_many_neighbours():
     assert plain + 3 < by_neighbours < by_suggestions
 
 
+@pytest.mark.parametrize("n_queries", [1, 5, 20])
+def test_true_marks_do_no_harm_where_the_clusters_are_runs_of_near_copies(n_queries):
+    data, rng = ms.load("emg"), np.random.default_rng(100)
+    items, held = np.split(rng.permutation(len(data.y))[:900], [650])
+    teacher, gains = ms.Teacher(ms.Dataset("runs", data.X[items], "spd")), []
+    plain = mean_average_precision(teacher.start, data.X[held], data.y[held])
+    for queries in rng.permutation(len(items))[: 4 * n_queries].reshape(4, -1):
+        taught = teacher.with_marks(neighbour_marks(teacher, data.y[items], queries))
+        gains.append(mean_average_precision(taught.metric, data.X[held], data.y[held]) - plain)
+    assert np.mean(gains) > -1
+
+
 def test_marks_overrule_clusters_that_are_not_what_is_meant():
     topics, y = hidden_classes(101, 560, n_classes=5)
     items = np.hstack([np.vstack([X, NEW]), 0.6 * topics])  # the 8 classes drown the 5 meant
