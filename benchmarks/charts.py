@@ -53,13 +53,11 @@ def speed_ratios(page: str) -> Values:
 
 def accuracies(page: str) -> Values:
     """For each data set, the plain distance, the best baseline and the default, in per cent."""
-    plain = {row["Data"]: row for row in _rows(page, "Plain AUC")}
     values: Values = {}
     for row in _rows(page, "Best baseline"):
         name, score = row["Data"], row["Score"]
-        # The plain distance predicts by the nearest item, so its rank-1 is its accuracy.
-        column, scale = ("Plain AUC", 100) if score == "AUC" else ("Plain rank-1", 1)
-        cells = plain[name][column], row["Best baseline"], row["Default"]
+        scale = 100 if score == "AUC" else 1
+        cells = row["Plain"], row["Best baseline"], row["Default"]
         label = name if score == "Accuracy" else f"{name} ({score})"
         values[label] = [round(scale * _number(cell), 1) for cell in cells]
     return dict(sorted(values.items(), key=lambda entry: entry[1][0] - entry[1][2]))

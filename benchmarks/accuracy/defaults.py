@@ -34,7 +34,9 @@ def defaults(results: Results) -> str:
         entered = [found for found in rivals.values() if found is not None]
         incomplete += not all(entered)
         count = f"{sum(map(bool, entered))} of {len(entered)}"
-        rival_rows.append([name, SCORE_TITLES[score], *cells, best or "", count, standing])
+        rival_rows.append(
+            [name, SCORE_TITLES[score], cell(plain, score), *cells, best or "", count, standing]
+        )
     if not rival_rows:
         return ""
     return section(
@@ -47,7 +49,7 @@ def defaults(results: Results) -> str:
             [_worst(row[3], row[6]) for row in harm_rows],
         ),
         table(
-            ["Data", "Score", "Default", "Best baseline", "Which", "Baselines run", "Gap"],
+            ["Data", "Score", "Plain", "Default", "Best baseline", "Which", "Baselines run", "Gap"],
             rival_rows,
         ),
         _tally("Against the best baseline", [row[-1] for row in rival_rows]),
