@@ -23,10 +23,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="metricscope-notebooks",
         metavar="FOLDER",
-        help="where to keep your copies (default: %(default)s). Files there are never replaced",
+        help="Where to keep your copies. Files there are never replaced. Default: %(default)s.",
     )
-    parser.add_argument("--port", type=int, help="the port (default: 8888, or the next free one)")
-    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--port", type=int, help="The port. Default: 8888, or the next free one.")
+    parser.add_argument("--no-browser", action="store_true", help="Do not open a browser.")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -12,7 +12,7 @@ _OTHER_SEEDS = (101, 102, 103)
 def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.add_argument(
-        "folder", nargs="?", type=Path, help="a folder of lesson files (default: the built-in ones)"
+        "folder", nargs="?", type=Path, help="A folder of lesson files. Default: the built-in ones."
     )
 
 

@@ -36,28 +36,28 @@ _USUAL_PORT = 5006
 def configure(parser: CommandParser) -> None:
     """Add this command's arguments."""
     parser.add_argument(
-        "--port", type=int, help=f"the port to listen on (default: {_USUAL_PORT}, or a free one)"
+        "--port", type=int, help=f"The port. Default: {_USUAL_PORT}, or a free one."
     )
     parser.add_argument(
         "--address",
-        help="the address to listen on (default: this computer only, or with --workshop all). "
-        "Other computers need a token or the join code. Anyone who is let in can see DATA",
+        help="Where to listen. Default: this computer only, or with --workshop all addresses. "
+        "Other computers need a token or the join code. Anyone who is let in can see DATA.",
     )
     parser.add_argument(
         "--token",
-        help="the token that visitors need (default: a new one if other computers can reach "
-        "--address, and otherwise none)",
+        help="The token that visitors need. Default: a new one if other computers can reach "
+        "--address, and otherwise none.",
     )
-    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--no-browser", action="store_true", help="Do not open a browser.")
     group = parser.add_argument_group("teaching")
     group.add_argument(
-        "--workshop", action="store_true", help="serve the local network, behind a join code"
+        "--workshop", action="store_true", help="Serve the local network, behind a join code."
     )
-    group.add_argument("--code", help="the workshop's join code (default: a new one)")
-    group.add_argument("--lessons", metavar="FOLDER", help="offer this folder's lessons too")
+    group.add_argument("--code", help="The workshop's join code. Default: a new one.")
+    group.add_argument("--lessons", metavar="FOLDER", help="Offer this folder's lessons too.")
     group = parser.add_argument_group("behind a proxy")
     group.add_argument(
-        "--prefix", type=_prefix, default="", metavar="PATH", help="the path to serve under"
+        "--prefix", type=_prefix, default="", metavar="PATH", help="The path to serve under."
     )
     group.add_argument(
         "--origin",
@@ -65,7 +65,7 @@ def configure(parser: CommandParser) -> None:
         action="append",
         default=[],
         metavar="URL",
-        help="where browsers find the proxy, such as https://example.org; may be repeated",
+        help="Where browsers find the proxy, such as https://example.org. May be repeated.",
     )
     add_data_flags(parser, optional=True)
     add_method_flags(parser)
