@@ -167,6 +167,7 @@ def test_a_room_takes_a_phones_photos_and_a_saved_model_shows_them_from_their_fo
         search.choose(folder, "photos")
         expect(search.cards.first.locator(".photo")).to_be_visible()
         assert search.cards.first.locator(".photo").evaluate(_SIZE) == [600, 800]
+        expect(tab.button("Show photos from a folder")).to_be_hidden()
         page.close()
 
 
