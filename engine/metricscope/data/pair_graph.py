@@ -15,8 +15,11 @@ class PairGraph:
         # The Laplacian's pattern never changes, so it is sorted into rows once.
         items = np.arange(n_items)
         rows = np.concatenate([self._first, self._second, items])
-        self._order = np.argsort(rows, kind="stable")
-        columns = np.concatenate([self._second, self._first, items])[self._order]
+        order = np.argsort(rows.astype(np.min_scalar_type(n_items)), kind="stable")  # by radix
+        columns = np.concatenate([self._second, self._first, items])[order]
+        # The pair behind each entry. A row ends with its diagonal, which reads one place further.
+        pair = np.arange(len(self._first))
+        self._sources = np.concatenate([pair, pair, np.full(n_items, len(pair))])[order]
         starts = np.append(0, np.cumsum(np.bincount(rows)))
         self._pattern = columns.astype(np.int32), starts.astype(np.int32)
 
@@ -32,11 +35,11 @@ class PairGraph:
 
     def laplacian_product(self, weights: np.ndarray, Y: np.ndarray) -> np.ndarray:
         """Bᵀ·diag(weights)·B·Y: half the gradient in Y of Σ weightₖ·‖Yᵢ − Yⱼ‖²."""
-        degrees = sum(
-            np.bincount(ends, weights, self._n_items) for ends in (self._first, self._second)
-        )
-        entries = np.concatenate([-weights, -weights, degrees], dtype=Y.dtype)[self._order]
-        return sparse.csr_array((entries, *self._pattern), shape=(self._n_items,) * 2) @ Y
+        columns, starts = self._pattern
+        entries = np.append(-weights, 0.0).take(self._sources)
+        entries[starts[1:] - 1] = -np.add.reduceat(entries, starts[:-1])
+        entries = entries.astype(Y.dtype, copy=False)
+        return sparse.csr_array((entries, columns, starts), shape=(self._n_items,) * 2) @ Y
 
     def scatter(self, weights: np.ndarray, Y: np.ndarray) -> np.ndarray:
         """Σ weightₖ·δδᵀ over the pairs' differences δ = Yᵢ − Yⱼ, as float64. Y must be centred."""
