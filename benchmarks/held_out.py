@@ -37,11 +37,11 @@ class Search(NamedTuple):
         return Search(*(values[chosen] for values, chosen in parts))
 
     @classmethod
-    def of(cls, X: np.ndarray, y: np.ndarray) -> "Search":
+    def of(cls, X: np.ndarray, y: np.ndarray, seed: int = 0) -> "Search":
         """30% of each class as the queries, and the rest, which is trained on, as the gallery."""
         codes = np.unique(y, return_inverse=True)[1]
         gallery, queries, gallery_labels, query_labels = train_test_split(
-            np.asarray(X, float), codes, test_size=0.3, stratify=codes, random_state=0
+            np.asarray(X, float), codes, test_size=0.3, stratify=codes, random_state=seed
         )
         return cls(queries, query_labels, gallery, gallery_labels)
 

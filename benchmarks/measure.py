@@ -75,11 +75,11 @@ def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
     return min(seconds), result
 
 
-def race(*contenders: Callable[[], Any]) -> list[tuple[float, Any]]:
-    """`timed` for each, with equally many tries in turn: two, or up to seven if they are quick."""
+def race(*contenders: Callable[[], Any], least: int = 2) -> list[tuple[float, Any]]:
+    """`timed` for each, with equally many tries in turn: `least`, or up to seven if quick."""
     rounds: list[list[tuple[float, Any]]] = []
-    end = time.perf_counter() + 2
-    while len(rounds) < 2 or (len(rounds) < 7 and time.perf_counter() < end):
+    end = time.perf_counter() + least
+    while len(rounds) < least or (len(rounds) < 7 and time.perf_counter() < end):
         rounds.append([timed(work, 1) for work in contenders])
     return [min(tries, key=lambda tried: tried[0]) for tries in zip(*rounds, strict=True)]
 

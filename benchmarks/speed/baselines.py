@@ -1,7 +1,8 @@
 """The vector baselines against scikit-learn, metric-learn and, where neither has one, SciPy.
 
 Each row is a whole fit against a whole fit, on the same features, and each side stops by its own
-rule. It is sound if our 1-NN accuracy on held-out items is within a standard error of the peer's.
+rule. It is the mean of two splits, and is sound if our 1-NN accuracy on held-out items is within a
+standard error of the peer's.
 """
 
 import warnings
@@ -29,6 +30,7 @@ from metricscope.data.pairs import sample_pairs
 #: The dimension of LFDA's result, and the number of kLFDA's kernel components.
 _AXES, _COMPONENTS = 16, 200
 _ITML_PAIRS = 2000
+_SEEDS = 0, 1
 #: scikit-learn's NCA starts from the identity, and is quickest near this total variance.
 _NCA_VARIANCE = 16
 
@@ -42,31 +44,39 @@ class Contest(NamedTuple):
     peer: Callable[[], Embed]
 
 
-def data_sets() -> Iterator[tuple[str, Search]]:
-    """Each set prepared on its training items, as the peers need, with a mean variance of 1."""
+def data_sets() -> Iterator[tuple[str, list[Search]]]:
+    """Each set's splits."""
     digits, clothes = ms.load("digits"), ms.load("clothes")
     for name, data, preparation in (
         ("breast cancer", load_breast_cancer(return_X_y=True), StandardScaler()),
         ("digits", (digits.X, digits.y), VarianceThreshold()),
         ("clothes", (clothes.X, clothes.y), PCA(100, random_state=0)),
     ):
-        search = Search.of(*data)
-        search = search.mapped(preparation.fit(search.gallery).transform)
-        unit = search.gallery.var(axis=0).mean() ** -0.5
-        yield name, search.mapped(partial(np.multiply, unit))
+        yield name, [_prepared(Search.of(*data, seed), preparation) for seed in _SEEDS]
+
+
+def _prepared(search: Search, preparation: Any) -> Search:
+    """The split prepared on its training items, as the peers need, with a mean variance of 1."""
+    search = search.mapped(preparation.fit(search.gallery).transform)
+    unit = search.gallery.var(axis=0).mean() ** -0.5
+    return search.mapped(partial(np.multiply, unit))
 
 
 def _linear(L: np.ndarray) -> Embed:
     return lambda X: X @ L
 
 
-def _nca(X: np.ndarray, y: np.ndarray) -> Contest:
+def _nca(X: np.ndarray, y: np.ndarray, same_steps: bool = False) -> Contest:
+    """With `same_steps`, the peer stops as early as we do, so that stopping gains us nothing."""
     scaled = X * np.sqrt(_NCA_VARIANCE / X.shape[1])
+    peer = NeighborhoodComponentsAnalysis()
+    if same_steps:
+        peer.set_params(max_iter=ms.NCA().fit(X, y).n_iter_)
     return Contest(
-        "NCA against scikit-learn",
-        10,
+        "NCA against scikit-learn" + " cut to our number of steps" * same_steps,
+        2 if same_steps else 10,
         lambda: ms.NCA().fit(X, y),
-        lambda: NeighborhoodComponentsAnalysis().fit(scaled, y).transform,
+        lambda: peer.fit(scaled, y).transform,
     )
 
 
@@ -160,9 +170,14 @@ def _klfda(X: np.ndarray, y: np.ndarray, metric_learn: Any) -> Contest:
     return Contest("kLFDA against KernelPCA and metric-learn", 2, lambda: model.fit(X, y), peer)
 
 
-def _row(name: str, search: Search, contest: Contest) -> Row:
-    (seconds, model), (peer_seconds, embed) = race(contest.ours, contest.peer)
-    ours, peer = (search.scores(f, cosine=False) for f in (model.transform, embed))
+def _row(name: str, splits: list[Search], contest_of: Callable[..., Contest]) -> Row:
+    times, scores = [], []
+    for search in splits:
+        contest = contest_of(search.gallery, search.gallery_labels)
+        (seconds, model), (peer_seconds, embed) = race(contest.ours, contest.peer, least=1)
+        times.append((seconds, peer_seconds))
+        scores.append([search.scores(f, cosine=False) for f in (model.transform, embed)])
+    (seconds, peer_seconds), (ours, peer) = np.mean(times, axis=0), np.mean(scores, axis=0)
     note = "1-NN / MAP@R {:.1f} / {:.1f} against {:.1f} / {:.1f}".format(*ours, *peer)
     work = "{}, {}, {:,} × {}".format(contest.work, name, *search.gallery.shape)
     sound = as_accurate(ours[0] / 100, peer[0] / 100, len(search.queries))
@@ -181,11 +196,12 @@ def rows() -> Iterator[Row]:
     ):
         for contest_of in (
             _nca,
+            partial(_nca, same_steps=True),
             *(partial(of, metric_learn=metric_learn) for of in (_lmnn, _itml, _lfda, _klfda)),
             _ldml,
             partial(_by_formula, model=ms.KISSME(plain_weight=0), formula=plain.kissme_matrix),
             partial(_by_formula, model=ms.GMML(), formula=plain.gmml_matrix),
             _lda,
         ):
-            for name, search in sets:
-                yield _row(name, search, contest_of(search.gallery, search.gallery_labels))
+            for name, splits in sets:
+                yield _row(name, splits, contest_of)
