@@ -55,6 +55,7 @@ class Cores:
     At most `slots` quick jobs run at once. A job that turns out slow gives up its slot and runs on
     beside them, and that allowance's next job waits until one of the `slow_slots` is free.
     A running job that is dropped goes on, but nothing waits for it, up to a limit.
+    Every job counts as at least `least_seconds`, so those who have quicker ones get equally many.
     """
 
     def __init__(
@@ -63,8 +64,9 @@ class Cores:
         threads: int = 8,
         clock: Callable[[], float] = monotonic,
         slow_slots: int = 1,
+        least_seconds: float = 0.0,
     ) -> None:
-        self.clock = clock
+        self.clock, self.least_seconds = clock, least_seconds
         self._slots, self._slow_slots, self._most_threads = slots, slow_slots, threads
         self._waiting: list[_Call] = []
         self._running: list[_Call] = []
@@ -193,5 +195,6 @@ class Allowance:
 
     def charge(self, start: float, end: float) -> None:
         """Add a job's time."""
-        self._used, self._when = self.used(end) + end - start, end
+        seconds = max(end - start, self.cores.least_seconds)
+        self._used, self._when = self.used(end) + seconds, end
         self._slow_jobs = self._slow_jobs + 1 if end - start > SLOW_SECONDS else 0

@@ -33,6 +33,8 @@ _SECONDS_UNTIL_KILLED = 2.0
 _SECONDS_BETWEEN_LOOKS = 0.02
 #: How often a process with no work is told what to free.
 _SECONDS_BETWEEN_TIDYING = 5.0
+#: A job this short has mostly waited behind others in its process, which is no fault of its own.
+_SECONDS_IN_LINE = 0.1
 #: A run counts towards its process's load for so long after it was last worked on.
 _SECONDS_ACTIVE = 1.0
 #: Runs and Studies are known to the processes by these numbers.
@@ -177,7 +179,7 @@ class Pool:
         self._allowed = replace(allowed, cache_bytes=allowed.cache_bytes / size)
         self.workers = [WorkerProcess(self._allowed) for _ in range(size)]
         #: The threads that wait for the processes. They are enough that none runs out of work.
-        self.cores = Cores(slots=4 * size, threads=12 * size, slow_slots=size)
+        self.cores = Cores(3 * size, 12 * size, slow_slots=size, least_seconds=_SECONDS_IN_LINE)
         self._apart: WorkerProcess | None = None
         self._lock, self._closed = Lock(), Event()
         Thread(target=self._keep_tidy, name="metricscope-tidy", daemon=True).start()
