@@ -55,7 +55,7 @@ class Cores:
     At most `slots` quick jobs run at once. A job that turns out slow gives up its slot and runs on
     beside them, and that allowance's next job waits until one of the `slow_slots` is free.
     A running job that is dropped goes on, but nothing waits for it, up to a limit.
-    Every job counts as at least `least_seconds`, so those who have quicker ones get equally many.
+    A playing run's job counts as at least `least_seconds`, so that quick runs get equally many.
     """
 
     def __init__(
@@ -164,9 +164,10 @@ CORES = Cores()
 class Allowance:
     """A visitor's allowance of processor time. Recent use lowers its priority, and then fades."""
 
-    def __init__(self, cores: Cores = CORES, *, slow: bool = False) -> None:
+    def __init__(self, cores: Cores = CORES, *, slow: bool = False, playing: bool = False) -> None:
         """`slow` is for work that cannot be cut into pieces, such as reading a file."""
         self.cores, self._always_slow = cores, slow
+        self._least_seconds = cores.least_seconds if playing else 0.0
         self._used = self._when = 0.0
         self._slow_jobs = 0
 
@@ -195,6 +196,6 @@ class Allowance:
 
     def charge(self, start: float, end: float) -> None:
         """Add a job's time."""
-        seconds = max(end - start, self.cores.least_seconds)
+        seconds = max(end - start, self._least_seconds)
         self._used, self._when = self.used(end) + seconds, end
         self._slow_jobs = self._slow_jobs + 1 if end - start > SLOW_SECONDS else 0

@@ -28,7 +28,8 @@ class Runner:
             remedy="Change a setting, or press Reset.",
         )
         # Answers to the controls have their own allowance, so they pass the runs that are playing.
-        self._answers, self._background = Allowance(live_cores()), Allowance(live_cores())
+        self._answers = Allowance(live_cores())
+        self._background = Allowance(live_cores(), playing=True)
         self._playback = Playback(store, worker, self._answers, self._background)
         self._auto_tune = AutoTune(store, worker, Allowance())
         #: The Spec that could not be run. It is not tried again until it is asked for anew.

@@ -102,9 +102,11 @@ async def test_dropping_job_after_job_cannot_take_every_thread():
         gate.opened.set()
 
 
-def test_jobs_below_the_least_time_count_alike():
+def test_quick_turns_count_alike_and_an_answer_counts_its_own_time():
     cores = Cores(least_seconds=0.1)
-    quick, waiting, slow = (Allowance(cores) for _ in range(3))
-    for allowance, seconds in ((quick, 0.01), (waiting, 0.08), (slow, 0.2)):
+    quick, waiting, slow = (Allowance(cores, playing=True) for _ in range(3))
+    answer = Allowance(cores)
+    for allowance, seconds in ((quick, 0.01), (waiting, 0.08), (slow, 0.2), (answer, 0.01)):
         allowance.charge(1 - seconds, 1)
     assert quick.used(1) == waiting.used(1) == pytest.approx(slow.used(1) / 2)
+    assert answer.used(1) == pytest.approx(0.01)
