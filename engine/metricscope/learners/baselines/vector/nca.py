@@ -95,8 +95,8 @@ class NCACost(MapCost):
             mates *= together[rows, None] + together[rows.start : rows.start + mates.shape[1]]
             others[:, : mates.shape[1]] += mates
             yield rows, rows.start, others
-        for part in blocks(len(lonely), _HEIGHT):
-            items = lonely[part]
+        for block in blocks(len(lonely), _HEIGHT):
+            items = lonely[block]
             E = left[items] @ right
             E[np.arange(len(items)), items] = -np.inf
             E -= E.max(axis=1, keepdims=True)
