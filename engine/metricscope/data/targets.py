@@ -8,7 +8,9 @@ import numpy as np
 from metricscope.data.dataset import Dataset
 from metricscope.errors import InputError
 from metricscope.geometry.euclidean import squared_norms
+from metricscope.support.blocks import blocks
 from metricscope.support.deferred import sparse
+from metricscope.support.mapped_files import read_rows
 
 TARGETS = ("classes", "numbers")
 #: So few whole numbers, or so few repeating fractions, are the names of classes.
@@ -90,6 +92,13 @@ def target_of_data(data: Dataset) -> str:
     return target_of(data.y, data.items if has_features else None, data.target)
 
 
+def _some_columns(X: np.ndarray) -> np.ndarray:
+    """Evenly spaced features of every item. A mapped file is read a block at a time."""
+    step, parts = -(-X.size // _MOST_ENTRIES), blocks(len(X), 2**20 // X[0].size)
+    flat = (read_rows(X, rows).reshape(-1, X[0].size) for rows in parts)
+    return np.vstack([part[:, ::step].astype(float) for part in flat])
+
+
 def _follows_order(X: np.ndarray, values: np.ndarray, strictly: bool) -> bool | None:
     """Whether items of nearby values are about as alike as items of one value. None if unclear.
 
@@ -97,8 +106,7 @@ def _follows_order(X: np.ndarray, values: np.ndarray, strictly: bool) -> bool | 
     are often numbered by family, so `strictly` even a small step from one value to the next counts.
     """
     _, ranks, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    Z = np.asarray(X).reshape(len(X), -1)
-    Z = np.nan_to_num(Z[:, :: -(-Z.size // _MOST_ENTRIES)].astype(float))
+    Z = np.nan_to_num(_some_columns(np.asarray(X)))
     Z = (Z - Z.mean(axis=0)) / np.where(Z.std(axis=0) > 0, Z.std(axis=0), 1)
     members = sparse.csc_array((1 / sizes[ranks], ranks, np.arange(len(Z) + 1)))
     means, squares = members @ Z, members @ squared_norms(Z)

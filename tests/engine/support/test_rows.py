@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import metricscope as ms
+from metricscope.data import targets
 from metricscope.learners.fitting import Fit
 from metricscope.learners.tuning.calibration import Calibration
 from metricscope.support import mapped_files, rows
@@ -86,3 +87,11 @@ def test_rows_are_read_from_the_file_as_the_map_has_them(path, monkeypatch):
         np.save(path.with_stem("other"), -X)
         path.with_stem("other").replace(path)
         assert_array_equal(mapped_files.read_rows(mapped, keys[-1]), X[keys[-1]])
+
+
+def test_telling_classes_from_numbers_reads_a_mapped_file_by_rows(path, monkeypatch):
+    monkeypatch.setattr(targets, "_MOST_ENTRIES", X.size // 2)
+    mapped, counts, read = ms.load(path).X, [], mapped_files._read
+    monkeypatch.setattr(mapped_files, "_read", lambda *a: counts.append(len(a[-1])) or read(*a))
+    assert_array_equal(targets._some_columns(mapped), X[:, ::2])
+    assert sum(counts) == len(X)
