@@ -13,6 +13,7 @@ from benchmarks.workshop.server import CODE, workshop_server
 from harness.browser import Screen
 from harness.lab import notebook
 from harness.search import SearchTab
+from metricscope.data.encoders import extra
 from metricscope_app.runtime.limits import ROOM
 from tests.support.own_files import MARKUP
 
@@ -65,7 +66,7 @@ def test_photos_are_marked_by_mouse_and_keys_and_the_marks_outlast_the_session(
     taught = search.items()
 
     search.choose(png(np.asarray(data.items[0])))
-    expect(page.get_by_role("alert").filter(has_text="pip install")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text=extra.remedy())).to_be_visible()
     model = search.download("Save model", tmp_path)
     assert ms.load_model(model).neighbours_of(700, 12).positions[0].tolist() == taught
     assert len(search.download("Download marks", tmp_path).read_bytes().splitlines()) == 3
@@ -130,7 +131,7 @@ def test_a_class_watches_one_distance_learn_from_its_sentences(tab, browser):
         front.learned(1)
         assert front.items() == desk.items() != before
         desk.type("Where is my card?")
-        expect(tab.page.get_by_role("alert").filter(has_text="pip install")).to_be_visible()
+        expect(tab.page.get_by_role("alert").filter(has_text=extra.remedy())).to_be_visible()
         assert teacher.errors == []
         tab.page.close()
 
